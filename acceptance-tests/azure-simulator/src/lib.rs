@@ -1,0 +1,1 @@
+//! Azure's login, Resource Manager, blob and Graph APIs, simulated on loopback.

@@ -1,0 +1,1 @@
+//! Drives the real CLIs and the provider against the sandbox.

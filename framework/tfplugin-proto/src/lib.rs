@@ -1,0 +1,1 @@
+//! Messages and services of the Terraform plugin protocol, version 6.

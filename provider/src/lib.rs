@@ -1,0 +1,1 @@
+//! Terraform and OpenTofu provider for OpenShift hosted control planes.
