@@ -1,0 +1,45 @@
+# Needs Rust, a C compiler and Python 3. Everything else is fetched into $(HCP_TOOLS_DIR).
+export HCP_TOOLS_DIR ?= $(CURDIR)/.tools
+export CHECKPOINT_DISABLE = 1
+
+# Most acceptance tests wait more than they compute, so more of them run at once than there are cores.
+export RUST_TEST_THREADS ?= 6
+
+PYTHON ?= python3
+FETCH = $(PYTHON) scripts/fetch_tools.py
+TARGET = $(or $(CARGO_TARGET_DIR),target)
+
+.PHONY: demo test sandbox install bench tools build release
+
+# Creates a hosted cluster in a sandbox and destroys it. CLI=tofu uses OpenTofu.
+demo: build
+	$(FETCH) sandbox
+	$(TARGET)/debug/demo $(CLI)
+
+# TESTS=<part of a name> runs some of the tests.
+test: build tools
+	cargo test --workspace --no-fail-fast -- $(TESTS)
+
+# Keeps a sandbox up until Ctrl-C.
+sandbox: build
+	$(FETCH) sandbox
+	$(TARGET)/debug/sandbox
+
+# Puts the provider in the local plugin mirror of both CLIs.
+install: release
+	$(TARGET)/release/terraform-provider-hcp install
+
+# BENCH="--clusters 1,50,500 --latency-ms 50" passes options.
+bench: release
+	$(FETCH) sandbox kubernetes
+	cargo build --release --workspace --bin bench
+	$(TARGET)/release/bench $(BENCH)
+
+tools:
+	$(FETCH) sandbox kubernetes helm azurerm
+
+build:
+	cargo build --workspace --bins
+
+release:
+	cargo build --release --workspace --bin terraform-provider-hcp
