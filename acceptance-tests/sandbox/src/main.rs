@@ -1,0 +1,16 @@
+//! Runs a sandbox until it is interrupted, for trying the provider and for testing modules.
+
+use anyhow::Result;
+use sandbox::{Sandbox, paths, runtime};
+
+fn main() -> Result<()> {
+    let sandbox = Sandbox::standard()?;
+    let kubeconfig = sandbox.kubeconfig_path();
+    eprintln!("The sandbox is up at {}. In another shell:\n", sandbox.admin().url());
+    println!("export KUBE_CONFIG_PATH='{}'", kubeconfig.display());
+    println!("export KUBECONFIG='{}'", kubeconfig.display());
+    println!("export PATH='{}':\"$PATH\"", paths::tools().join("bin").display());
+    println!("export CHECKPOINT_DISABLE=1");
+    eprintln!("\nCtrl-C stops it and removes everything in it.");
+    Ok(runtime().block_on(tokio::signal::ctrl_c())?)
+}

@@ -1,0 +1,190 @@
+//! Reconciles a HostedCluster.
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::release::Version;
+use super::{
+    CLUSTER_ANNOTATION, FINALIZER, canonical, checks, note, pools_of, private_link, report, secrets, step, version,
+};
+use crate::kinds::{NAMESPACE, SECRET};
+use crate::stand_ins::namespaces;
+use crate::{Context, Failure, Key, Object, Step};
+
+/// The apps domain of the make-believe cluster that runs the VMs.
+const APPS_DOMAIN: &str = "apps.sandbox.test";
+const HAS_BEEN_AVAILABLE: &str = "hypershift.openshift.io/HasBeenAvailable";
+
+/// Conditions that are copied from the control plane. They take each new generation, however old their content.
+const COPIED: [&str; 10] = [
+    "Available",
+    "Degraded",
+    "EtcdAvailable",
+    "KubeAPIServerAvailable",
+    "InfrastructureReady",
+    "IgnitionEndpointAvailable",
+    "ClusterVersionSucceeding",
+    "ClusterVersionProgressing",
+    "ClusterVersionAvailable",
+    "ClusterVersionUpgradeable",
+];
+
+pub fn reconcile(context: &Context, mut hosted: Value) -> Result<()> {
+    if hosted.is_terminating() {
+        return tear_down(context, hosted);
+    }
+    let scripted = match context.step(step::ACCEPT) {
+        Step::Wait => return Ok(()),
+        Step::Fail(failure) => Some(failure),
+        Step::Go => None,
+    };
+    write_back(context, &mut hosted)?;
+    // A trial of the checks tells whether the annotation can share a write with the other fields.
+    let availability = check(context, &mut hosted.clone(), scripted.clone()).map(|_| availability(context, &hosted));
+    if availability == Some(Step::Go) {
+        hosted["metadata"]["annotations"][HAS_BEEN_AVAILABLE] = json!("true");
+    }
+    context.save(&mut hosted)?;
+
+    refresh_copies(&mut hosted);
+    if let Some((wanted, availability)) = check(context, &mut hosted, scripted).zip(availability) {
+        create_control_plane_namespace(context, &hosted)?;
+        secrets::claim(context, &hosted)?;
+        run_control_plane(context, &mut hosted, availability)?;
+        private_link::report(context, &mut hosted);
+        version::advance(context, &mut hosted, wanted);
+    }
+    context.save_status(&mut hosted)
+}
+
+/// What the operator, and the webhook that comes with it, add to the object.
+fn write_back(context: &Context, hosted: &mut Value) -> Result<()> {
+    hosted.add_to_metadata("finalizers", json!(FINALIZER));
+    hosted["metadata"]["annotations"]["hypershift.openshift.io/management-platform"] = json!("BareMetal");
+    canonical::respell(hosted, &["/spec/etcd/managed/storage/persistentVolume/size"], canonical::quantity);
+    let random = uuid::Uuid::new_v4().to_string();
+    let infra_id = format!("{}-{}", hosted.name(), &random[..5]);
+    let spec = &mut hosted["spec"];
+    default(&mut spec["clusterID"], &random);
+    default(&mut spec["infraID"], &infra_id);
+    default(&mut spec["networking"]["allocateNodeCIDRs"], "Disabled");
+    if spec.text("/platform/type") == "KubeVirt" {
+        default(&mut spec["platform"]["kubevirt"]["generateID"], &random[26..]);
+        if spec["platform"]["kubevirt"]["baseDomainPassthrough"] == true {
+            default(&mut spec["dns"]["baseDomain"], APPS_DOMAIN);
+        }
+        secrets::default_encryption(context, hosted)?;
+    }
+    Ok(())
+}
+
+fn default(field: &mut Value, value: &str) {
+    if field.as_str().unwrap_or_default().is_empty() {
+        *field = json!(value);
+    }
+}
+
+fn refresh_copies(hosted: &mut Value) {
+    for name in COPIED {
+        match hosted.condition(name).cloned() {
+            Some(old) => hosted.set_condition(name, old.text("/status"), old.text("/reason"), old.text("/message")),
+            None => hosted.set_condition(name, "Unknown", "StatusUnknown", "The hosted control plane is not found"),
+        };
+    }
+}
+
+/// Reports on the operator's own checks, and returns the release to run if none of them stops it.
+fn check(context: &Context, hosted: &mut Value, scripted: Option<Failure>) -> Option<Version> {
+    let running = version::desired(hosted);
+    let pull_secret = SECRET.key(hosted.namespace(), hosted.text("/spec/pullSecret/name"));
+    let configuration = scripted.or_else(|| checks::configuration(context, hosted));
+    let release = match checks::release(context, hosted)? {
+        _ if configuration.is_some() && context.cached(&pull_secret).is_none() => {
+            Err(Failure::new("SecretNotFound", format!("failed to get pull secret {}", pull_secret.name)))
+        }
+        Ok(wanted) => checks::downgrade(running, wanted).map_or(Ok(wanted), Err),
+        failure => failure,
+    };
+    let pause = checks::pause(context, hosted);
+    report(hosted, "SupportedHostedCluster", None);
+    report(hosted, "ValidHostedClusterConfiguration", configuration.as_ref());
+    report(hosted, "ValidReleaseImage", release.as_ref().err());
+    let is_active = report(hosted, "ReconciliationActive", pause.as_ref());
+
+    let held = release.as_ref().ok().and_then(|&wanted| checks::held_upgrade(hosted, running, wanted));
+    let blocker = configuration.or(release.clone().err()).or(held);
+    let error = blocker.as_ref().map(|it| Failure::new("ReconciliationError", &it.message));
+    report(hosted, "ReconciliationSucceeded", error.as_ref());
+    if let Some(blocker) = blocker {
+        hosted.set_condition("Progressing", "False", "Blocked", &blocker.message);
+        return None;
+    }
+    release.ok().filter(|_| is_active)
+}
+
+fn availability(context: &Context, hosted: &Value) -> Step {
+    match context.step(step::AVAILABLE) {
+        Step::Wait if hosted.is_true("Available") => Step::Go,
+        step => step,
+    }
+}
+
+fn run_control_plane(context: &Context, hosted: &mut Value, availability: Step) -> Result<()> {
+    let obstacle = match availability {
+        Step::Go => None,
+        Step::Wait => Some(Failure::new("WaitingForAvailable", "Waiting for the hosted control plane to be healthy")),
+        Step::Fail(failure) => Some(failure),
+    };
+    for name in ["Available", "EtcdAvailable", "KubeAPIServerAvailable", "IgnitionEndpointAvailable"] {
+        report(hosted, name, obstacle.as_ref());
+    }
+    report(hosted, "InfrastructureReady", None);
+    note(hosted, "Degraded", obstacle.is_some(), "kube-apiserver deployment has 1 unavailable replicas");
+    if obstacle.is_none() {
+        hosted["status"]["controlPlaneEndpoint"] = secrets::endpoint(context, hosted);
+        if context.step(step::KUBECONFIG) == Step::Go {
+            secrets::publish(context, hosted)?;
+        }
+    }
+    Ok(())
+}
+
+fn control_plane_namespace(hosted: &Value) -> Key {
+    NAMESPACE.key("", &format!("{}-{}", hosted.namespace(), hosted.name().replace('.', "-")))
+}
+
+fn create_control_plane_namespace(context: &Context, hosted: &Value) -> Result<()> {
+    let key = control_plane_namespace(hosted);
+    if context.cached(&key).is_some() {
+        return Ok(());
+    }
+    let owner = format!("{}/{}", hosted.namespace(), hosted.name());
+    context.create_if_absent(&key.object(json!({"metadata": {"annotations": {CLUSTER_ANNOTATION: owner}}})))
+}
+
+/// Every pool of the cluster goes, then the control plane's namespace, then the finalizer.
+fn tear_down(context: &Context, mut hosted: Value) -> Result<()> {
+    let pools = pools_of(context, &hosted);
+    if !pools.is_empty() {
+        return pools.iter().filter(|pool| !pool.is_terminating()).try_for_each(|pool| context.delete(&pool.key()));
+    }
+    let remaining = match context.step(step::TEARDOWN) {
+        Step::Go => None,
+        Step::Wait => Some(Failure::new("RemainingCloudResources", "Remaining resources: persistent-volumes")),
+        Step::Fail(failure) => Some(failure),
+    };
+    if remaining.is_some() {
+        report(&mut hosted, "CloudResourcesDestroyed", remaining.as_ref());
+        return context.save_status(&mut hosted);
+    }
+    if let Some(namespace) = context.cached(&control_plane_namespace(&hosted)) {
+        if !namespace.is_terminating() {
+            context.delete(&namespace.key())?;
+        }
+        if context.has(&namespaces::STAND_IN) {
+            return Ok(());
+        }
+    }
+    hosted.remove_finalizer(FINALIZER);
+    context.save(&mut hosted)
+}

@@ -1,0 +1,172 @@
+//! Reconciles a NodePool.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::time::Duration;
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::release::Version;
+use super::{FINALIZER, canonical, checks, cluster_of, note, report, step, version};
+use crate::{Context, Failure, Object, Step};
+
+const CONFIG: &str = "hypershift.openshift.io/nodePoolCurrentConfig";
+const CONFIG_VERSION: &str = "hypershift.openshift.io/nodePoolCurrentConfigVersion";
+const TEMPLATE: &str = "hypershift.openshift.io/nodePoolPlatformMachineTemplate";
+
+/// The fields of the cluster that, when they change, replace every node.
+const CLUSTER_INPUTS: [&str; 6] = [
+    "/spec/pullSecret/name",
+    "/spec/additionalTrustBundle/name",
+    "/spec/sshKey/name",
+    "/spec/imageContentSources",
+    "/spec/configuration/proxy",
+    "/spec/configuration/image",
+];
+
+pub fn reconcile(context: &Context, mut pool: Value) -> Result<()> {
+    if pool.is_terminating() {
+        if context.step(step::TEARDOWN) == Step::Go {
+            pool.remove_finalizer(FINALIZER);
+        }
+        return context.save(&mut pool);
+    }
+    let Some(hosted) = context.cached(&cluster_of(&pool)) else { return Ok(()) };
+    let scripted = match context.step(step::ACCEPT) {
+        Step::Wait => return Ok(()),
+        Step::Fail(failure) => Some(failure),
+        Step::Go => None,
+    };
+    write_back(&mut pool, &hosted);
+    context.save(&mut pool)?;
+
+    if let Some(wanted) = check(context, &mut pool, &hosted, scripted) {
+        update(context, &mut pool, &hosted, wanted);
+        scale(context, &mut pool, wanted);
+    }
+    context.save(&mut pool)?;
+    context.save_status(&mut pool)
+}
+
+fn write_back(pool: &mut Value, hosted: &Value) {
+    pool.add_to_metadata("finalizers", json!(FINALIZER));
+    pool.add_to_metadata("ownerReferences", hosted.owner_reference());
+    let sizes = ["/spec/platform/kubevirt/compute/memory", "/spec/platform/kubevirt/rootVolume/persistent/size"];
+    canonical::respell(pool, &sizes, canonical::quantity);
+    canonical::respell(pool, &["/spec/nodeDrainTimeout", "/spec/nodeVolumeDetachTimeout"], canonical::duration);
+
+    // From 4.20 the release names a marketplace image. Once saved, it stays through upgrades.
+    let release = Version::of_image(pool.text("/spec/release/image")).filter(|it| it.minor_rank() >= 20);
+    if let Some(Version { major, minor, .. }) = release
+        && let Some(image) = pool.pointer_mut("/spec/platform/azure/image/azureMarketplace")
+        && image["publisher"].is_null()
+    {
+        let (sku, version) = (format!("{major}{minor}-v2"), format!("{major}{minor}.6.20251015"));
+        image.merge(&json!({"publisher": "azureopenshift", "offer": "aro4", "sku": sku, "version": version}));
+    }
+    if pool.annotation(CONFIG).is_empty() {
+        record_inputs(pool, hosted);
+    }
+}
+
+/// The first check that fails ends the pass, and leaves the later conditions stale or absent.
+fn check(context: &Context, pool: &mut Value, hosted: &Value, scripted: Option<Failure>) -> Option<Version> {
+    note(pool, "AutoscalingEnabled", !pool["spec"]["autoScaling"].is_null(), "");
+    note(pool, "AutorepairEnabled", pool["spec"]["management"]["autoRepair"] == true, "");
+    report(pool, "UpdateManagementEnabled", None);
+
+    let control_plane = version::last_completed(hosted).or(Version::of_image(hosted.text("/spec/release/image")))?;
+    let release = checks::release(context, pool)?.and_then(|wanted| {
+        let message = format!("the latest version supported is: \"{control_plane}\". Attempting to use: \"{wanted}\"");
+        if wanted > control_plane { Err(Failure::new("ValidationFailed", message)) } else { Ok(wanted) }
+    });
+    report(pool, "ValidReleaseImage", release.as_ref().err());
+    let wanted = release.ok()?;
+
+    let skew = (control_plane.minor_rank() - wanted.minor_rank() > 3).then(|| {
+        Failure::new("UnsupportedSkew", format!("{wanted} is more than 3 minor versions behind {control_plane}"))
+    });
+    report(pool, "SupportedVersionSkew", skew.as_ref());
+    if hosted.annotation("hypershift.openshift.io/HasBeenAvailable").is_empty() {
+        let waiting = Failure::new("IgnitionEndpointMissing", "Ignition endpoint not available, waiting");
+        report(pool, "IgnitionEndpointAvailable", Some(&waiting));
+        return None;
+    }
+    pool.remove_condition("IgnitionEndpointAvailable");
+    report(pool, "ValidArchPlatform", None);
+    let pause = checks::pause(context, pool);
+    (report(pool, "ValidMachineConfig", scripted.as_ref()) && report(pool, "ReconciliationActive", pause.as_ref()))
+        .then_some(wanted)
+}
+
+/// Digests of the configuration, of that with the release, and of the machine template.
+fn inputs(pool: &Value, hosted: &Value) -> [String; 3] {
+    let from_cluster = CLUSTER_INPUTS.map(|path| hosted.pointer(path).filter(|value| *value != ""));
+    let config = json!([pool["spec"]["config"], from_cluster]);
+    let with_release = json!([config, Version::of_image(pool.text("/spec/release/image")).map(|it| it.to_string())]);
+    [&config, &with_release, &pool["spec"]["platform"]].map(|input| {
+        let mut hasher = DefaultHasher::new();
+        input.hash(&mut hasher);
+        format!("{:08x}", hasher.finish() as u32)
+    })
+}
+
+fn record_inputs(pool: &mut Value, hosted: &Value) {
+    for (annotation, digest) in [CONFIG, CONFIG_VERSION, TEMPLATE].into_iter().zip(inputs(pool, hosted)) {
+        pool["metadata"]["annotations"][annotation] = json!(digest);
+    }
+}
+
+/// Rolls the nodes if their inputs have changed. `Ready` stays true meanwhile, and the version changes at the end.
+fn update(context: &Context, pool: &mut Value, hosted: &Value, wanted: Version) {
+    let [config, _, template] = inputs(pool, hosted);
+    let changes = [
+        ("UpdatingVersion", Version::parse(pool.text("/status/version")).is_some_and(|running| running != wanted)),
+        ("UpdatingConfig", pool.annotation(CONFIG) != config),
+        ("UpdatingPlatformMachineTemplate", pool.annotation(TEMPLATE) != template),
+    ];
+    let is_due = changes.iter().any(|(_, changed)| *changed);
+    let step = if is_due { context.slow_step(step::UPDATE, Duration::from_millis(200)) } else { Step::Go };
+    for (condition, changed) in changes {
+        match &step {
+            Step::Fail(failure) if changed && pool.text("/spec/management/upgradeType") == "InPlace" => {
+                pool.set_condition(condition, "False", "InplaceUpgradeFailed", &failure.message);
+            }
+            Step::Fail(failure) => note(pool, condition, changed, &failure.message),
+            _ => note(pool, condition, changed && step == Step::Wait, "Update in progress"),
+        }
+    }
+    if step == Step::Go && is_due {
+        record_inputs(pool, hosted);
+        pool["status"]["version"] = json!(wanted.to_string());
+    }
+}
+
+fn scale(context: &Context, pool: &mut Value, wanted: Version) {
+    if pool.text("/spec/platform/type") == "None" {
+        return;
+    }
+    let current = pool.number("/status/replicas");
+    let target = match pool.pointer("/spec/autoScaling") {
+        Some(bounds) => current.max(bounds.number("/min")).min(bounds.number("/max")),
+        None => pool.number("/spec/replicas"),
+    };
+    let obstacle = match context.step(step::MACHINES) {
+        Step::Wait if current != target => Some(Failure::new("WaitingForAvailableMachines", "Machines are starting")),
+        Step::Fail(failure) => Some(failure),
+        _ => None,
+    };
+    if obstacle.is_none() {
+        pool["status"]["replicas"] = json!(target);
+        if pool.text("/status/version").is_empty() {
+            pool["status"]["version"] = json!(wanted.to_string());
+        }
+    }
+    // Cluster API calls a pool ready while it has some machines, even if they are too few.
+    let is_growing = current > 0 && obstacle.as_ref().is_some_and(|it| it.reason == "WaitingForAvailableMachines");
+    report(pool, "Ready", obstacle.as_ref().filter(|_| !is_growing));
+    let detail = obstacle.or((target == 0).then(|| Failure::new("NodePoolNotFound", "No Machines are created")));
+    for condition in ["AllMachinesReady", "AllNodesHealthy", "ReachedIgnitionEndpoint"] {
+        report(pool, condition, detail.as_ref());
+    }
+}

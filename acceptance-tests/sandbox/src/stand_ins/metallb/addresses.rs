@@ -1,0 +1,67 @@
+//! A pool's addresses, as MetalLB reads them.
+
+use std::net::IpAddr;
+
+use ipnet::IpNet;
+use serde_json::Value;
+
+use crate::Object;
+
+/// Both ends are included.
+#[derive(Clone, Copy)]
+pub struct Range {
+    first: IpAddr,
+    last: IpAddr,
+}
+
+impl Range {
+    /// The error is in MetalLB's words.
+    pub fn all_of(pool: &Value) -> Result<Vec<Self>, String> {
+        let entries = pool.items("/spec/addresses").iter().map(|entry| entry.text(""));
+        let invalid = |entry| format!("parsing address pool {}: invalid CIDR \"{entry}\"", pool.name());
+        entries.map(|entry| Self::parse(entry).ok_or_else(|| invalid(entry))).collect()
+    }
+
+    /// A prefix or a range. A lone address is neither.
+    fn parse(text: &str) -> Option<Self> {
+        let Some((first, last)) = text.split_once('-') else {
+            return text
+                .parse::<IpNet>()
+                .ok()
+                .map(|network| Self { first: network.network(), last: network.broadcast() });
+        };
+        Some(Self { first: first.trim().parse().ok()?, last: last.trim().parse().ok()? })
+            .filter(|it| it.first <= it.last)
+    }
+
+    pub fn is_ipv4(self) -> bool {
+        self.first.is_ipv4()
+    }
+
+    pub fn contains(self, address: IpAddr) -> bool {
+        (self.first..=self.last).contains(&address)
+    }
+
+    pub fn overlaps(self, other: Self) -> bool {
+        self.first <= other.last && other.first <= self.last
+    }
+
+    pub fn capacity(self, avoid_buggy: bool) -> i64 {
+        let [first, last] = [self.first, self.last].map(|address| match address {
+            IpAddr::V4(address) => u128::from(address.to_bits()),
+            IpAddr::V6(address) => address.to_bits(),
+        });
+        let mut size = last.saturating_sub(first).saturating_add(1);
+        if avoid_buggy && self.is_ipv4() {
+            let ending_in_0_or_255_below = |end: u128| end.div_ceil(256) + end / 256;
+            size -= ending_in_0_or_255_below(last + 1) - ending_in_0_or_255_below(first);
+        }
+        if size >= 1 << 62 { i64::MAX } else { size as i64 }
+    }
+}
+
+impl std::fmt::Display for Range {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{}-{}", self.first, self.last)
+    }
+}
