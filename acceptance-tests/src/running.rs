@@ -1,0 +1,117 @@
+//! A command in the background.
+
+use std::io::{Read, Seek};
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use nix::sys::signal::{Signal, killpg};
+use nix::unistd::Pid;
+
+use crate::{Outcome, PATIENCE, eventually};
+
+/// Dropping it kills the command and whatever that started.
+pub struct Running {
+    command: String,
+    child: Child,
+    output: [std::fs::File; 2],
+    started: Instant,
+    patience: Duration,
+}
+
+impl Running {
+    pub fn start(mut command: Command) -> Self {
+        let file = || tempfile::tempfile().expect("a temporary file");
+        let share = |file: &std::fs::File| file.try_clone().expect("a second handle");
+        let output = [file(), file()];
+        command.stdin(Stdio::null()).stdout(share(&output[0])).stderr(share(&output[1])).process_group(0);
+        let words = [command.get_program()].into_iter().chain(command.get_args());
+        let text = words.map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" ");
+        let started = Instant::now();
+        let child = command.spawn().unwrap_or_else(|error| panic!("starting {text}: {error}"));
+        Self { command: text, child, output, started, patience: PATIENCE }
+    }
+
+    /// Allows the command longer than the usual two minutes.
+    pub fn with_patience(mut self, patience: Duration) -> Self {
+        self.patience = patience;
+        self
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.child.id()
+    }
+
+    pub fn is_running(&mut self) -> bool {
+        self.child.try_wait().expect("the child is ours").is_none()
+    }
+
+    /// Waits until `holds` is true, and fails with the command's output if that ends first.
+    #[track_caller]
+    pub fn until(&mut self, what: &str, mut holds: impl FnMut() -> bool) {
+        let mut ended = false;
+        eventually(what, || {
+            let was_running = self.is_running();
+            holds() || {
+                ended = !was_running;
+                ended
+            }
+        });
+        assert!(!ended, "the command ended before {what}: {}", self.outcome());
+    }
+
+    /// Fails if the command ends within `duration`.
+    #[track_caller]
+    pub fn assert_runs_for(&mut self, duration: Duration) {
+        let started = Instant::now();
+        self.until("it was meant to", || started.elapsed() > duration);
+    }
+
+    /// Sends SIGINT to the CLI and its providers, as Ctrl-C does.
+    pub fn interrupt(self) -> Outcome {
+        self.signal(Signal::SIGINT);
+        self.finish()
+    }
+
+    /// Sends SIGKILL to the CLI and its providers, as a runner that is torn down does.
+    pub fn kill(self) -> Outcome {
+        self.signal(Signal::SIGKILL);
+        self.finish()
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        // The group may have ended by itself.
+        let _ = killpg(Pid::from_raw(self.child.id().cast_signed()), signal);
+    }
+
+    /// Waits for the command to end.
+    #[track_caller]
+    pub fn finish(mut self) -> Outcome {
+        let waiting = Instant::now();
+        while self.is_running() {
+            assert!(waiting.elapsed() < self.patience, "gave up waiting: {}", self.outcome());
+            std::thread::sleep(Duration::from_millis(5));
+        }
+        self.outcome()
+    }
+
+    fn outcome(&mut self) -> Outcome {
+        let elapsed = self.started.elapsed();
+        let [stdout, stderr] = self.output.each_mut().map(|file| {
+            let mut text = String::new();
+            file.rewind().and_then(|()| file.read_to_string(&mut text)).expect("the output is text");
+            text
+        });
+        let exit_code = self.child.try_wait().ok().flatten().and_then(|status| status.code());
+        Outcome { command: self.command.clone(), exit_code, stdout, stderr, elapsed }
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        if self.is_running() {
+            self.signal(Signal::SIGKILL);
+            let _ = self.child.wait();
+        }
+    }
+}

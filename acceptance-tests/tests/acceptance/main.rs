@@ -1,0 +1,3 @@
+//! The acceptance tests: one binary, so that it links once and its tests share servers. One module an area.
+
+mod stand_ins;
