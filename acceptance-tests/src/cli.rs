@@ -16,3 +16,12 @@ impl Cli {
         }
     }
 }
+
+impl std::str::FromStr for Cli {
+    type Err = anyhow::Error;
+
+    fn from_str(name: &str) -> anyhow::Result<Self> {
+        let cli = Self::BOTH.into_iter().find(|cli| cli.program() == name);
+        cli.ok_or_else(|| anyhow::anyhow!("the CLI is `terraform` or `tofu`, not `{name}`"))
+    }
+}

@@ -11,7 +11,7 @@ pub struct Diagnostic {
     pub is_error: bool,
     pub summary: String,
     pub detail: String,
-    /// The resource, if the CLI names one.
+    /// The resource, or else the labels of the block that the CLI points into.
     pub address: String,
     /// The first word of the line that the CLI points at: an attribute, a block type, or `resource`.
     pub attribute: String,
@@ -20,11 +20,13 @@ pub struct Diagnostic {
 impl Diagnostic {
     fn parse(json: &Value) -> Self {
         let line = json.text("/snippet/code").trim_start();
+        let enclosing_block =
+            || json.text("/snippet/context").split('"').skip(1).step_by(2).collect::<Vec<_>>().join(".");
         Self {
             is_error: json["severity"] == "error",
             summary: json.text("/summary").into(),
             detail: json.text("/detail").into(),
-            address: json.text("/address").into(),
+            address: json["address"].as_str().map_or_else(enclosing_block, Into::into),
             attribute: line.chars().take_while(|it| it.is_alphanumeric() || *it == '_').collect(),
         }
     }

@@ -1,12 +1,12 @@
 //! A command in the background.
 
-use std::io::{Read, Seek};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
+use tempfile::NamedTempFile;
 
 use crate::{Outcome, PATIENCE, eventually};
 
@@ -14,15 +14,15 @@ use crate::{Outcome, PATIENCE, eventually};
 pub struct Running {
     command: String,
     child: Child,
-    output: [std::fs::File; 2],
+    output: [NamedTempFile; 2],
     started: Instant,
     patience: Duration,
 }
 
 impl Running {
     pub fn start(mut command: Command) -> Self {
-        let file = || tempfile::tempfile().expect("a temporary file");
-        let share = |file: &std::fs::File| file.try_clone().expect("a second handle");
+        let file = || NamedTempFile::new().expect("a temporary file");
+        let share = |file: &NamedTempFile| file.reopen().expect("a second handle");
         let output = [file(), file()];
         command.stdin(Stdio::null()).stdout(share(&output[0])).stderr(share(&output[1])).process_group(0);
         let words = [command.get_program()].into_iter().chain(command.get_args());
@@ -95,16 +95,21 @@ impl Running {
         self.outcome()
     }
 
+    /// What the command has printed so far.
+    pub fn stdout(&self) -> String {
+        read(&self.output[0])
+    }
+
     fn outcome(&mut self) -> Outcome {
         let elapsed = self.started.elapsed();
-        let [stdout, stderr] = self.output.each_mut().map(|file| {
-            let mut text = String::new();
-            file.rewind().and_then(|()| file.read_to_string(&mut text)).expect("the output is text");
-            text
-        });
+        let [stdout, stderr] = self.output.each_ref().map(read);
         let exit_code = self.child.try_wait().ok().flatten().and_then(|status| status.code());
         Outcome { command: self.command.clone(), exit_code, stdout, stderr, elapsed }
     }
+}
+
+fn read(file: &NamedTempFile) -> String {
+    String::from_utf8_lossy(&std::fs::read(file).expect("the file is ours")).into()
 }
 
 impl Drop for Running {

@@ -141,6 +141,13 @@ impl Cluster {
         &self.0.stopped
     }
 
+    /// Caches and webhook servers refer back to the cluster, so they would never be freed with it.
+    pub(crate) fn stop(&self) {
+        self.0.stopped.cancel();
+        let extensions = std::mem::take(&mut *self.0.extensions.lock().unwrap());
+        drop(extensions);
+    }
+
     /// Runs `task` unless one of this name has succeeded. A second caller waits for the first.
     pub(crate) fn once(&self, name: &str, task: impl FnOnce() -> Result<()>) -> Result<()> {
         let done = self.task(name);

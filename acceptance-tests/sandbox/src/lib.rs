@@ -73,6 +73,6 @@ impl Deref for Sandbox {
 
 impl Drop for Sandbox {
     fn drop(&mut self) {
-        self.cluster.stopped().cancel();
+        self.cluster.stop();
     }
 }

@@ -2,7 +2,7 @@
 
 use acceptance_tests::*;
 use sandbox::proxy::Fault;
-use sandbox::stand_ins::hypershift::{release, step};
+use sandbox::stand_ins::hypershift::{PRIVATE_LINK_STEPS, release, step};
 use sandbox::{Api, status_code};
 
 fn create_cluster(test: &Test) {
@@ -67,6 +67,25 @@ fn a_hosted_cluster_installs_upgrades_and_goes() {
     test.wait_until_gone(HOSTED_CLUSTER, "hc");
     assert!(!test.exists(NODE_POOL, "hc") && !test.exists(NAMESPACE, &format!("{}-hc", test.namespace)));
     eventually("owned Secrets are collected", || test.names(SECRET) == ["pull"]);
+}
+
+#[test]
+fn a_private_azure_cluster_gets_its_private_link_in_steps() {
+    let Some(objects) = upstream_objects("golden/azure-private.yaml") else { return };
+    let test = Test::new(Cli::Terraform);
+    let [_, _, summary, endpoint, dns] = PRIVATE_LINK_STEPS;
+    let operator = test.script(HOSTED_CLUSTER, "demo");
+    operator.fail(endpoint, "PrivateEndpointCreationFailed", "no permission");
+    for mut object in objects.into_iter().filter(|object| object.key().kind != NAMESPACE) {
+        object["metadata"]["namespace"] = json!(test.namespace);
+        test.sandbox().create(&object).unwrap();
+    }
+    let cluster = test.wait_for(HOSTED_CLUSTER, "demo", |it| has_completed(it, "4.20.0"));
+    assert!(cluster.is_true(summary) && !cluster.is_true(dns));
+    assert_eq!(cluster.condition(endpoint).unwrap()["message"], "no permission");
+    assert_eq!(test.get(NODE_POOL, "demo").text("/spec/platform/azure/image/azureMarketplace/offer"), "aro4");
+    operator.release(endpoint);
+    test.wait_for(HOSTED_CLUSTER, "demo", |it| PRIVATE_LINK_STEPS.iter().all(|condition| it.is_true(condition)));
 }
 
 #[test]
