@@ -1,0 +1,274 @@
+//! What a block's attributes are, and how its values become Rust types.
+//!
+//! `#[derive(Schema)]` on a struct yields one table of [`Field`]s, from which everything else is read. The field's
+//! doc comment is its documentation, and its type carries the rule: `Option<T>` and collections are optional, an enum
+//! with `#[derive(Choice)]` is a choice, a [`Text`] parses itself and decides what is equal, and a [`Secret`] is never
+//! printed. A field whose name ends in `_wo` is write-only.
+//!
+//! | `#[schema(…)]` on a field | Meaning |
+//! |---|---|
+//! | `block` | A block: single for `T` (absent means its defaults) and `Option<T>`, repeated for `Vec<T>`, labelled for `BTreeMap<_, T>` |
+//! | `flatten` | The fields of another struct, as if written here |
+//! | `required` | A collection or block that must be given |
+//! | `default = …` | A literal, or an array of literals, for when it is left out |
+//! | `min = …`, `max = …` | Bounds on a number, or on the size of a string or collection |
+//! | `requires(a, b)` | Must not be set without these |
+//! | `check = f`, `check = f(a, b)` | Calls `f(&field, &a, &b)` once all are known. It returns anything `Into<Diagnostics>` |
+//! | `rename = "…"` | Its name in HCL |
+//! | `at = "…"` and the flags of [`Behaviour`] | Facts for the provider's lifecycle |
+//!
+//! On the struct, `exactly_one_of(a, b)` and `at_most_one_of(a, b)` declare alternatives. Each field also gets a
+//! [`FieldRef`] constant, named in upper case, for use with a [`Draft`] and as a diagnostic's path.
+
+mod draft;
+mod meaning;
+mod secret;
+mod typed;
+mod validate;
+
+pub use draft::{Draft, FieldRef};
+pub use secret::Secret;
+pub use typed::{Schema, Text, Typed, parse_choice};
+
+use crate::{Diagnostics, Value};
+
+/// The body of a resource, a nested block or an object.
+#[derive(Clone, Debug, Default)]
+pub struct Block {
+    /// Markdown.
+    pub doc: &'static str,
+    /// Attributes and nested blocks, in the order written.
+    pub fields: Vec<Field>,
+    /// Groups of fields that exclude one another.
+    pub alternatives: Vec<Alternatives>,
+}
+
+/// Fields of which no more than one may be set.
+#[derive(Clone, Debug)]
+pub struct Alternatives {
+    /// Their names.
+    pub names: &'static [&'static str],
+    /// Whether one must be set.
+    pub required: bool,
+}
+
+/// An attribute or a nested block.
+#[derive(Clone, Debug)]
+pub struct Field {
+    /// Its name in HCL.
+    pub name: &'static str,
+    /// Markdown.
+    pub doc: &'static str,
+    /// What it holds.
+    pub ty: Type,
+    /// Who sets it.
+    pub presence: Presence,
+    /// Whether it is written as a block.
+    pub block: bool,
+    /// Whether null is a value in its own right. A single block for which it is not stands for its defaults when absent.
+    pub nullable: bool,
+    /// Whether the CLI hides it.
+    pub sensitive: bool,
+    /// What it means when left out; null if nothing.
+    pub default: Value,
+    /// The least number, or the least size.
+    pub min: Option<i64>,
+    /// The greatest number, or the greatest size.
+    pub max: Option<i64>,
+    /// Fields that must be set with it.
+    pub requires: &'static [&'static str],
+    /// Further checks, given the enclosing object.
+    pub checks: Vec<fn(&Value) -> Diagnostics>,
+    /// How a lifecycle treats it.
+    pub behaviour: Behaviour,
+}
+
+/// Who sets a field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Presence {
+    /// The user must.
+    Required,
+    /// The user may.
+    Optional,
+    /// The provider does.
+    Output,
+}
+
+/// Facts about a field that the framework carries for the provider's lifecycle.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Behaviour {
+    /// It names the resource, in imports too. Implies `immutable`.
+    pub identity: bool,
+    /// It cannot change in place.
+    pub immutable: bool,
+    /// When it is left out, the provider chooses a value at create, and keeps it.
+    pub computed: bool,
+    /// It directs the provider, and has no counterpart in the API: a refresh or an import never reads it.
+    pub local: bool,
+    /// Whatever others add to it is drift, even while it is not set.
+    pub exact: bool,
+    /// An output that may be null at first: every update plans it as unknown until it has a value.
+    pub late: bool,
+    /// An output that changes when one of these inputs does.
+    pub follows: &'static [&'static str],
+    /// Where it is in the API's document.
+    pub at: Option<&'static str>,
+}
+
+/// What a value holds.
+#[derive(Clone, Debug)]
+pub enum Type {
+    /// A string, number or boolean.
+    Scalar(Scalar),
+    /// Items in order.
+    List(Box<Type>),
+    /// Items in no order.
+    Set(Box<Type>),
+    /// Entries by key.
+    Map(Scalar, Box<Type>),
+    /// Named fields.
+    Object(&'static Block),
+}
+
+/// A primitive with its own rules.
+#[derive(Clone, Copy, Debug)]
+pub struct Scalar {
+    /// Its type in HCL.
+    pub primitive: Primitive,
+    /// Gives the one spelling that all equal values share, or says why the value is invalid.
+    pub canonical: fn(&Value) -> crate::Result<Value>,
+    /// The values of a choice; otherwise empty.
+    pub choices: &'static [&'static str],
+}
+
+/// HCL's primitive types.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Primitive {
+    String,
+    Number,
+    Bool,
+}
+
+impl Block {
+    /// The field of that name.
+    pub fn field(&self, name: &str) -> Option<&Field> {
+        self.fields.iter().find(|field| field.name == name)
+    }
+
+    /// The fields that the user sets.
+    pub fn inputs(&self) -> impl Iterator<Item = &Field> {
+        self.fields.iter().filter(|field| field.presence != Presence::Output)
+    }
+
+    /// The fields that name the resource.
+    pub fn identity(&self) -> impl Iterator<Item = &Field> {
+        self.fields.iter().filter(|field| field.behaviour.identity)
+    }
+
+    /// The names of the fields that cannot be set together with `name`.
+    pub fn rivals(&self, name: &str) -> impl Iterator<Item = &'static str> {
+        let groups = self.alternatives.iter().filter(move |group| group.names.contains(&name));
+        groups.flat_map(|group| group.names.iter().copied()).filter(move |rival| *rival != name)
+    }
+
+    /// Takes in the fields of `other`.
+    pub fn include(&mut self, other: &Block) {
+        self.fields.extend(other.fields.iter().cloned());
+        self.alternatives.extend(other.alternatives.iter().cloned());
+    }
+
+    /// Takes in the fields of `other`, as outputs.
+    pub fn include_outputs(&mut self, other: &Block) {
+        let outputs = other.fields.iter().cloned();
+        self.fields.extend(outputs.map(|field| Field { presence: Presence::Output, block: false, ..field }));
+    }
+}
+
+impl Field {
+    /// An attribute of type `T`, with no further rule.
+    pub fn of<T: Typed>(name: &'static str, doc: &'static str) -> Self {
+        Self {
+            name,
+            doc,
+            ty: T::ty(),
+            presence: if T::NULLABLE { Presence::Optional } else { Presence::Required },
+            block: false,
+            nullable: T::NULLABLE,
+            sensitive: T::SECRET,
+            default: Value::Null,
+            min: None,
+            max: None,
+            requires: &[],
+            checks: Vec::new(),
+            behaviour: Behaviour::default(),
+        }
+    }
+
+    /// Whether the value is in the configuration only, and never in a plan or a state.
+    pub fn is_write_only(&self) -> bool {
+        self.name.ends_with("_wo")
+    }
+
+    /// The body of a single block.
+    pub fn single_block(&self) -> Option<&'static Block> {
+        self.ty.body().filter(|_| self.block && matches!(self.ty, Type::Object(_)))
+    }
+
+    /// The body of labelled blocks.
+    pub fn labelled_block(&self) -> Option<&'static Block> {
+        self.ty.body().filter(|_| self.block && matches!(self.ty, Type::Map(..)))
+    }
+
+    /// `value`, or the default if it is null.
+    pub fn or_default<'a>(&'a self, value: &'a Value) -> &'a Value {
+        if value.is_null() { &self.default } else { value }
+    }
+
+    /// Whether `value` sets the field. `kubevirt {}` does, though it is empty; an unknown value may.
+    pub fn is_set(&self, value: &Value) -> bool {
+        match self.ty {
+            Type::Object(_) => !value.is_null(),
+            _ => !value.is_unset(),
+        }
+    }
+
+    /// What the CLI holds when the field is left out: an empty collection for repeated blocks, otherwise null.
+    pub fn absent(&self) -> Value {
+        match self.ty {
+            Type::List(_) | Type::Set(_) if self.block => Value::List(Vec::new()),
+            Type::Map(..) if self.block => Value::object(),
+            _ => Value::Null,
+        }
+    }
+
+    /// The doc comment, followed by the choices and the default.
+    pub fn description(&self) -> String {
+        let mut text = self.doc.to_owned();
+        if let Type::Scalar(Scalar { choices: choices @ [_, ..], .. }) = self.ty.innermost() {
+            text += &format!(" Values: `{}`.", choices.join("`, `"));
+        }
+        if !self.default.is_null() {
+            text += &format!(" Default: `{}`.", self.default.to_json());
+        }
+        text
+    }
+}
+
+impl Type {
+    /// The type of a collection's items, however deep; any other type is its own.
+    pub fn innermost(&self) -> &Type {
+        match self {
+            Self::List(item) | Self::Set(item) | Self::Map(_, item) => item.innermost(),
+            other => other,
+        }
+    }
+
+    /// The fields of an object, or of the objects in a collection.
+    pub fn body(&self) -> Option<&'static Block> {
+        match self.innermost() {
+            Self::Object(block) => Some(block),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! When the process ends.
+
+use std::io;
+use std::time::Duration;
+
+use tfplugin_proto::controller::Empty;
+use tfplugin_proto::controller::grpc_controller_server::GrpcController;
+use tokio_util::sync::CancellationToken;
+use tonic::{Request, Response, Status};
+
+/// How long calls in flight may delay the exit. A CLI that asks for a shutdown has none, and a dead one needs none.
+const DRAIN: Duration = Duration::from_millis(50);
+
+pub struct Controller(pub CancellationToken);
+
+#[async_trait::async_trait]
+impl GrpcController for Controller {
+    async fn shutdown(&self, _: Request<Empty>) -> Result<Response<Empty>, Status> {
+        self.0.cancel();
+        Ok(Response::new(Empty {}))
+    }
+}
+
+pub async fn overdue(done: &CancellationToken) {
+    done.cancelled().await;
+    tokio::time::sleep(DRAIN).await;
+}
+
+pub fn on_interrupt(done: CancellationToken) {
+    tokio::spawn(async move {
+        if tokio::signal::ctrl_c().await.is_ok() {
+            done.cancel();
+        }
+    });
+}
+
+/// Leaves signals to the CLI, which answers them with a stop request and then saves what the provider returns.
+/// If the CLI is killed, the provider must not go on as an orphan.
+#[cfg(unix)]
+pub fn follow_the_cli(done: CancellationToken) -> io::Result<()> {
+    use std::os::unix::process::parent_id;
+
+    use tokio::signal::unix::{SignalKind, signal};
+
+    // Tokio's handlers stay installed when their streams are dropped.
+    drop((signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?));
+    let cli = parent_id();
+    tokio::spawn(async move {
+        while parent_id() == cli {
+            tokio::time::sleep(Duration::from_millis(200)).await;
+        }
+        done.cancel();
+    });
+    Ok(())
+}
+
+/// Leaves Ctrl-C to the CLI. If the CLI is killed, its connection closes, which drops every call in flight.
+#[cfg(not(unix))]
+pub fn follow_the_cli(_: CancellationToken) -> io::Result<()> {
+    let mut interrupts = tokio::signal::windows::ctrl_c()?;
+    tokio::spawn(async move { while interrupts.recv().await.is_some() {} });
+    Ok(())
+}
