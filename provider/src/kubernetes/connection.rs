@@ -1,0 +1,83 @@
+//! The link to one cluster, which all operations of a run share. Nothing is read or contacted until it is used.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, PoisonError};
+use std::time::Duration;
+
+use tfplugin::Diagnostic;
+use tokio::sync::{Mutex, OnceCell};
+
+use super::{ApiError, Object, Query, Settings, kubeconfig};
+use crate::operation::Retry;
+
+/// A server that has never answered is more likely misnamed than restarting.
+const FIRST_CONTACT: Duration = Duration::from_secs(60);
+
+pub(super) type Survey = Result<Option<Vec<Object>>, ApiError>;
+
+pub struct Connection {
+    settings: Settings,
+    link: Mutex<Option<Arc<Link>>>,
+    has_answered: AtomicBool,
+    pub(super) identity: OnceCell<String>,
+    surveys: std::sync::Mutex<BTreeMap<Query, Arc<OnceCell<Survey>>>>,
+}
+
+/// A client, with the credentials that were current when it was built.
+pub(super) struct Link {
+    pub client: kube::Client,
+    pub url: String,
+}
+
+impl Connection {
+    pub fn new(settings: Settings) -> Arc<Self> {
+        let (link, has_answered, identity, surveys) = Default::default();
+        Arc::new(Self { settings, link, has_answered, identity, surveys })
+    }
+
+    pub(super) async fn link(&self) -> Result<Arc<Link>, ApiError> {
+        let mut slot = self.link.lock().await;
+        if let Some(link) = &*slot {
+            return Ok(link.clone());
+        }
+        let settings = self.settings.clone();
+        // Building reads files and may run an exec plugin.
+        let building = tokio::task::spawn_blocking(move || {
+            let config = kubeconfig::load(&settings).map_err(ApiError::Settings)?;
+            let url = config.cluster_url.to_string();
+            let client = kube::Client::try_from(config).map_err(|error| ApiError::transport(&error, Retry::Never))?;
+            Ok(Link { client, url })
+        });
+        let crashed =
+            |error| ApiError::Settings(Diagnostic::error("Cannot build a Kubernetes client", format!("{error}")));
+        Ok(slot.insert(Arc::new(building.await.map_err(crashed)??)).clone())
+    }
+
+    /// Has the next request fetch credentials afresh, unless another has seen to that since `stale` was handed out.
+    pub(super) async fn discard(&self, stale: &Arc<Link>) {
+        self.link.lock().await.take_if(|current| Arc::ptr_eq(current, stale));
+    }
+
+    pub(super) fn note_answer(&self) {
+        self.has_answered.store(true, Ordering::Relaxed);
+    }
+
+    /// Makes a server that has not answered yet worth waiting for, as in a cluster that is still being installed.
+    pub fn expect_late_start(&self) {
+        self.note_answer();
+    }
+
+    pub(super) fn retry_when_unreachable(&self) -> Retry {
+        if self.has_answered.load(Ordering::Relaxed) { Retry::WithBackoff } else { Retry::For(FIRST_CONTACT) }
+    }
+
+    pub(super) fn survey(&self, query: &Query) -> Arc<OnceCell<Survey>> {
+        self.surveys.lock().unwrap_or_else(PoisonError::into_inner).entry(query.clone()).or_default().clone()
+    }
+
+    /// What plans have seen of a kind is out of date once the run writes to it.
+    pub(super) fn forget_surveys(&self, kind: super::Kind) {
+        self.surveys.lock().unwrap_or_else(PoisonError::into_inner).retain(|query, _| query.kind != kind);
+    }
+}

@@ -1,0 +1,182 @@
+//! Why a request failed, whether to try again, and how to say it without giving away a secret.
+
+use std::error::Error as _;
+use std::time::Duration;
+use std::{fmt, io, iter};
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use kube::client::AuthError;
+use serde_json::Value as Json;
+use tfplugin::Diagnostic;
+
+use super::Kind;
+use crate::operation::{Failure, Retry};
+
+/// Long enough to fetch credentials afresh once or twice.
+const REAUTHENTICATION: Duration = Duration::from_millis(500);
+
+#[derive(Clone, Debug)]
+pub enum ApiError {
+    /// The provider's settings do not lead to a client.
+    Settings(Diagnostic),
+    /// No answer came.
+    Unreachable { message: String, retry: Retry },
+    /// The kind has no CRD.
+    NotServed(Kind),
+    /// The API server refused.
+    Refused(Box<Refusal>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Refusal {
+    /// What was asked, as in `create Secret a/b`.
+    pub action: String,
+    pub code: u16,
+    /// Kubernetes' `Status`; null if the reply was something else, such as a proxy's page.
+    pub status: Json,
+    pub message: String,
+}
+
+impl Refusal {
+    /// The plural of the kind whose object the server says it does not have.
+    fn missing(&self) -> Option<&str> {
+        let details = self.status.get("details").filter(|details| self.code == 404 && details.get("name").is_some())?;
+        details.get("kind")?.as_str()
+    }
+
+    pub(super) fn is_unexplained_404(&self) -> bool {
+        self.code == 404 && self.missing().is_none()
+    }
+
+    /// A webhook may quote the Secret that it refuses.
+    pub(super) fn redact(&mut self, secret: &Json) {
+        let encoded =
+            secret.get("data").and_then(Json::as_object).into_iter().flatten().filter_map(|(_, v)| v.as_str());
+        for encoded in encoded {
+            let plain = BASE64_STANDARD.decode(encoded).unwrap_or_default();
+            let plain = String::from_utf8_lossy(&plain);
+            let words = plain.split(|c: char| c.is_whitespace() || "\"',:{}[]".contains(c));
+            for word in iter::once(encoded).chain(words).filter(|word| word.len() >= 6) {
+                self.message = self.message.replace(word, "(secret)");
+            }
+        }
+    }
+}
+
+impl ApiError {
+    pub fn code(&self) -> Option<u16> {
+        match self {
+            Self::Refused(refusal) => Some(refusal.code),
+            _ => None,
+        }
+    }
+
+    /// Whether the API server itself says that an object of `kind` does not exist.
+    pub fn is_missing(&self, kind: Kind) -> bool {
+        matches!(self, Self::Refused(refusal) if refusal.missing() == Some(kind.plural))
+    }
+
+    /// Classifies a failure that left no reply. `retry` applies if it is the network's.
+    pub(super) fn transport(error: &kube::Error, retry: Retry) -> Self {
+        let causes = || iter::successors(error.source(), |cause| unwrap_io(*cause).or_else(|| (*cause).source()));
+        let settings = |summary: &str, detail: String| Self::Settings(Diagnostic::error(summary, detail));
+        if let Some(problem) = causes().find_map(|cause| cause.downcast_ref::<AuthError>()) {
+            return settings("Cannot get Kubernetes credentials", describe_credentials(problem));
+        }
+        match (error, causes().find_map(|cause| cause.downcast_ref::<rustls::Error>())) {
+            (
+                kube::Error::HyperError(_) | kube::Error::Service(_),
+                Some(tls @ rustls::Error::InvalidCertificate(_)),
+            ) => {
+                let detail = format!(
+                    "{tls}.\nThe kubeconfig's certificate-authority, or cluster_ca_certificate, must hold the CA that \
+                     signed the API server's certificate; that certificate itself will not do. If the certificate is \
+                     for another name than the server's address, set tls-server-name, or tls_server_name."
+                );
+                settings("The API server's certificate is not trusted", detail)
+            }
+            (kube::Error::HyperError(_) | kube::Error::Service(_), Some(rustls::Error::AlertReceived(alert))) => {
+                let message =
+                    format!("The server ended the TLS handshake with {alert:?}. Check the client certificate.");
+                Self::Unreachable { message, retry: Retry::For(Duration::from_secs(5)) }
+            }
+            (kube::Error::HyperError(_) | kube::Error::Service(_), _) => {
+                let cause = causes().last().map_or_else(|| error.to_string(), ToString::to_string);
+                Self::Unreachable { message: format!("The API server cannot be reached: {cause}."), retry }
+            }
+            _ => settings("Unusable Kubernetes settings", format!("{error}.")),
+        }
+    }
+}
+
+/// `io::Error::source` skips the error that it wraps.
+fn unwrap_io<'a>(error: &'a (dyn std::error::Error + 'static)) -> Option<&'a (dyn std::error::Error + 'static)> {
+    Some(error.downcast_ref::<io::Error>()?.get_ref()?)
+}
+
+/// Kube's own text has what the plugin printed, which may hold a credential.
+fn describe_credentials(problem: &AuthError) -> String {
+    match problem {
+        AuthError::AuthExecRun { out, .. } => {
+            format!("The exec plugin failed with {}: {}", out.status, String::from_utf8_lossy(&out.stderr).trim())
+        }
+        AuthError::AuthExecParse(_) => "The exec plugin did not print an ExecCredential.".to_owned(),
+        other => format!("{other}."),
+    }
+}
+
+impl Failure for ApiError {
+    fn retry(&self) -> Retry {
+        match self {
+            Self::Settings(_) => Retry::Never,
+            Self::Unreachable { retry, .. } => *retry,
+            Self::NotServed(_) => Retry::WithBackoff,
+            // A webhook may deny with any code.
+            Self::Refused(refusal) if refusal.message.contains("denied the request") => Retry::Never,
+            Self::Refused(refusal) => match (refusal.code, refusal.status.pointer("/details/retryAfterSeconds")) {
+                (401, _) => Retry::For(REAUTHENTICATION),
+                (404, _) if refusal.is_unexplained_404() => Retry::For(Duration::from_secs(5)),
+                (408 | 429 | 500.., Some(seconds)) => Retry::After(Duration::from_secs(seconds.as_u64().unwrap_or(1))),
+                (408 | 429 | 500.., None) => Retry::WithBackoff,
+                _ => Retry::Never,
+            },
+        }
+    }
+}
+
+impl fmt::Display for ApiError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Settings(diagnostic) => f.write_str(&diagnostic.detail),
+            Self::Unreachable { message, .. } => f.write_str(message),
+            Self::NotServed(kind) => {
+                write!(f, "The cluster does not serve {}: the CRD {}.", kind.name, kind.plural)?;
+                write!(f, "{} is missing.", kind.group().unwrap_or_default())?;
+                kind.supplier.map_or(Ok(()), |supplier| write!(f, " It comes with {supplier}; install that first."))
+            }
+            Self::Refused(refusal) => {
+                write!(
+                    f,
+                    "Cannot {}: {} (HTTP {}).",
+                    refusal.action,
+                    refusal.message.trim_end_matches('.'),
+                    refusal.code
+                )
+            }
+        }
+    }
+}
+
+impl From<ApiError> for Diagnostic {
+    fn from(error: ApiError) -> Self {
+        let summary = match &error {
+            ApiError::Settings(diagnostic) => return diagnostic.clone(),
+            ApiError::Unreachable { .. } => "Cannot reach the cluster",
+            ApiError::NotServed(_) => "Missing CRD",
+            ApiError::Refused(refusal) if refusal.code == 401 => "The cluster refused the credentials",
+            ApiError::Refused(_) => "The cluster refused a request",
+        };
+        Self::error(summary, error.to_string())
+    }
+}

@@ -1,0 +1,23 @@
+//! The Kubernetes client: objects as JSON, requests that retry, patches, and watches that survive outages.
+
+mod cluster;
+mod connection;
+mod error;
+mod kind;
+mod kubeconfig;
+pub mod mapping;
+mod object;
+pub mod patch;
+mod settings;
+mod snapshot;
+mod watch;
+
+pub use cluster::Cluster;
+pub use connection::Connection;
+pub use error::ApiError;
+pub use kind::{CONFIG_MAP, Key, Kind, NAMESPACE, Query, SECRET, SERVICE};
+pub use kubeconfig::KubeconfigText;
+pub use object::{Condition, Object};
+pub use settings::Settings;
+pub use snapshot::Snapshot;
+pub use watch::Watch;

@@ -1,0 +1,165 @@
+//! The configured provider, and what one operation can do with it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tfplugin::{Call, Diagnostic, Diagnostics, Draft, Result, Schema, Value};
+
+use crate::kubernetes::{self, Cluster, Connection};
+use crate::operation::Operation;
+use crate::values::GoDuration;
+
+/// How long a refresh or a lookup retries one request. They have no timeout of their own.
+const READ_PATIENCE: Duration = Duration::from_secs(15);
+
+/// Builds OpenShift hosted clusters and what they run on, through the Kubernetes and Azure APIs.
+#[derive(Clone, Debug, Schema)]
+pub struct ProviderConfig {
+    /// The cluster to manage. Without this block, only `KUBE_CONFIG_PATH` and `KUBE_CTX` are read.
+    #[schema(block)]
+    kubernetes: Option<kubernetes::Settings>,
+    /// Accept that the state was written against another cluster or subscription, as after a migration or a restore.
+    #[schema(default = false)]
+    allow_cluster_change: bool,
+    /// How long an operator must report the same sort of failure before a wait ends. Some, such as an unreachable
+    /// registry, clear by themselves.
+    #[schema(default = "30s")]
+    failure_grace_period: GoDuration,
+}
+
+/// One configuration of the provider. Its clients are built on first use.
+pub struct Session {
+    /// `None` while any part of it is unknown.
+    config: Option<ProviderConfig>,
+    kubernetes: Option<Arc<Connection>>,
+}
+
+impl Session {
+    pub fn new(config: Value) -> Self {
+        let config = Draft::<ProviderConfig>::new(config).complete().ok();
+        let settings =
+            config.as_ref().and_then(|c| c.kubernetes.clone().or_else(kubernetes::Settings::from_environment));
+        Self { kubernetes: settings.map(Connection::new), config }
+    }
+}
+
+/// One plan, refresh or apply of one resource.
+pub struct Context<'a> {
+    call: &'a Call<Session>,
+    pub operation: Operation,
+    planning: bool,
+}
+
+/// Why an operation ended early.
+pub(super) enum Halt {
+    Failed(Diagnostic),
+    TimedOut,
+    Interrupted,
+}
+
+impl<'a> Context<'a> {
+    /// For checks that a plan can do without: nothing is retried.
+    pub(super) fn for_plan(call: &'a Call<Session>, subject: &str) -> Self {
+        Self { call, operation: Operation::new(subject, Duration::ZERO), planning: true }
+    }
+
+    pub(super) fn for_read(call: &'a Call<Session>, subject: &str) -> Self {
+        Self { call, operation: Operation::new(subject, READ_PATIENCE), planning: false }
+    }
+
+    /// Requests are retried until [`Self::run`] ends them.
+    pub(super) fn for_apply(call: &'a Call<Session>, subject: &str) -> Self {
+        Self { call, operation: Operation::new(subject, Duration::MAX), planning: false }
+    }
+
+    /// Whether this is a plan, which must pass if the same apply may yet supply what is missing.
+    pub fn is_planning(&self) -> bool {
+        self.planning
+    }
+
+    /// Whether the provider's configuration is known. It may depend on resources that are not applied yet.
+    pub fn is_configured(&self) -> bool {
+        self.call.session.config.is_some()
+    }
+
+    pub fn kubernetes(&self) -> Result<Cluster> {
+        self.config()?;
+        let advice = "Add a `kubernetes` block to the provider, or set KUBE_CONFIG_PATH. An empty block finds a \
+                      kubeconfig as kubectl does. Without either, no cluster is contacted.";
+        let connection = self.call.session.kubernetes.clone();
+        let connection = connection.ok_or_else(|| Diagnostic::error("No cluster is configured", advice))?;
+        Ok(Cluster { connection, operation: self.operation.clone(), planning: self.planning })
+    }
+
+    /// Tells the user something when the call returns.
+    pub fn report(&self, diagnostics: impl Into<Diagnostics>) {
+        self.call.report(diagnostics);
+    }
+
+    /// An error at apply, and a warning in a plan, whose apply may put it right before it gets here.
+    pub fn obstacle(&self, summary: &str, detail: String) -> Diagnostic {
+        if self.planning {
+            Diagnostic::warning(summary, format!("{detail} The apply will fail here, unless it mends this first."))
+        } else {
+            Diagnostic::error(summary, detail)
+        }
+    }
+
+    /// Reports the findings of a check, and fails if any is an error.
+    pub(super) fn enforce(&self, findings: Diagnostics) -> Result<()> {
+        let (errors, warnings): (Vec<_>, Vec<_>) =
+            findings.into_iter().partition(|f| f.severity == tfplugin::Severity::Error);
+        let mut errors = errors.into_iter();
+        let first = errors.next();
+        self.report(errors.chain(warnings).collect::<Diagnostics>());
+        first.map_or(Ok(()), Err)
+    }
+
+    /// Runs `work` until it ends, `limit` passes, or the user interrupts the run.
+    pub(super) async fn run<T>(&self, limit: Duration, work: impl Future<Output = Result<T>>) -> Result<T, Halt> {
+        tokio::select! {
+            biased;
+            () = self.call.stop.cancelled() => Err(Halt::Interrupted),
+            outcome = work => outcome.map_err(Halt::Failed),
+            () = tokio::time::sleep(limit) => Err(Halt::TimedOut),
+        }
+    }
+
+    /// Runs `work`, which only reads, until it ends or the user interrupts the run.
+    pub(super) async fn interruptible<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        let interrupted = || Err(Diagnostic::error("Interrupted", "The run was interrupted during a read."));
+        self.call.stop.run_until_cancelled(work).await.unwrap_or_else(interrupted)
+    }
+
+    pub(super) fn allows_cluster_change(&self) -> bool {
+        self.config().is_ok_and(|config| config.allow_cluster_change)
+    }
+
+    pub(super) fn grace_period(&self) -> Result<Duration> {
+        Ok(self.config()?.failure_grace_period.0)
+    }
+
+    fn config(&self) -> Result<&ProviderConfig> {
+        let advice = "The provider's configuration depends on something that is not applied yet. Put that in \
+                      `depends_on` here, so that this is read during the apply.";
+        self.call.session.config.as_ref().ok_or_else(|| Diagnostic::error("The provider is not configured yet", advice))
+    }
+}
+
+impl Halt {
+    /// The error for an `action` (`create`, `update` or `delete`) that was allowed `limit`.
+    pub(super) fn explain(self, cx: &Context, action: &str, limit: Duration) -> Diagnostic {
+        let (summary, advice) = match self {
+            Self::Failed(error) => return error,
+            Self::Interrupted => (format!("The {action} was interrupted"), String::new()),
+            Self::TimedOut => (
+                format!("The {action} timed out after {}", GoDuration(limit)),
+                format!(" `timeouts.{action}` allows more time."),
+            ),
+        };
+        Diagnostic::error(
+            summary,
+            format!("{}\n\nRun the same command again to go on.{advice}", cx.operation.explain()),
+        )
+    }
+}

@@ -1,0 +1,15 @@
+//! The rules that go attribute by attribute, for any schema. None of them does I/O.
+
+mod immutable;
+mod inherited;
+mod propose;
+mod settle;
+#[cfg(test)]
+mod tests;
+mod union;
+
+pub use immutable::{Change, Immutables};
+pub use inherited::{Inherited, overlay};
+pub use propose::{Proposal, propose};
+pub use settle::{Scope, settle};
+pub use union::union;

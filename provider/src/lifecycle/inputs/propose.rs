@@ -1,0 +1,142 @@
+//! The inputs that a plan proposes. They come from the configuration: the CLI's own proposal keeps removed values.
+
+use std::collections::BTreeSet;
+
+use tfplugin::schema::{Block, Field};
+use tfplugin::{Path, Value};
+
+use super::Inherited;
+
+/// What exists already, if anything.
+#[derive(Clone, Copy)]
+pub struct Proposal<'a> {
+    /// The prior state's attributes; null for a create.
+    pub stated: &'a Value,
+    /// The same with what is inherited or about to be adopted; null for a create.
+    pub effective: &'a Value,
+    /// The paths at and under which no configuration has set anything. The empty path is everything.
+    pub unclaimed: &'a BTreeSet<String>,
+}
+
+/// The planned inputs, and the settings that are inherited from now on.
+pub fn propose(block: &Block, config: &Value, prior: Proposal) -> (Value, Inherited) {
+    let mut planner = Planner { unclaimed: prior.unclaimed, inherited: Inherited::new() };
+    let exists = !prior.effective.is_null();
+    let place = Place {
+        path: Path::default(),
+        config,
+        stated: prior.stated,
+        effective: prior.effective,
+        exists,
+        unclaimed: prior.unclaimed.contains(""),
+    };
+    (planner.block(block, &place), planner.inherited)
+}
+
+struct Planner<'a> {
+    unclaimed: &'a BTreeSet<String>,
+    inherited: Inherited,
+}
+
+/// One attribute or block, in each version of the resource.
+struct Place<'a> {
+    path: Path,
+    config: &'a Value,
+    stated: &'a Value,
+    effective: &'a Value,
+    /// Whether what encloses it exists already.
+    exists: bool,
+    unclaimed: bool,
+}
+
+impl Planner<'_> {
+    fn enter<'a>(&self, parent: &Place<'a>, path: Path, name: &str) -> Place<'a> {
+        Place {
+            unclaimed: parent.unclaimed || (!self.unclaimed.is_empty() && self.unclaimed.contains(&path.to_string())),
+            path,
+            config: parent.config.get(name),
+            stated: parent.stated.get(name),
+            effective: parent.effective.get(name),
+            exists: parent.exists,
+        }
+    }
+
+    fn block(&mut self, block: &Block, here: &Place) -> Value {
+        let fields = block.inputs().map(|field| {
+            let mut place = self.enter(here, here.path.join(field.name), field.name);
+            let displaced = |rival| block.field(rival).is_some_and(|rival| rival.is_set(here.config.get(rival.name)));
+            place.unclaimed &= !field.behaviour.local && !block.rivals(field.name).any(displaced);
+            (field.name.to_owned(), self.field(field, place, here.config.is_null()))
+        });
+        fields.collect()
+    }
+
+    fn field(&mut self, field: &Field, mut place: Place, in_absent_block: bool) -> Value {
+        let config = place.config;
+        if field.is_write_only() {
+            Value::Null
+        } else if *config == Value::Unknown {
+            Value::Unknown
+        } else if let Some(body) = field.single_block().filter(|_| !(field.nullable && config.is_null())) {
+            place.exists &= !(field.nullable && place.effective.is_null());
+            let planned = self.block(body, &place);
+            if config.is_null() { Value::Null } else { planned }
+        } else if let Some(body) = field.labelled_block() {
+            self.labelled(body, &place)
+        } else if field.block && !field.is_set(config) {
+            self.inherit(field, &place, place.unclaimed);
+            field.absent()
+        } else if let Some(body) = field.ty.body().filter(|_| field.block) {
+            repeated(body, &place)
+        } else if config.is_null() {
+            self.left_out(field, &place, in_absent_block)
+        } else if !place.stated.is_null() && field.same(config, place.stated) {
+            place.stated.clone()
+        } else {
+            config.clone()
+        }
+    }
+
+    fn labelled(&mut self, body: &Block, blocks: &Place) -> Value {
+        for (label, block) in blocks.effective.entries().filter(|(label, _)| blocks.config.get(label).is_null()) {
+            let path = blocks.path.key(label).to_string();
+            if blocks.unclaimed || self.unclaimed.contains(&path) {
+                self.inherited.insert(path, block.to_json().to_string());
+            }
+        }
+        let planned = blocks.config.entries().map(|(label, _)| {
+            let mut place = self.enter(blocks, blocks.path.key(label), label);
+            place.exists &= !place.effective.is_null();
+            (label.clone(), self.block(body, &place))
+        });
+        planned.collect()
+    }
+
+    /// An attribute that the configuration does not set.
+    fn left_out(&mut self, field: &Field, place: &Place, in_absent_block: bool) -> Value {
+        let behaviour = field.behaviour;
+        // The default of an immutable attribute applies at create only.
+        let fixed = behaviour.computed || (behaviour.immutable && !field.default.is_null());
+        if !place.exists {
+            return if behaviour.computed { Value::Unknown } else { field.default.clone() };
+        }
+        self.inherit(field, place, if fixed { in_absent_block } else { place.unclaimed });
+        let value = if fixed || place.unclaimed { field.or_default(place.effective) } else { &field.default };
+        if field.same(value, place.stated) { place.stated.clone() } else { value.clone() }
+    }
+
+    fn inherit(&mut self, field: &Field, place: &Place, kept: bool) {
+        if kept && place.exists && !field.same(place.effective, &Value::Null) {
+            self.inherited.insert(place.path.to_string(), place.effective.to_json().to_string());
+        }
+    }
+}
+
+/// Repeated blocks count as one value, so nothing in them is inherited. Each only borrows its predecessor's spelling.
+fn repeated(body: &Block, blocks: &Place) -> Value {
+    let planned = blocks.config.items().iter().enumerate().map(|(index, config)| {
+        let stated = blocks.stated.at(&index.into());
+        propose(body, config, Proposal { stated, effective: stated, unclaimed: &BTreeSet::new() }).0
+    });
+    Value::List(planned.collect())
+}

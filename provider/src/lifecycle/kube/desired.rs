@@ -1,0 +1,88 @@
+//! One object that a resource wants, and how far it is the resource's own.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use serde_json::{Value as Json, json};
+use tfplugin::Result;
+
+use crate::kubernetes::Key;
+use crate::kubernetes::mapping::put;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// The object that the resource stands for. It carries the attempt's ID and the flags.
+    Main,
+    /// Written before the main object, and deleted after it.
+    Support,
+    /// Written after the main object, watched with it, and deleted after it.
+    Follower,
+    /// Written before the main object, and never deleted, since others may use it too.
+    Shared,
+    /// Somebody else's, which the resource reads or refers to. If it used to be ours, it is not pruned.
+    Referenced,
+    /// Not wanted now. It is looked for, and deleted if it is ours.
+    Unwanted,
+}
+
+#[derive(Clone)]
+pub struct Desired {
+    pub key: Key,
+    pub role: Role,
+    /// Without its kind and name.
+    pub body: Json,
+    /// Makes the data of a Secret that is filled once, by the resource's create, and never again.
+    pub(super) generate: Option<fn() -> Result<Json>>,
+    /// Whether the body holds a write-only input.
+    pub(super) write_only: bool,
+}
+
+impl Desired {
+    pub fn new(role: Role, key: Key, body: Json) -> Self {
+        Self { key, role, body, generate: None, write_only: false }
+    }
+
+    pub fn referenced(key: Key) -> Self {
+        Self::new(Role::Referenced, key, json!({}))
+    }
+
+    pub fn unwanted(key: Key) -> Self {
+        Self::new(Role::Unwanted, key, json!({}))
+    }
+
+    /// A supporting Secret whose content is no secret, such as a public key.
+    pub fn secret(key: Key, entry: &str, content: &str) -> Self {
+        Self::new(Role::Support, key, json!({ "data": Self::secret_data(entry, content.as_bytes()) }))
+    }
+
+    /// A supporting Secret that holds a write-only input, which is `None` outside plan and apply.
+    pub fn write_only_secret(key: Key, entry: &str, content: Option<&str>) -> Self {
+        let body = content.map_or(json!({}), |content| json!({ "data": Self::secret_data(entry, content.as_bytes()) }));
+        Self { write_only: content.is_some(), ..Self::new(Role::Support, key, body) }
+    }
+
+    /// A supporting Secret with a generated key. If it is lost it is not made again: the new key would open nothing.
+    pub fn generated_secret(key: Key, generate: fn() -> Result<Json>) -> Self {
+        Self { generate: Some(generate), ..Self::new(Role::Support, key, json!({})) }
+    }
+
+    /// Merges more into the body, at a dotted path.
+    #[must_use]
+    pub fn with(mut self, path: &str, value: Json) -> Self {
+        put(&mut self.body, path, value);
+        self
+    }
+
+    /// The `data` of a Secret with one entry.
+    pub fn secret_data(entry: &str, content: &[u8]) -> Json {
+        json!({ entry: BASE64_STANDARD.encode(content) })
+    }
+
+    pub(super) fn is_written(&self) -> bool {
+        !matches!(self.role, Role::Referenced | Role::Unwanted)
+    }
+
+    /// Whether it is made for this resource alone.
+    pub(super) fn is_part(&self) -> bool {
+        matches!(self.role, Role::Support | Role::Follower)
+    }
+}

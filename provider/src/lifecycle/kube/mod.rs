@@ -1,0 +1,111 @@
+//! Resources that consist of Kubernetes objects. They only state facts; the lifecycle fetches, writes and waits.
+
+mod adapter;
+mod desired;
+mod discovery;
+pub mod marks;
+mod objects;
+
+use async_trait::async_trait;
+pub use desired::{Desired, Role};
+pub use discovery::Selection;
+pub use objects::Objects;
+use serde_json::Value as Json;
+use tfplugin::{Draft, Result, Schema};
+
+use super::{Context, Definition, Readiness};
+use crate::kubernetes::{Key, Kind, Object, Query, Snapshot, mapping};
+use crate::values::{Annotations, Labels};
+
+/// A resource with one main object, which its `at` paths describe, and perhaps others that serve it.
+#[async_trait]
+pub trait KubeResource: Definition {
+    /// The kind of the main object.
+    const KIND: Kind;
+    /// The main object's name, if there is no `name` attribute.
+    const NAME: &'static str = "";
+    /// The main object's namespace, if its kind has one and there is no `namespace` attribute.
+    const NAMESPACE: &'static str = "";
+    /// The kinds of its other objects, so that a resumed run finds those that are no longer configured.
+    const PARTS: &'static [Kind] = &[];
+    /// Whether a missing namespace is created. It is never deleted.
+    const CREATES_NAMESPACE: bool = false;
+    /// Whether the main object belongs to the cluster, and so is only ever patched.
+    const PATCHES_ONLY: bool = false;
+    /// Whether it has a [`Self::readiness`], so that an update is flagged on the object until it has been waited for.
+    const WAITS: bool = false;
+    /// Whether `terraform query` can list it.
+    const LISTED: bool = false;
+
+    /// The main object's key.
+    fn key(&self) -> Key {
+        discovery::key_of::<Self>(&self.encode())
+    }
+
+    /// The main object, without its kind and name.
+    fn render(&self) -> Json {
+        mapping::render(self)
+    }
+
+    /// Its other objects.
+    fn parts(&self) -> Vec<Desired> {
+        Vec::new()
+    }
+
+    /// Reads what the `at` paths, which have been read already, do not cover. `prior` is `None` in an import, and `live`
+    /// then holds only the main object.
+    fn read_rest(_seen: &mut Draft<Self>, _prior: Option<&Self>, _main: &Object, _live: &Snapshot) {}
+
+    /// Its outputs. By default, those that have an `at` path in the main object.
+    fn status(&self, main: Option<&Object>, _live: &Snapshot) -> Draft<Self::Outputs> {
+        let mut outputs = Draft::default();
+        mapping::read(&mut outputs, main.map_or(&Json::Null, Object::json));
+        outputs
+    }
+
+    /// Others' objects that it reads at every refresh, and watches while it waits.
+    fn related(&self) -> Vec<Query> {
+        Vec::new()
+    }
+
+    /// Others' objects that only [`Self::readiness`] needs.
+    fn watched(&self) -> Vec<Query> {
+        Vec::new()
+    }
+
+    /// Whether the status answers the current spec. `live` has its followers, and what is related or watched.
+    fn readiness(&self, _main: &Object, _live: &Snapshot) -> Readiness {
+        Readiness::Ready
+    }
+
+    /// Acts on what a wait sees, as by approving something. It is called at each change, so it must be idempotent.
+    async fn react(&self, _live: &Snapshot, _cx: &Context) -> Result<()> {
+        Ok(())
+    }
+
+    /// A version to reach, and wait for, on the way from `current` to this one.
+    fn first_step(&self, _current: &Self, _live: &Snapshot) -> Option<Self> {
+        None
+    }
+
+    /// What [`Self::readiness`] needs to know of the time before this update. It reads it with [`marks::update_note`].
+    fn update_note(&self, _current: &Self, _main: &Object) -> Option<String> {
+        None
+    }
+
+    /// A merge patch for the main object when the resource is destroyed, before any delete.
+    fn farewell(&self, _main: &Object) -> Option<Json> {
+        None
+    }
+}
+
+/// The labels and annotations of a main object. Keys that others add are left alone.
+#[derive(Clone, Debug, Default, PartialEq, Schema)]
+pub struct Metadata {
+    /// Labels of the object.
+    #[schema(at = "metadata.labels")]
+    pub labels: Labels,
+    /// Annotations of the object.
+    #[schema(at = "metadata.annotations", check = marks::not_reserved)]
+    pub annotations: Annotations,
+}

@@ -1,0 +1,189 @@
+//! Bringing a set of objects into being, and out of it, without touching what belongs to others.
+
+use futures::future::join_all;
+use serde_json::{Value as Json, json};
+use tfplugin::{Diagnostic, Result};
+
+use super::{Desired, Role, marks};
+use crate::kubernetes::mapping::{find, put};
+use crate::kubernetes::{Cluster, Key, NAMESPACE, Object, Query, SECRET, Snapshot, patch};
+use crate::lifecycle::{Context, Ownership};
+
+/// The objects of one version of a resource. A resource that lives in another API may have parts and no main object.
+pub struct Objects {
+    /// What the parts are marked with.
+    pub owner: String,
+    pub items: Vec<Desired>,
+    pub creates_namespace: bool,
+}
+
+/// One request.
+enum Step<'a> {
+    Create(&'a Key, Json),
+    Patch(Object, Json),
+}
+
+impl Objects {
+    /// Adds to `live` those that have not been looked up.
+    pub async fn fetch(&self, live: &mut Snapshot, cluster: &Cluster) -> Result<()> {
+        let unseen = self.items.iter().filter(|item| !live.was_looked_up(&item.key));
+        let queries: Vec<Query> = unseen.map(|item| item.key.clone().into()).collect();
+        live.update(cluster.snapshot(&queries).await?);
+        Ok(())
+    }
+
+    /// The live parts that bear this resource's mark. An import also takes those that it lists and nobody has marked.
+    pub fn own_parts<'a>(&self, live: &'a Snapshot, imported: bool) -> Vec<&'a Object> {
+        let candidates = self.items.iter().filter(|item| item.is_part() || item.role == Role::Unwanted);
+        let own = candidates
+            .filter_map(|item| live.get(&item.key).filter(|part| self.owns(part, imported && item.is_part())));
+        own.collect()
+    }
+
+    fn owns(&self, part: &Object, if_unmarked: bool) -> bool {
+        part.annotation(marks::OWNER).map_or(if_unmarked, |owner| owner == self.owner)
+    }
+
+    /// Those that should exist and do not.
+    pub fn missing<'a>(&'a self, live: &'a Snapshot) -> impl Iterator<Item = &'a Desired> {
+        self.items
+            .iter()
+            .filter(|item| item.is_written() && live.was_looked_up(&item.key) && live.get(&item.key).is_none())
+    }
+
+    /// Whether a Secret holds something other than its write-only input, or outlives that input.
+    pub async fn secrets_differ(&self, cluster: &Cluster) -> Result<bool> {
+        let unwanted_secret = |item: &Desired| item.role == Role::Unwanted && item.key.kind == SECRET;
+        let secrets: Vec<_> = self.items.iter().filter(|item| item.write_only || unwanted_secret(item)).collect();
+        let live = cluster.snapshot(&Vec::from_iter(secrets.iter().map(|item| item.key.clone().into()))).await?;
+        Ok(secrets.iter().any(|item| match live.get(&item.key) {
+            Some(secret) if item.write_only => {
+                patch::difference(&Json::Null, find(&item.body, "data"), secret.at("data")).is_some()
+            }
+            Some(secret) => self.owns(secret, false),
+            None => item.write_only,
+        }))
+    }
+
+    /// Takes the cluster from `current` to these objects. `flags` are annotations for the main object. They are written
+    /// with it if `ownership` is creating, or if anything changes. Every conflict is found before the first write.
+    pub async fn write(
+        &self,
+        current: Option<&Objects>,
+        flags: &Json,
+        live: &mut Snapshot,
+        ownership: &Ownership,
+        cx: &Context<'_>,
+    ) -> Result<()> {
+        let cluster = cx.kubernetes()?;
+        self.fetch(live, &cluster).await?;
+        let obsolete = self.obsolete(current, live, ownership.is_imported());
+        let steps = |flags: &Json| {
+            let written = self.items.iter().filter(|item| item.is_written());
+            let steps =
+                written.map(|item| Ok(self.step(item, current, flags, live, ownership)?.map(|step| (item.role, step))));
+            steps.filter_map(Result::transpose).collect::<Result<Vec<_>>>()
+        };
+        if !ownership.is_creating() && obsolete.is_empty() && steps(&json!({}))?.is_empty() {
+            return Ok(());
+        }
+        let steps = steps(flags)?;
+        for stage in [&[Role::Support, Role::Shared][..], &[Role::Main], &[Role::Follower]] {
+            let requests =
+                steps.iter().filter(|(role, _)| stage.contains(role)).map(|(_, step)| self.perform(step, &cluster));
+            // Every request gets its answer before a failure is reported, so that none lands after the clean-up.
+            let answers = join_all(requests).await;
+            answers.iter().flatten().for_each(|object| live.insert(object.clone()));
+            answers.into_iter().try_for_each(|answer| answer.map(drop))?;
+        }
+        cx.delete_all(&Vec::from_iter(&obsolete)).await?;
+        obsolete.into_iter().for_each(|object| live.mark_absent(object.key));
+        Ok(())
+    }
+
+    fn obsolete(&self, current: Option<&Objects>, live: &Snapshot, imported: bool) -> Vec<Object> {
+        let mut own = self.own_parts(live, false);
+        own.extend(current.into_iter().flat_map(|current| current.own_parts(live, imported)));
+        own.retain(|part| !self.items.iter().any(|item| item.key == part.key && item.role != Role::Unwanted));
+        // A generated key may still open something, whatever the configuration now says.
+        let generated = current.into_iter().flat_map(|current| &current.items).filter(|item| item.generate.is_some());
+        generated.for_each(|item| own.retain(|part| part.key != item.key));
+        own.sort_by_key(|part| &part.key);
+        own.dedup_by_key(|part| &part.key);
+        own.into_iter().cloned().collect()
+    }
+
+    fn step<'a>(
+        &self,
+        item: &'a Desired,
+        current: Option<&Objects>,
+        flags: &Json,
+        live: &Snapshot,
+        ownership: &Ownership,
+    ) -> Result<Option<Step<'a>>> {
+        let mut body = item.body.clone();
+        if item.is_part() {
+            put(&mut body, "metadata.annotations", json!({ marks::OWNER: self.owner }));
+        } else if item.role == Role::Main && *flags != json!({}) {
+            put(&mut body, "metadata.annotations", flags.clone());
+        }
+        let Some(object) = live.get(&item.key) else {
+            return match item.generate {
+                Some(_) if current.is_some() => Ok(None),
+                Some(generate) => Ok(Some(Step::Create(&item.key, item_with(body, generate()?)))),
+                None => Ok(Some(Step::Create(&item.key, body))),
+            };
+        };
+        if item.is_part() && !self.owns(object, ownership.is_imported()) {
+            return Err(taken(object));
+        }
+        if object.is_terminating() {
+            return Err(crate::lifecycle::create::terminating(&object.deletion_progress()));
+        }
+        let before = current.and_then(|current| current.items.iter().find(|before| before.key == item.key));
+        let before = before.map_or(&Json::Null, |before| &before.body);
+        Ok(patch::difference(before, &body, object.json()).map(|patch| Step::Patch(object.clone(), patch)))
+    }
+
+    async fn perform(&self, step: &Step<'_>, cluster: &Cluster) -> Result<Object> {
+        let (key, body) = match step {
+            Step::Patch(object, patch) => return Ok(cluster.patch(object, patch.clone()).await?),
+            Step::Create(key, body) => (*key, body),
+        };
+        let mut created = cluster.create(key, body).await;
+        if let (Err(error), Some(namespace)) = (&created, &key.namespace)
+            && self.creates_namespace
+            && error.is_missing(NAMESPACE)
+        {
+            cluster.ensure_namespace(namespace).await?;
+            created = cluster.create(key, body).await;
+        }
+        match created {
+            // Either our own request took effect and its reply was lost, or somebody else was quicker.
+            Err(error) if error.code() == Some(409) => {
+                let object = cluster.get(key).await?.ok_or(error)?;
+                let agrees = |mark| {
+                    find(body, "metadata.annotations")
+                        .get(mark)
+                        .is_none_or(|ours| ours.as_str() == object.annotation(mark))
+                };
+                if agrees(marks::ATTEMPT) && agrees(marks::OWNER) { Ok(object) } else { Err(taken(&object)) }
+            }
+            created => Ok(created?),
+        }
+    }
+}
+
+fn item_with(mut body: Json, data: Json) -> Json {
+    put(&mut body, "data", data);
+    body
+}
+
+fn taken(object: &Object) -> Diagnostic {
+    let owner = object
+        .annotation(marks::OWNER)
+        .map_or("was not made by this resource".into(), |owner| format!("belongs to {owner}"));
+    let detail =
+        format!("{} exists and {owner}, so it is left as it is. Remove it, or choose another name.", object.key);
+    Diagnostic::error("The object already exists", detail)
+}

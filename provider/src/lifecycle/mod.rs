@@ -1,0 +1,34 @@
+//! Plan, apply, wait, resume and protect, written once for every resource.
+//!
+//! A resource implements [`Definition`], and then either [`KubeResource`], if Kubernetes objects are all there is to
+//! it, or [`Resource`], if it calls other APIs. [`Managed`] drives it through the CLI's calls:
+//!
+//! - `refresh` reads it, `plan` decides on a change, `create`, `update` and `delete` make it, and `import` finds it.
+//! - `inputs` has the rules that go attribute by attribute.
+//! - `kube` turns a [`KubeResource`] into a [`Resource`].
+
+mod context;
+mod create;
+mod delete;
+mod holders;
+mod import;
+mod inputs;
+mod kube;
+mod lookups;
+mod managed;
+mod ownership;
+mod plan;
+mod refresh;
+mod resource;
+mod state;
+mod update;
+mod wait;
+
+pub use context::{Context, ProviderConfig, Session};
+pub use holders::Holder;
+pub use kube::{Desired, KubeResource, Metadata, Objects, Role, Selection, marks};
+pub use lookups::{DataSource, Ephemeral, Lookup};
+pub use managed::Managed;
+pub use ownership::{Found, Marks, Ownership};
+pub use resource::{Definition, Imported, Reading, Resource, Write};
+pub use wait::{Readiness, Waiter};

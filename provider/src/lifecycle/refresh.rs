@@ -1,0 +1,131 @@
+//! Finding a state entry's object, and reading it.
+
+use tfplugin::{Diagnostic, Draft, Result, Schema, Value};
+
+use super::inputs::{Scope, settle};
+use super::ownership::Pending;
+use super::state::{Record, State};
+use super::{Context, Found, Marks, Ownership, Reading, Resource};
+
+/// What a state entry finds behind its name.
+pub enum Standing {
+    Gone,
+    Leftovers,
+    /// The name is taken by an object that this entry did not make.
+    Foreign,
+    Ours(Marks),
+}
+
+/// Observes the resource, and makes sure that this is the cluster or subscription that the state was written against.
+/// `ownership` is brought up to date.
+pub async fn locate<R: Resource>(
+    resource: &R,
+    ownership: &mut Ownership,
+    cx: &Context<'_>,
+) -> Result<(Standing, R::Live)> {
+    let live = resource.observe(ownership, cx).await?;
+    let found = resource.find(&live);
+    let mut moved = false;
+    // The object's own UID is proof enough, and saves a request.
+    if ownership.home.is_none() || !matches!(&found, Found::Object(marks) if ownership.has_uid_of(marks)) {
+        let home = resource.home(cx).await?;
+        if let Some((then, now)) = ownership.home.as_ref().zip(home.as_ref()).filter(|(then, now)| then != now) {
+            if !cx.allows_cluster_change() {
+                return Err(elsewhere(&resource.id(&live), then, now));
+            }
+            moved = true;
+        }
+        ownership.home = home;
+    }
+    let standing = match found {
+        Found::Nothing => Standing::Gone,
+        Found::Leftovers => Standing::Leftovers,
+        Found::Unowned => Standing::Ours(Marks::default()),
+        Found::Object(marks) if moved || ownership.owns(&marks) => {
+            ownership.uid.clone_from(&marks.uid);
+            Standing::Ours(marks)
+        }
+        Found::Object(_) => Standing::Foreign,
+    };
+    Ok((standing, live))
+}
+
+fn elsewhere(id: &str, then: &str, now: &str) -> Diagnostic {
+    let detail = format!(
+        "The state of {id} was written against {then}, but the provider is connected to {now}. Check the provider's \
+         settings and the current context. If the move is intended, set `allow_cluster_change = true` on the provider."
+    );
+    Diagnostic::error("The state belongs to another cluster or subscription", detail)
+}
+
+pub fn foreign(subject: &str) -> Diagnostic {
+    let detail = format!(
+        "{subject} now names an object that another run made or took over. It is left alone, and dropped from this state."
+    );
+    Diagnostic::warning("The object is no longer ours", detail)
+}
+
+/// What the API holds of `resource`'s inputs, before the rules of [`settle`].
+pub fn read<R: Resource>(resource: &R, live: &R::Live, ownership: &Ownership) -> Reading<R> {
+    let imported = ownership.is_imported();
+    let mut reading =
+        Reading { inputs: Draft::from(resource), drift: Vec::new(), warnings: Default::default(), imported };
+    resource.read(live, &mut reading);
+    reading
+}
+
+/// The state after a refresh; `None` if the resource is gone.
+pub async fn refresh<R: Resource>(mut state: State, cx: &Context<'_>) -> Result<Option<State>> {
+    let (resource, subject, mut ownership) = (state.inputs::<R>()?, state.subject::<R>(), state.ownership());
+    let (standing, live) = locate(&resource, &mut ownership, cx).await?;
+    let drift = match standing {
+        Standing::Gone => return Ok(None),
+        Standing::Foreign => {
+            cx.report(foreign(&subject));
+            return Ok(None);
+        }
+        // It stays in the state, so that a destroy removes the rest.
+        Standing::Leftovers => {
+            ownership.pending = Some(Pending::Cleanup);
+            vec![format!("{subject} is gone, but objects that were made for it remain.")]
+        }
+        Standing::Ours(marks) => {
+            let reading = read(&resource, &live, &ownership);
+            let (inputs, invalid) =
+                settle(R::block(), &state.0, reading.inputs.value(), Scope::Ours(&state.inherited()));
+            state.0.extend(inputs);
+            state.0.extend(outputs(&resource, &live));
+            state.record(Record::ID, &Some(resource.id(&live)));
+            cx.report(reading.warnings);
+            cx.report(ownership.is_creating().then(|| unfinished(&subject)));
+            let invalid = invalid.into_iter().filter(|_| ownership.pending != Some(Pending::Import));
+            marks.terminating.into_iter().chain(reading.drift).chain(invalid).collect()
+        }
+    };
+    state.record(Record::DRIFT, &drift);
+    state.set_ownership(&ownership);
+    Ok(Some(state))
+}
+
+fn unfinished(subject: &str) -> Diagnostic {
+    let detail = format!(
+        "The next apply resumes the create of {subject} with the same objects. If the plan calls this a replacement, \
+         nothing is deleted, as long as the immutable settings are unchanged. To start afresh, use `destroy -target`."
+    );
+    Diagnostic::warning("An earlier create did not finish", detail)
+}
+
+/// The inputs that the API holds now, as far as `claimed` and `scope` reach.
+pub fn current<R: Resource>(claimed: &R, live: &R::Live, ownership: &Ownership, scope: Scope) -> Value {
+    settle(R::block(), &claimed.encode(), read(claimed, live, ownership).inputs.value(), scope).0
+}
+
+/// Every output, null where the API has none or holds something that does not fit the schema.
+pub fn outputs<R: Resource>(resource: &R, live: &R::Live) -> Value {
+    let found = Value::from(resource.outputs(live));
+    let fields = R::Outputs::block().fields.iter().map(|field| {
+        let value = found.get(field.name);
+        (field.name.to_owned(), if field.ty.validate(value).has_errors() { Value::Null } else { value.clone() })
+    });
+    fields.collect()
+}

@@ -1,0 +1,147 @@
+//! What a resource tells the lifecycle.
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use serde_json::Value as Json;
+use tfplugin::schema::Block;
+use tfplugin::{Diagnostic, Diagnostics, Draft, ImportKey, Result, Schema, Value};
+
+use super::{Context, Found, Ownership};
+
+/// What every resource states, whichever API is behind it. The struct's fields are its inputs.
+///
+/// Write-only inputs are present while planning, creating and updating, and `None` at any other time.
+#[async_trait]
+pub trait Definition: Schema + Clone + Send + Sync + 'static {
+    /// Its name in HCL.
+    const TYPE: &'static str;
+    /// Replacing it destroys data or access. It gets `allow_replace` and `deletion_protection`.
+    const GUARDED: bool = false;
+    /// Changing or deleting it can break something that uses it. It gets `force_destroy`; see [`Self::ensure_unused`].
+    const CAN_BE_IN_USE: bool = false;
+    /// The default for each of its timeouts.
+    const TIMEOUT: Duration = Duration::from_mins(10);
+    /// Raise it, and add a step to [`Self::upgrade`], when a released state would no longer mean the same.
+    const STATE_VERSION: i64 = 0;
+
+    /// Its read-only attributes. An update leaves them known, unless they are marked `late` or `follows(…)`.
+    type Outputs: Schema + Send;
+
+    /// Rewrites a state of format `from` to format `from + 1`.
+    fn upgrade(_from: i64, _state: &mut Json) -> Result<()> {
+        Ok(())
+    }
+
+    /// Gives the outputs that the plan can know, and sets the `computed` inputs that it can.
+    fn foresee(_planned: &mut Draft<Self>) -> Draft<Self::Outputs> {
+        Draft::default()
+    }
+
+    /// Judges a change to an existing resource, offline. It runs again at apply, when all of `next` is known.
+    fn review(&self, _outputs: &Draft<Self::Outputs>, _next: &Draft<Self>) -> Diagnostics {
+        Diagnostics::default()
+    }
+
+    /// Sets the `computed` inputs that are still `None`, at the start of a create.
+    async fn choose(&mut self, _cx: &Context) -> Result<()> {
+        Ok(())
+    }
+
+    /// Checks that need the API. They run before the first write, and while planning if all inputs are known.
+    /// An `Err` means that the check could not be made, which a plan passes over.
+    async fn preflight(&self, _prior: Option<&Self>, _cx: &Context) -> Result<Diagnostics> {
+        Ok(Diagnostics::default())
+    }
+
+    /// Refuses to become `next`, or with `None` to be deleted, under something that uses it. See [`Context::refuse_holders`].
+    async fn ensure_unused(&self, _next: Option<&Self>, _cx: &Context) -> Result<Diagnostics> {
+        Ok(Diagnostics::default())
+    }
+}
+
+/// How to observe and change a resource. The lifecycle owns the deadline, and may drop any of these at any `await`.
+#[async_trait]
+pub trait Resource: Definition {
+    /// Whatever [`Self::observe`] fetches.
+    type Live: Send + Sync;
+
+    /// The value of `id`, which is also what imports it.
+    fn id(&self, live: &Self::Live) -> String;
+
+    /// Names the cluster or subscription that it lives in, so that a refresh against another is noticed.
+    async fn home(&self, cx: &Context) -> Result<Option<String>>;
+
+    /// Fetches everything that belongs to it. What does not exist is no error.
+    async fn observe(&self, ownership: &Ownership, cx: &Context) -> Result<Self::Live>;
+
+    /// Whether it exists, and whose it is.
+    fn find(&self, live: &Self::Live) -> Found;
+
+    /// Overwrites the inputs that the API holds. The lifecycle then keeps the user's spelling, and drops what others added.
+    fn read(&self, live: &Self::Live, reading: &mut Reading<Self>);
+
+    /// Its outputs, as far as they are there: an unfinished create has few.
+    fn outputs(&self, live: &Self::Live) -> Draft<Self::Outputs>;
+
+    /// Whether a write-only input differs from what the API holds.
+    async fn secrets_differ(&self, _ownership: &Ownership, _cx: &Context) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// Creates what is missing, changes what differs and removes what is no longer wanted, keeping `live` up to date.
+    /// While [`Ownership::is_creating`], the main object must get the attempt's ID and the unfinished flag in one request.
+    async fn write(&self, write: Write<'_, Self>, cx: &Context) -> Result<()>;
+
+    /// Returns once it is ready, and clears the unfinished flag.
+    async fn finish(&self, live: &mut Self::Live, ownership: &Ownership, cx: &Context) -> Result<()>;
+
+    /// Deletes whatever of it is ours, and returns once that is gone.
+    async fn delete(&self, live: Self::Live, ownership: &Ownership, cx: &Context) -> Result<()>;
+
+    /// Reads an existing object's inputs, at least the required ones. A refresh follows.
+    async fn import(_key: ImportKey, _cx: &Context) -> Result<Imported<Self>> {
+        Err(Diagnostic::error("Cannot import", format!("{} has no object behind it to import.", Self::TYPE)))
+    }
+
+    /// Translates the state of another type of resource, offline.
+    fn move_from(source_type: &str, _source: &Json) -> Result<Imported<Self>> {
+        Err(Diagnostic::error("Cannot move", format!("The state of {source_type} cannot become {}.", Self::TYPE)))
+    }
+
+    /// The schema of its `list` block, if `terraform query` can list it.
+    fn list_schema() -> Option<&'static Block> {
+        None
+    }
+
+    /// What an import would give for each object that a `list` block matches.
+    async fn list(_config: &Value, _cx: &Context) -> Result<Vec<Imported<Self>>> {
+        Ok(Vec::new())
+    }
+}
+
+/// What [`Resource::read`] fills in.
+pub struct Reading<R> {
+    /// The inputs. They start as those in the state.
+    pub inputs: Draft<R>,
+    /// Differences that no attribute shows, such as a missing part. The plan lists them, and `write` repairs them.
+    pub drift: Vec<String>,
+    /// Damage that the provider must not repair.
+    pub warnings: Diagnostics,
+    /// Whether the resource was imported, and so may lack parts that a create would have made.
+    pub imported: bool,
+}
+
+/// What [`Resource::write`] works from.
+pub struct Write<'a, R: Resource> {
+    /// The inputs as the API holds them now; `None` if nothing exists yet.
+    pub current: Option<&'a R>,
+    pub live: &'a mut R::Live,
+    pub ownership: &'a Ownership,
+}
+
+/// An object that the provider did not create.
+pub struct Imported<R> {
+    pub id: String,
+    pub inputs: Draft<R>,
+}

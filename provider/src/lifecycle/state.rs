@@ -1,0 +1,175 @@
+//! The attributes that the lifecycle adds to every resource.
+
+use std::time::Duration;
+
+use tfplugin::schema::{Block, Field};
+use tfplugin::{Draft, FieldRef, Result, Schema, Typed, Value};
+
+use super::inputs::Inherited;
+use super::ownership::Pending;
+use super::{Definition, Ownership};
+use crate::values::GoDuration;
+
+/// Settings that direct the lifecycle. A resource has those that apply to it.
+#[derive(Debug, Schema)]
+pub struct Controls {
+    /// Permit a change, a `-replace` or a `taint` that destroys this resource and creates it anew.
+    #[schema(local)]
+    pub allow_replace: Option<bool>,
+    /// Refuse to destroy or replace this resource. Apply `false` first to lift it.
+    #[schema(local)]
+    pub deletion_protection: Option<bool>,
+    /// Change or destroy this resource even if that breaks something that uses it. Apply it before the destroy.
+    #[schema(local)]
+    pub force_destroy: Option<bool>,
+    /// How long each operation may take, waiting included.
+    #[schema(block, local)]
+    pub timeouts: Timeouts,
+}
+
+#[derive(Debug, Schema)]
+pub struct Timeouts {
+    /// For a create, such as `45m`.
+    #[schema(local)]
+    pub create: Option<GoDuration>,
+    /// For an update.
+    #[schema(local)]
+    pub update: Option<GoDuration>,
+    /// For a destroy.
+    #[schema(local)]
+    pub delete: Option<GoDuration>,
+}
+
+/// What the lifecycle records.
+#[derive(Debug, Schema)]
+pub struct Record {
+    /// The ID by which it is imported.
+    pub id: Option<String>,
+    /// Whether the last create or update finished, its wait included.
+    pub provisioned: Option<bool>,
+    /// Counts the changes to write-only inputs, which a plan finds by comparing them with the cluster.
+    pub secrets_revision: Option<i64>,
+    /// Differences that no other attribute shows, such as a missing part. The next apply repairs them.
+    pub drift: Vec<String>,
+    /// Settings that are kept as they were found, because the configuration has never set them, in JSON by path.
+    pub inherited: Inherited,
+    /// How the provider recognises the object as this resource's own.
+    pub ownership: Ownership,
+}
+
+/// A resource's whole schema.
+pub fn schema<R: Definition>() -> Block {
+    let mut block = Block { doc: R::block().doc, ..Block::default() };
+    block.include(R::block());
+    let has_secrets = has_write_only(&block);
+    block.include(Controls::block());
+    block.include_outputs(R::Outputs::block());
+    block.include_outputs(Record::block());
+    let unwanted = [
+        (Controls::ALLOW_REPLACE.name(), R::GUARDED),
+        (Controls::DELETION_PROTECTION.name(), R::GUARDED),
+        (Controls::FORCE_DESTROY.name(), R::CAN_BE_IN_USE),
+        (Record::SECRETS_REVISION.name(), has_secrets),
+    ];
+    block.fields.retain(|field| !unwanted.contains(&(field.name, false)));
+    block
+}
+
+fn has_write_only(block: &Block) -> bool {
+    block.fields.iter().any(|field| field.is_write_only() || field.ty.body().is_some_and(has_write_only))
+}
+
+/// A resource's state or plan.
+#[derive(Clone, Debug)]
+pub struct State(pub Value);
+
+impl State {
+    pub fn ownership(&self) -> Ownership {
+        Record::OWNERSHIP.decode(&self.0).unwrap_or_default()
+    }
+
+    pub fn pending(&self) -> Option<Pending> {
+        self.ownership().pending
+    }
+
+    pub fn set_ownership(&mut self, ownership: &Ownership) {
+        Record::OWNERSHIP.encode(&mut self.0, ownership);
+        Record::PROVISIONED.encode(&mut self.0, &Some(ownership.pending.is_none()));
+    }
+
+    pub fn set_pending(&mut self, pending: Option<Pending>) {
+        self.set_ownership(&Ownership { pending, ..self.ownership() });
+    }
+
+    pub fn inherited(&self) -> Inherited {
+        Record::INHERITED.decode(&self.0).unwrap_or_default()
+    }
+
+    /// Sets a recorded attribute. An empty one is null, which keeps it out of plans.
+    pub fn record<T: Typed>(&mut self, field: FieldRef<Record, T>, value: &T) {
+        let value = value.encode();
+        self.0.set(field.name(), if value.is_unset() { Value::Null } else { value });
+    }
+
+    pub fn mark_unknown<T: Typed>(&mut self, field: FieldRef<Record, T>) {
+        self.0.set(field.name(), Value::Unknown);
+    }
+
+    /// Whether the next apply has work to do even if the configuration is unchanged.
+    pub fn is_unsettled(&self) -> bool {
+        self.pending().is_some() || !self.0.get(Record::DRIFT.name()).is_unset()
+    }
+
+    /// Whether a control is known to be `true`.
+    pub fn is(&self, control: FieldRef<Controls, Option<bool>>) -> bool {
+        control.decode(&self.0) == Ok(Some(true))
+    }
+
+    pub fn timeout<R: Definition>(&self, action: FieldRef<Timeouts, Option<GoDuration>>) -> Duration {
+        action.decode(self.0.get(Controls::TIMEOUTS.name())).ok().flatten().map_or(R::TIMEOUT, |limit| limit.0)
+    }
+
+    /// The inputs, with the inherited ones that the attributes cannot hold.
+    pub fn effective(&self, block: &Block) -> Value {
+        super::inputs::overlay(block, &self.0, &self.inherited())
+    }
+
+    pub fn inputs<R: Definition>(&self) -> Result<R> {
+        R::decode(&self.effective(R::block()))
+    }
+
+    /// The inputs of a plan, with the write-only ones from the configuration.
+    pub fn draft<R: Definition>(&self, config: &Value) -> Draft<R> {
+        let mut inputs = self.effective(R::block());
+        copy_write_only(R::block(), config, &mut inputs);
+        Draft::new(inputs)
+    }
+
+    /// Gives every attribute that the plan left unknown its value in `values`, which is null if it has none.
+    pub fn resolve(&mut self, block: &Block, values: &Value) {
+        for Field { name, .. } in &block.fields {
+            if *self.0.get(name) == Value::Unknown {
+                self.0.set(name, values.get(name).clone());
+            }
+        }
+    }
+
+    /// Names the resource in the log and in errors: `hcp_hosted_cluster clusters/hc1`.
+    pub fn subject<R: Definition>(&self) -> String {
+        let name = [Record::ID.name(), "name"].iter().find_map(|name| self.0.get(name).as_str());
+        name.map_or_else(|| R::TYPE.to_owned(), |name| format!("{} {name}", R::TYPE))
+    }
+}
+
+fn copy_write_only(block: &Block, config: &Value, inputs: &mut Value) {
+    for field in &block.fields {
+        let configured = config.get(field.name);
+        match field.single_block() {
+            Some(body) if matches!(configured, Value::Map(_)) => {
+                copy_write_only(body, configured, inputs.entry(field.name))
+            }
+            None if field.is_write_only() => inputs.set(field.name, configured.clone()),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! Waiting for Kubernetes objects, on watches.
+
+use std::time::Duration;
+
+use tfplugin::{Diagnostic, Result};
+use tokio::time::{Instant, timeout_at};
+
+use super::Context;
+use crate::kubernetes::{Object, Query, Snapshot, Watch};
+
+/// The summary of the error with which a lasting failure ends a wait.
+pub const LASTING_FAILURE: &str = "Stopped waiting: this needs attention";
+
+/// Whether something is done. The reasons name the object, the condition and the operator's message.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Readiness {
+    Ready,
+    Pending(String),
+    /// It needs a person. The reason also says what to do. The wait ends if this outlasts the grace period.
+    Failed(String),
+}
+
+/// Several things are ready when all are. A failure outranks whatever is merely pending.
+impl FromIterator<Readiness> for Readiness {
+    fn from_iter<I: IntoIterator<Item = Readiness>>(parts: I) -> Self {
+        parts.into_iter().fold(Self::Ready, |whole, part| match (whole, part) {
+            (Self::Failed(first), Self::Failed(second)) => Self::Failed(format!("{first}\n{second}")),
+            (Self::Pending(first), Self::Pending(second)) => Self::Pending(format!("{first}\n{second}")),
+            (failed @ Self::Failed(_), _) | (_, failed @ Self::Failed(_)) => failed,
+            (Self::Ready, other) | (other, Self::Ready) => other,
+        })
+    }
+}
+
+/// A wait in progress, for callers that act on each change.
+pub struct Waiter<'a> {
+    cx: &'a Context<'a>,
+    watch: Watch,
+    grace: Duration,
+    failure: Option<(Instant, String)>,
+}
+
+impl Waiter<'_> {
+    /// The objects as they are at first, and then after each change. Fails if a failure has outlasted the grace period.
+    pub async fn next(&mut self) -> Result<Snapshot> {
+        let Some((since, reason)) = &self.failure else { return Ok(self.watch.next().await?) };
+        let lasting = || Diagnostic::error(LASTING_FAILURE, reason.clone());
+        // Checked first, since a stream of updates would keep the timeout from firing.
+        if since.elapsed() > self.grace {
+            return Err(lasting());
+        }
+        Ok(timeout_at(*since + self.grace, self.watch.next()).await.map_err(|_| lasting())??)
+    }
+
+    /// Takes note of a verdict on the latest snapshot, and says whether the wait is over.
+    pub fn is_done(&mut self, readiness: Readiness) -> bool {
+        let since = self.failure.take().map_or_else(Instant::now, |(since, _)| since);
+        match readiness {
+            Readiness::Ready => return true,
+            Readiness::Pending(reason) => self.cx.operation.waiting_for(reason),
+            Readiness::Failed(reason) => {
+                self.cx.operation.waiting_for(&reason);
+                self.failure = Some((since, reason));
+            }
+        }
+        false
+    }
+
+    /// Shortens the grace period.
+    pub fn grace_at_most(mut self, limit: Duration) -> Self {
+        self.grace = self.grace.min(limit);
+        self
+    }
+
+    /// Waits until `judge` says `Ready`, and gives what it was shown.
+    pub async fn until(mut self, judge: impl Fn(&Snapshot) -> Readiness) -> Result<Snapshot> {
+        loop {
+            let snapshot = self.next().await?;
+            if self.is_done(judge(&snapshot)) {
+                return Ok(snapshot);
+            }
+        }
+    }
+}
+
+impl Context<'_> {
+    pub fn watch(&self, queries: Vec<Query>) -> Result<Waiter<'_>> {
+        Ok(Waiter {
+            cx: self,
+            watch: Watch::new(&self.kubernetes()?, queries),
+            grace: self.grace_period()?,
+            failure: None,
+        })
+    }
+
+    /// Deletes these very objects, and waits until they are gone. It never touches a finalizer.
+    pub async fn delete_all(&self, objects: &[&Object]) -> Result<()> {
+        let cluster = self.kubernetes()?;
+        let gone = futures::future::try_join_all(objects.iter().map(|object| cluster.delete(object))).await?;
+        let lingering: Vec<_> = objects.iter().zip(gone).filter(|(_, gone)| !gone).map(|(object, _)| *object).collect();
+        if lingering.is_empty() {
+            return Ok(());
+        }
+        let judge = |live: &Snapshot| {
+            let remaining = lingering.iter().filter_map(|old| live.get(&old.key).filter(|new| new.uid() == old.uid()));
+            remaining.map(|object| Readiness::Pending(object.deletion_progress())).collect()
+        };
+        self.watch(lingering.iter().map(|object| object.key.clone().into()).collect())?.until(judge).await.map(drop)
+    }
+}

@@ -1,0 +1,24 @@
+//! Everything that users can declare.
+
+pub mod metallb;
+
+use tfplugin::{Provider, Schema};
+
+use crate::lifecycle::{Managed, ProviderConfig, Session};
+
+/// The registry.
+pub fn provider() -> Provider<Session> {
+    let resources = [
+        // MetalLB
+        Managed::<metallb::Pool>::entry(),
+    ];
+    let data_sources = [];
+    let ephemeral_resources = [];
+    Provider {
+        config: ProviderConfig::block(),
+        configure: Session::new,
+        resources: resources.into(),
+        data_sources: data_sources.into(),
+        ephemeral_resources: ephemeral_resources.into(),
+    }
+}

@@ -1,0 +1,31 @@
+use std::fmt;
+
+use serde_json::{Map, Value as Json};
+use tfplugin::Text;
+
+use super::clean_text;
+
+/// An object written in JSON or YAML. Layout, comments and the order of keys mean nothing.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Document(pub Map<String, Json>);
+
+impl Text for Document {
+    fn parse(text: &str) -> Result<Self, String> {
+        let parsed = serde_saphyr::from_str::<Option<Json>>(&clean_text(text)?).map_err(|error| {
+            // The parser's own message quotes the text around the mistake.
+            let line = error.location().map(|place| format!(" at line {}", place.line())).unwrap_or_default();
+            format!("it is neither JSON nor YAML, or repeats a key{line}")
+        })?;
+        match parsed {
+            Some(Json::Object(entries)) => Ok(Self(entries)),
+            None => Ok(Self::default()),
+            Some(_) => Err("expected an object, in JSON or YAML".to_owned()),
+        }
+    }
+}
+
+impl fmt::Display for Document {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&serde_json::to_string(&self.0).map_err(|_| fmt::Error)?)
+    }
+}

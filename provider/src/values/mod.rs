@@ -1,0 +1,57 @@
+//! Types that parse what users write, explain what is wrong with it, and compare it by meaning.
+//!
+//! Each displays as its canonical spelling, which is what the APIs are sent. State keeps the user's.
+
+mod address_range;
+mod cidr;
+mod document;
+mod duration;
+mod files;
+mod labels;
+mod names;
+mod quantity;
+mod release_image;
+
+pub use address_range::AddressRange;
+pub use cidr::Cidr;
+pub use document::Document;
+pub use duration::GoDuration;
+pub use files::{CertificateBundle, PullSecret, SshPublicKey, clean_text};
+pub use labels::{Annotations, LabelKey, LabelValue, Labels};
+pub use names::{DnsLabel, DomainName, NamespacedName, ObjectName, SecretReference};
+pub use quantity::Quantity;
+pub use release_image::ReleaseImage;
+
+/// Defines a [`tfplugin::Text`] that is held as its canonical spelling, which `$canonical` gives or refuses.
+macro_rules! text_type {
+    ($(#[$doc:meta])* $name:ident, $canonical:expr) => {
+        $(#[$doc])*
+        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
+        pub struct $name(String);
+
+        impl tfplugin::Text for $name {
+            fn parse(text: &str) -> Result<Self, String> {
+                let canonical: fn(&str) -> Result<String, String> = $canonical;
+                canonical(text).map(Self)
+            }
+        }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.write_str(&self.0)
+            }
+        }
+
+        impl std::ops::Deref for $name {
+            type Target = str;
+
+            fn deref(&self) -> &str {
+                &self.0
+            }
+        }
+    };
+}
+pub(crate) use text_type;
+
+#[cfg(test)]
+pub(crate) mod properties;
