@@ -134,7 +134,7 @@ fn check(field: &Field, call: &Expr, siblings: &[Field]) -> Result<TokenStream> 
     let arguments: Vec<_> = (0..constants.len()).map(|position| format_ident!("argument_{position}")).collect();
     Ok(quote! {
         |parent| match (#(Self::#constants.decode(parent),)*) {
-            (#(Ok(#arguments),)*) => #function(#(&#arguments),*).into(),
+            (#(Ok(#arguments),)*) => (#function)(#(&#arguments),*).into(),
             _ => ::tfplugin::Diagnostics::default(),
         }
     })

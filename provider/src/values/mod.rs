@@ -3,6 +3,8 @@
 //! Each displays as its canonical spelling, which is what the APIs are sent. State keeps the user's.
 
 mod address_range;
+mod arm_id;
+mod azure;
 mod cidr;
 mod document;
 mod duration;
@@ -13,6 +15,8 @@ mod quantity;
 mod release_image;
 
 pub use address_range::AddressRange;
+pub use arm_id::ArmId;
+pub use azure::{Guid, Identities, Identity, Infra, IssuerUrl, Location, ResourceGroupName};
 pub use cidr::Cidr;
 pub use document::Document;
 pub use duration::GoDuration;

@@ -35,6 +35,9 @@ fn every_canonical_spelling_is_stable() {
     canonical_spelling_is_stable::<AddressRange>(
         r"(10\.0\.[0-2]\.[0-9]{1,2}|::[0-9a-f]{0,4}|255\.255\.255\.255)(/[0-9]{1,3}| ?- ?(10\.0\.2\.[0-9]{1,3}|::ffff))?",
     );
+    canonical_spelling_is_stable::<ArmId>(
+        r"/?[sS]ubscriptions/0{8}-0{4}-0{4}-0{4}-0{11}[0Ag](/resource[gG]roups/[a-zA-Z.?]{0,4})?(/providers/N(/[a-z]{0,3}){1,4})?/?",
+    );
     canonical_spelling_is_stable::<Cidr>(r"(10\.[0-9]{1,3}\.0\.0|FD0[0-9]::)/[0-9]{1,3}");
     canonical_spelling_is_stable::<Quantity>(r"[+-]?[0-9]{0,22}(\.[0-9]{0,12})?([KMGTPE]i?|[mk]|e-?[0-9]{1,3})?");
     canonical_spelling_is_stable::<GoDuration>(r"-?([0-9]{1,19}h)?([0-9]{1,4}m)?([0-9]{1,3}(\.[0-9]{1,9})?m?s)?");

@@ -20,6 +20,11 @@ pub trait Typed: Sized {
     fn decode(value: &Value) -> Result<Self>;
     /// The value, in its canonical spelling.
     fn encode(&self) -> Value;
+
+    /// What all values that mean the same have in common.
+    fn meaning(&self) -> Value {
+        self.encode()
+    }
 }
 
 /// A struct that describes a block. Derive it.
@@ -32,6 +37,9 @@ pub trait Schema: Typed {
 pub trait Text: Sized + Display {
     /// The values of a choice.
     const CHOICES: &'static [&'static str] = &[];
+
+    /// Whether letter case means nothing, though it is displayed as it was written.
+    const IGNORES_CASE: bool = false;
 
     /// The error says what is wrong, as a clause with no full stop. It must not quote `text`, which may be a secret.
     fn parse(text: &str) -> Result<Self, String>;
@@ -59,7 +67,7 @@ impl Typed for () {
 }
 
 pub(super) fn scalar<T: Typed>(primitive: Primitive, choices: &'static [&'static str]) -> Scalar {
-    Scalar { primitive, choices, canonical: |value| T::decode(value).map(|typed| typed.encode()) }
+    Scalar { primitive, choices, canonical: |value| T::decode(value).map(|typed| typed.meaning()) }
 }
 
 pub(super) fn expected(what: &str, found: &Value) -> Diagnostic {
@@ -87,6 +95,10 @@ impl<T: Text> Typed for T {
 
     fn encode(&self) -> Value {
         Value::String(self.to_string())
+    }
+
+    fn meaning(&self) -> Value {
+        if T::IGNORES_CASE { Value::String(self.to_string().to_lowercase()) } else { self.encode() }
     }
 }
 
