@@ -36,7 +36,7 @@ bench: release
 	$(TARGET)/release/bench $(BENCH)
 
 tools:
-	$(FETCH) sandbox kubernetes helm azurerm
+	$(FETCH) sandbox kubernetes helm azurerm azurite
 
 build:
 	cargo build --workspace --bins

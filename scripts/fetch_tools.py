@@ -1,4 +1,4 @@
-"""Fetches the pinned programs that the sandbox and the tests run, from conda-forge.
+"""Fetches the pinned programs that the sandbox and the tests run, from conda-forge, and Azurite from npm.
 
 Programs are linked into <tools>/bin. Providers are linked into <tools>/mirror, a filesystem mirror for both CLIs.
 <tools> is $HCP_TOOLS_DIR, or .tools at the root of the repository.
@@ -46,6 +46,11 @@ class Tool:
         return all(link.exists() and link.resolve().is_relative_to(self.prefix) for link in self.links)
 
 
+NODE = Tool("node", "nodejs", "20.20.2")
+AZURITE_VERSION = "3.35.0"  # Later ones need Node 22.
+AZURITE_PREFIX = TOOLS / "packages" / f"azurite-{AZURITE_VERSION}"
+AZURITE_LINK = TOOLS / "bin" / "azurite-blob"
+
 GROUPS = {
     "sandbox": [
         Tool("terraform", "terraform", "1.15.5"),
@@ -56,6 +61,7 @@ GROUPS = {
     "kubernetes": [Tool("terraform-provider-kubernetes", "terraform-provider-kubernetes", "3.1.0")],
     "helm": [Tool("terraform-provider-helm", "terraform-provider-helm", "3.1.2")],
     "azurerm": [Tool("terraform-provider-azurerm", "terraform-provider-azurerm", "4.74.0")],
+    "azurite": [NODE],
 }
 
 
@@ -70,13 +76,25 @@ async def install(tool: Tool) -> None:
         virtual_packages=rattler.VirtualPackage.detect(),
     )
     await rattler.install(records, tool.prefix, cache_dir=TOOLS / "cache" / "packages", show_progress=False)
-    executable = next(
-        path for path in tool.prefix.rglob(f"{tool.program}*") if os.access(path, os.X_OK) and path.is_file()
-    )
+    candidates = [tool.prefix / "bin" / tool.program, *tool.prefix.rglob(f"{tool.program}*")]
+    executable = next(path for path in candidates if os.access(path, os.X_OK) and path.is_file())
     for link in tool.links:
-        link.parent.mkdir(parents=True, exist_ok=True)
-        link.unlink(missing_ok=True)
-        link.symlink_to(os.path.relpath(executable, link.parent))
+        point(link, executable)
+
+
+def install_azurite() -> None:
+    print(f"Fetching azurite {AZURITE_VERSION}", file=sys.stderr)
+    path = f"{NODE.prefix / 'bin'}{os.pathsep}{os.environ['PATH']}"
+    options = ["--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier", "--loglevel=error"]
+    command = ["npm", "install", "--prefix", str(AZURITE_PREFIX), *options, f"azurite@{AZURITE_VERSION}"]
+    subprocess.run(command, env={**os.environ, "PATH": path}, check=True)
+    point(AZURITE_LINK, AZURITE_PREFIX / "node_modules" / ".bin" / AZURITE_LINK.name)
+
+
+def point(link: Path, target: Path) -> None:
+    link.parent.mkdir(parents=True, exist_ok=True)
+    link.unlink(missing_ok=True)
+    link.symlink_to(os.path.relpath(target, link.parent))
 
 
 def rerun_in_venv() -> None:
@@ -97,10 +115,14 @@ def main() -> None:
     parser.add_argument("--in-venv", action="store_true", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     missing = [tool for group in arguments.groups for tool in GROUPS[group] if not tool.is_installed()]
+    has_azurite = AZURITE_LINK.exists() and AZURITE_LINK.resolve().is_relative_to(AZURITE_PREFIX)
+    needs_azurite = "azurite" in arguments.groups and not has_azurite
     if arguments.in_venv:
         for tool in missing:
             asyncio.run(install(tool))
-    elif missing:
+        if needs_azurite:
+            install_azurite()
+    elif missing or needs_azurite:
         rerun_in_venv()
 
 

@@ -2,6 +2,7 @@
 //!
 //! Whatever goes wrong here is a failed test, so the harness panics, with the CLI's own words, and returns no errors.
 
+pub mod azure;
 mod cli;
 mod leaks;
 mod outcome;
@@ -46,14 +47,16 @@ macro_rules! on_both_clis {
     };
 }
 
+/// Says that the running test is skipped, and why. Unlike `eprintln!`, this is not captured by the test runner.
+pub fn report_skipped(why: &str) {
+    let _ = writeln!(std::io::stderr(), "skipped {}: {why}", std::thread::current().name().unwrap_or("a test"));
+}
+
 /// A path under `HCP_UPSTREAM_DIR`. Without that variable, says that the test is skipped and returns `None`.
 pub fn upstream(path: &str) -> Option<PathBuf> {
     let folder = sandbox::paths::upstream();
     if folder.is_none() {
-        let thread = std::thread::current();
-        // Unlike `eprintln!`, this is not captured by the test runner.
-        let _ =
-            writeln!(std::io::stderr(), "skipped {}: HCP_UPSTREAM_DIR is not set", thread.name().unwrap_or("a test"));
+        report_skipped("HCP_UPSTREAM_DIR is not set");
     }
     Some(folder?.join(path))
 }

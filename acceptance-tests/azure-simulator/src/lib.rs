@@ -48,6 +48,7 @@ mod world;
 
 pub use blob::Blob;
 pub use control::{Simulator, Snapshot};
+pub use graph::PASSWORD_PREFIX;
 pub use login::{CLIENT_ID, CLIENT_SECRET, PRINCIPAL_ID, TENANT_ID};
 pub use message::Service;
 pub use server::{Exchange, Fault, Injection, Match};

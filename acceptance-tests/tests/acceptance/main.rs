@@ -1,3 +1,4 @@
 //! The acceptance tests: one binary, so that it links once and its tests share servers. One module an area.
 
+mod azure;
 mod stand_ins;

@@ -159,7 +159,9 @@ fn check_preconditions(world: &World, request: &Request, address: &Address) -> R
     let current = world.store.get(&address.id).and_then(|resource| etag(world, resource));
     let stale = |wanted| current.as_deref().is_none_or(|current| wanted != "*" && wanted != current);
     let honours_none_match = address.kind.etag == kinds::Etag::Bare;
-    if address.kind.etag != kinds::Etag::None && request.header("if-match").is_some_and(stale) {
+    // azurerm sends the header empty, to mean no condition.
+    let wanted = request.header("if-match").filter(|wanted| !wanted.is_empty());
+    if address.kind.etag != kinds::Etag::None && wanted.is_some_and(stale) {
         let refusal = Refusal::new(412, "PreconditionFailed", "The ETag does not match the resource's.");
         return Err(refusal.detail("PreconditionFailedEtagMismatch"));
     }

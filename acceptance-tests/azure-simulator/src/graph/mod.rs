@@ -6,7 +6,7 @@ mod writes;
 use serde_json::{Value, json};
 
 pub use directory::{Collection, Directory};
-pub use writes::create;
+pub use writes::{PASSWORD_PREFIX, create};
 
 use crate::filter::Filter;
 use crate::login::{self, PRINCIPAL_ID};

@@ -8,6 +8,9 @@ use super::missing;
 use crate::message::{Outcome, Refusal, Reply, fill, overwrite, refuse, same, text};
 use crate::world::{Birth, World, guid};
 
+/// Begins every password that Graph issues, so that a leak can be searched for.
+pub const PASSWORD_PREFIX: &str = "sim8Q~issued.password.";
+
 pub fn create(world: &mut World, collection: Collection, mut body: Value, birth: Birth) -> Result<Value, Refusal> {
     match collection {
         Collection::Applications => prepare_application(world, &mut body)?,
@@ -70,7 +73,7 @@ pub fn update(world: &mut World, id: &str, change: Value) -> Outcome {
 
 /// Each call adds another password, and only its reply shows the text.
 pub fn add_password(world: &mut World, id: &str, request: &Value) -> Outcome {
-    let (key, secret, now) = (guid(), format!("sim8Q~{}", guid()), Timestamp::now());
+    let (key, secret, now) = (guid(), format!("{PASSWORD_PREFIX}{}", guid()), Timestamp::now());
     let asked = &request["passwordCredential"];
     let end = match asked["endDateTime"].as_str().map(str::parse) {
         None => now + SignedDuration::from_hours(2 * 365 * 24),

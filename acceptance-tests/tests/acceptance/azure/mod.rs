@@ -1,0 +1,3 @@
+//! The Azure resources, and the simulator that they are tested on.
+
+mod simulator;
