@@ -34,7 +34,9 @@ impl<R: KubeResource> Resource for R {
         match live.get(&self.key()) {
             Some(_) if R::PATCHES_ONLY => Found::Unowned,
             Some(main) => Found::Object(marks::of(main)),
-            None if objects(self, live).own_parts(live, false).is_empty() => Found::Nothing,
+            None if objects(self, live).own_parts(live, false).is_empty() && self.remains(live).is_empty() => {
+                Found::Nothing
+            }
             None => Found::Leftovers,
         }
     }
@@ -104,6 +106,7 @@ impl<R: KubeResource> Resource for R {
                 cx.delete_all(&[main]).await?;
             }
         }
+        cx.delete_all(&self.remains(&live)).await?;
         cx.delete_all(&objects(self, &live).own_parts(&live, ownership.is_imported() && main.is_some())).await
     }
 
@@ -128,6 +131,7 @@ impl<R: KubeResource> Resource for R {
 fn objects<R: KubeResource>(resource: &R, live: &Snapshot) -> Objects {
     let key = resource.key();
     let mut items = resource.parts();
+    items.extend(resource.parts_given(live));
     let mut strays = live.get(&key).map(|main| marks::listed_parts(main, R::PARTS)).unwrap_or_default();
     strays.retain(|stray| items.iter().all(|item| item.key != *stray));
     items.extend(strays.into_iter().map(Desired::unwanted));

@@ -52,6 +52,17 @@ pub trait KubeResource: Definition {
         Vec::new()
     }
 
+    /// Further parts, whose need depends on what exists. `live` has what is [`Self::related`].
+    fn parts_given(&self, _live: &Snapshot) -> Vec<Desired> {
+        Vec::new()
+    }
+
+    /// Related objects that must go when the main object does, though they bear no mark, such as those that an
+    /// operator made for it. They are deleted after it, and keep the resource in the state until then.
+    fn remains<'a>(&self, _live: &'a Snapshot) -> Vec<&'a Object> {
+        Vec::new()
+    }
+
     /// Reads what the `at` paths, which have been read already, do not cover. `prior` is `None` in an import, and `live`
     /// then holds only the main object.
     fn read_rest(_seen: &mut Draft<Self>, _prior: Option<&Self>, _main: &Object, _live: &Snapshot) {}
