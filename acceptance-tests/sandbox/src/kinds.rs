@@ -106,6 +106,7 @@ kinds! {
     CLUSTER_SERVICE_VERSION: "operators.coreos.com/v1alpha1" "ClusterServiceVersion" "clusterserviceversions" Namespaced Custom;
     INSTALL_PLAN: "operators.coreos.com/v1alpha1" "InstallPlan" "installplans" Namespaced Custom;
     OPERATOR_GROUP: "operators.coreos.com/v1" "OperatorGroup" "operatorgroups" Namespaced Custom;
+    SAMPLE: "sandbox.test/v1" "Sample" "samples" Namespaced Custom;
     SUBSCRIPTION: "operators.coreos.com/v1alpha1" "Subscription" "subscriptions" Namespaced Custom;
 
     // OpenShift.

@@ -1,6 +1,7 @@
 //! Everything that users can declare.
 
 pub mod metallb;
+pub mod platform;
 
 use tfplugin::{Provider, Schema};
 
@@ -9,6 +10,8 @@ use crate::lifecycle::{Managed, ProviderConfig, Session};
 /// The registry.
 pub fn provider() -> Provider<Session> {
     let resources = [
+        // The management cluster
+        Managed::<platform::Operator>::entry(),
         // MetalLB
         Managed::<metallb::Pool>::entry(),
     ];

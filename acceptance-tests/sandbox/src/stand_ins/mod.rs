@@ -4,6 +4,7 @@ pub mod garbage_collector;
 pub mod hypershift;
 pub mod metallb;
 pub mod namespaces;
+pub mod olm;
 
 use crate::StandIn;
 

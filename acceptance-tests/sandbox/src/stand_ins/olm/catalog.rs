@@ -1,0 +1,71 @@
+//! What `redhat-operators` offers. The versions are made up.
+
+use crate::kinds::*;
+use crate::stand_ins::metallb;
+use crate::{Kind, StandIn};
+
+pub const NAME: &str = "redhat-operators";
+pub const NAMESPACE: &str = "openshift-marketplace";
+
+pub const OWN_NAMESPACE: &str = "OwnNamespace";
+pub const ALL_NAMESPACES: &str = "AllNamespaces";
+
+pub struct Package {
+    pub name: &'static str,
+    /// Its CSVs are named `<stem>.v<version>`.
+    pub stem: &'static str,
+    /// The default channel comes first. Each version replaces the one before it.
+    pub channels: &'static [(&'static str, &'static [&'static str])],
+    pub install_modes: &'static [&'static str],
+    /// The kinds that its CSV lists as owned.
+    pub owned: &'static [Kind],
+    /// What is installed with it.
+    pub stand_in: &'static StandIn,
+}
+
+/// An operator that does nothing, for tests of OLM alone.
+const SAMPLE_OPERATOR: Package = Package {
+    name: "sample-operator",
+    stem: "sample-operator",
+    channels: &[("stable", &["1.0.0", "1.1.0", "1.2.0"]), ("fast", &["1.2.0", "2.0.0"])],
+    install_modes: &[OWN_NAMESPACE, ALL_NAMESPACES],
+    owned: &[SAMPLE],
+    stand_in: &StandIn { name: "sample operator", kinds: &[SAMPLE], start: |_| Ok(()) },
+};
+
+const PACKAGES: &[Package] = &[
+    SAMPLE_OPERATOR,
+    Package {
+        name: "other-operator",
+        stem: "other-operator",
+        install_modes: &[OWN_NAMESPACE],
+        owned: &[],
+        ..SAMPLE_OPERATOR
+    },
+    Package {
+        name: "metallb-operator",
+        stem: "metallb-operator",
+        channels: &[("stable", &["4.20.0-202510010000", "4.20.0-202511010000"])],
+        install_modes: &[ALL_NAMESPACES],
+        owned: metallb::STAND_IN.kinds,
+        stand_in: &metallb::STAND_IN,
+    },
+];
+
+pub fn package(name: &str) -> Option<&'static Package> {
+    PACKAGES.iter().find(|package| package.name == name)
+}
+
+/// The package of a CSV, and its version.
+pub fn bundle(csv: &str) -> Option<(&'static Package, &str)> {
+    let (stem, version) = csv.split_once(".v")?;
+    Some((PACKAGES.iter().find(|package| package.stem == stem)?, version))
+}
+
+impl Package {
+    /// The CSVs of a channel, oldest first. The empty name is the default channel.
+    pub fn channel(&self, name: &str) -> Option<Vec<String>> {
+        let (_, versions) = self.channels.iter().find(|(channel, _)| name.is_empty() || *channel == name)?;
+        Some(versions.iter().map(|version| format!("{}.v{version}", self.stem)).collect())
+    }
+}

@@ -1,0 +1,3 @@
+//! From a bare cluster to one that hosts others.
+
+mod operators;
