@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, PoisonError};
 use std::time::Duration;
 
+use kube::client::AuthError;
 use tfplugin::Diagnostic;
 use tokio::sync::{Mutex, OnceCell};
 
@@ -46,7 +47,16 @@ impl Connection {
         let building = tokio::task::spawn_blocking(move || {
             let config = kubeconfig::load(&settings).map_err(ApiError::Settings)?;
             let url = config.cluster_url.to_string();
-            let client = kube::Client::try_from(config).map_err(|error| ApiError::transport(&error, Retry::Never))?;
+            let plugin = config.auth_info.exec.as_ref().and_then(|exec| exec.command.clone()).unwrap_or_default();
+            let client = kube::Client::try_from(config).map_err(|error| match error {
+                kube::Error::Auth(AuthError::AuthExecStart(cause)) => ApiError::Settings(Diagnostic::error(
+                    "Cannot get Kubernetes credentials",
+                    format!(
+                        "The exec plugin {plugin:?} cannot be started: {cause}. Install it, or correct its command."
+                    ),
+                )),
+                other => ApiError::transport(&other, Retry::Never),
+            })?;
             Ok(Link { client, url })
         });
         let crashed =
