@@ -24,7 +24,7 @@ impl Authority {
     pub fn new() -> Result<Self> {
         let mut params = subject(&format!("sandbox-{}", uuid::Uuid::new_v4()), &[])?;
         params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-        Ok(Self { issuer: CertifiedIssuer::self_signed(params, KeyPair::generate()?)? })
+        Ok(Self { issuer: CertifiedIssuer::self_signed(params, new_key()?)? })
     }
 
     /// The authority's own certificate, in PEM.
@@ -33,11 +33,11 @@ impl Authority {
     }
 
     pub fn server(&self, names: &[&str]) -> Result<Identity> {
-        self.sign(subject("server", names)?, ExtendedKeyUsagePurpose::ServerAuth, &KeyPair::generate()?)
+        self.sign(subject("server", names)?, ExtendedKeyUsagePurpose::ServerAuth, &new_key()?)
     }
 
     pub fn user(&self, name: &str, group: &str) -> Result<Identity> {
-        self.user_with_key(name, group, &KeyPair::generate()?)
+        self.user_with_key(name, group, &new_key()?)
     }
 
     pub fn user_with_key(&self, name: &str, group: &str, key: &KeyPair) -> Result<Identity> {
@@ -50,6 +50,11 @@ impl Authority {
         params.extended_key_usages = vec![usage];
         Ok(Identity { certificate: params.signed_by(key, &self.issuer)?.pem(), key: key.serialize_pem() })
     }
+}
+
+/// P-256, since the library's default curve makes every handshake slower.
+fn new_key() -> Result<KeyPair> {
+    Ok(KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?)
 }
 
 fn subject(common_name: &str, hosts: &[&str]) -> Result<CertificateParams> {
