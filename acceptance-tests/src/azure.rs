@@ -36,7 +36,7 @@ impl Workspace {
 }
 
 impl Azure {
-    /// Lets a test's CLI, such as a sibling's, sign in. Neither that secret nor one from Graph may reach its state.
+    /// Lets a test's CLI, such as a sibling's, sign in. No client secret, password or storage key may reach its state.
     pub fn connect(&self, test: &Test) {
         test.plant_secret(CLIENT_SECRET).plant_secret(PASSWORD_PREFIX).envs(self.variables());
     }

@@ -15,7 +15,7 @@ pub struct Resource {
     /// What was written, with defaults. What follows from other resources is added when it is read.
     pub body: Value,
     pub birth: Birth,
-    /// Lasts as long as the resource does, and seeds its keys and generated names.
+    /// Lasts as long as the resource does, and makes its keys unique.
     pub incarnation: String,
     pub version: String,
     /// A container's contents.

@@ -8,7 +8,7 @@ use super::missing;
 use crate::message::{Outcome, Refusal, Reply, fill, overwrite, refuse, same, text};
 use crate::world::{Birth, World, guid};
 
-/// Begins every password that Graph issues, so that a leak can be searched for.
+/// Begins every password that Graph issues and, under its base64, every storage key, so that a leak can be searched for.
 pub const PASSWORD_PREFIX: &str = "sim8Q~issued.password.";
 
 pub fn create(world: &mut World, collection: Collection, mut body: Value, birth: Birth) -> Result<Value, Refusal> {

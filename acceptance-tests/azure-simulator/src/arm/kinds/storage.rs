@@ -1,12 +1,12 @@
 //! Storage accounts and containers, as ARM manages them.
 
-use aws_lc_rs::digest::{SHA512, digest};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
 use super::{Completion, Draft, Kind, PLAIN, Verdict, names};
 use crate::arm::Resource;
 use crate::arm::resources::find_by_id;
+use crate::graph::PASSWORD_PREFIX;
 use crate::message::{Outcome, Refusal, Reply, Request, Service, fill, refuse, text};
 use crate::settings::Azurite;
 use crate::world::World;
@@ -49,7 +49,7 @@ fn azurite_of<'a>(world: &'a World, account: &Resource) -> Option<&'a Azurite> {
 pub fn keys(world: &World, account: &Resource) -> [String; 2] {
     [1, 2].map(|number| match azurite_of(world, account) {
         Some(azurite) => azurite.key.clone(),
-        None => BASE64_STANDARD.encode(digest(&SHA512, format!("{}{number}", account.incarnation).as_bytes())),
+        None => BASE64_STANDARD.encode(format!("{PASSWORD_PREFIX}{}.key-{number}", account.incarnation)),
     })
 }
 
