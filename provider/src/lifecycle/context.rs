@@ -4,7 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tfplugin::{Call, Diagnostic, Diagnostics, Draft, Result, Schema, Value};
+use tokio::sync::{Mutex, MutexGuard};
 
+use super::Definition;
 use crate::kubernetes::{self, Cluster, Connection};
 use crate::operation::Operation;
 use crate::values::GoDuration;
@@ -32,6 +34,8 @@ pub struct Session {
     /// `None` while any part of it is unknown.
     config: Option<ProviderConfig>,
     kubernetes: Option<Arc<Connection>>,
+    /// Held by the serial resource whose turn it is.
+    turn: Mutex<()>,
 }
 
 impl Session {
@@ -39,7 +43,7 @@ impl Session {
         let config = Draft::<ProviderConfig>::new(config).complete().ok();
         let settings =
             config.as_ref().and_then(|c| c.kubernetes.clone().or_else(kubernetes::Settings::from_environment));
-        Self { kubernetes: settings.map(Connection::new), config }
+        Self { kubernetes: settings.map(Connection::new), config, turn: Mutex::default() }
     }
 }
 
@@ -113,6 +117,17 @@ impl<'a> Context<'a> {
         let first = errors.next();
         self.report(errors.chain(warnings).collect::<Diagnostics>());
         first.map_or(Ok(()), Err)
+    }
+
+    /// Keeps other serial resources from checking or writing, if this is one, until the guard is dropped.
+    pub(super) async fn take_turn<R: Definition>(&self) -> Option<MutexGuard<'a, ()>> {
+        if !R::SERIAL {
+            return None;
+        }
+        self.operation.obstacle(Some("It waits for its turn to write.".to_owned()));
+        let turn = self.call.session.turn.lock().await;
+        self.operation.obstacle(None);
+        Some(turn)
     }
 
     /// Runs `work` until it ends, `limit` passes, or the user interrupts the run.

@@ -77,9 +77,11 @@ impl<R: Resource> Attempt<R> {
             }
         };
         let current = current.as_ref().map(R::decode).transpose()?;
+        let turn = cx.take_turn::<R>().await;
         cx.enforce(resource.preflight(current.as_ref(), cx).await?)?;
         let live = live.insert(found);
         resource.write(Write { current: current.as_ref(), live, ownership }, cx).await?;
+        drop(turn);
         resource.finish(live, ownership, cx).await
     }
 

@@ -20,6 +20,8 @@ pub trait Definition: Schema + Clone + Send + Sync + 'static {
     const GUARDED: bool = false;
     /// Changing or deleting it can break something that uses it. It gets `force_destroy`; see [`Self::ensure_unused`].
     const CAN_BE_IN_USE: bool = false;
+    /// It is checked against its siblings, so a run lets only one at a time go from [`Self::preflight`] to its write.
+    const SERIAL: bool = false;
     /// The default for each of its timeouts.
     const TIMEOUT: Duration = Duration::from_mins(10);
     /// Raise it, and add a step to [`Self::upgrade`], when a released state would no longer mean the same.

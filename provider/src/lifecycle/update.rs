@@ -65,12 +65,14 @@ async fn converge<R: Resource>(
     let current = refresh::current(&claimed, &live, &ownership, Scope::Ours(&Inherited::new()));
     check_immutables::<R>(&current, &after)?;
     let current = R::decode(&keep_inherited(R::block(), current, &after, &planned.inherited()))?;
+    let turn = cx.take_turn::<R>().await;
     cx.enforce(next.preflight(Some(&current), cx).await?)?;
     if !planned.is(Controls::FORCE_DESTROY) {
         cx.enforce(current.ensure_unused(Some(&next), cx).await?)?;
     }
     *written = true;
     next.write(Write { current: Some(&current), live: &mut live, ownership: &ownership }, cx).await?;
+    drop(turn);
     next.finish(&mut live, &ownership, cx).await?;
     values.extend(refresh::outputs(&next, &live));
     Ok(values)

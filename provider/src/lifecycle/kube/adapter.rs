@@ -62,7 +62,14 @@ impl<R: KubeResource> Resource for R {
     }
 
     async fn secrets_differ(&self, _: &Ownership, cx: &Context) -> Result<bool> {
-        objects(self, &Snapshot::default()).secrets_differ(&cx.kubernetes()?).await
+        let cluster = cx.kubernetes()?;
+        if !R::SECRET_REFERENCES.is_empty()
+            && let Some(main) = cluster.get(&self.key()).await?
+            && R::SECRET_REFERENCES.iter().any(|path| mapping::find(&self.render(), path) != main.at(path))
+        {
+            return Ok(true);
+        }
+        objects(self, &Snapshot::default()).secrets_differ(&cluster).await
     }
 
     async fn write(&self, write: Write<'_, Self>, cx: &Context) -> Result<()> {
@@ -147,8 +154,11 @@ async fn converge<R: KubeResource>(
     ownership: &Ownership,
     cx: &Context<'_>,
 ) -> Result<()> {
-    let (wanted, before) = (objects(next, live), current.map(|current| objects(current, live)));
+    let (wanted, mut before) = (objects(next, live), current.map(|current| objects(current, live)));
     let main = live.get(&next.key());
+    if let Some((main, item)) = main.zip(before.as_mut().and_then(|before| before.items.last_mut())) {
+        R::SECRET_REFERENCES.iter().for_each(|path| put(&mut item.body, path, main.at(path).clone()));
+    }
     let note = current.zip(main).and_then(|(current, main)| next.update_note(current, main));
     let mut flags = json!({});
     if !R::PATCHES_ONLY {

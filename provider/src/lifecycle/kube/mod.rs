@@ -36,6 +36,9 @@ pub trait KubeResource: Definition {
     const WAITS: bool = false;
     /// Whether `terraform query` can list it.
     const LISTED: bool = false;
+    /// The paths in the main object that are set only while an optional write-only input is given. No state shows
+    /// that, so they are compared with the object itself.
+    const SECRET_REFERENCES: &'static [&'static str] = &[];
 
     /// The main object's key.
     fn key(&self) -> Key {
