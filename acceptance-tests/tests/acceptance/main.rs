@@ -1,5 +1,6 @@
 //! The acceptance tests: one binary, so that it links once and its tests share servers. One module an area.
 
 mod azure;
+mod metallb;
 mod platform;
 mod stand_ins;

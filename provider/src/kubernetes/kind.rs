@@ -11,6 +11,10 @@ pub const NAMESPACE: Kind = Kind::new("v1", "Namespace", "namespaces").cluster_w
 pub const SECRET: Kind = Kind::new("v1", "Secret", "secrets");
 pub const CONFIG_MAP: Kind = Kind::new("v1", "ConfigMap", "configmaps");
 pub const SERVICE: Kind = Kind::new("v1", "Service", "services");
+pub const NODE: Kind = Kind::new("v1", "Node", "nodes").cluster_wide();
+pub const INFRASTRUCTURE: Kind =
+    Kind::new("config.openshift.io/v1", "Infrastructure", "infrastructures").cluster_wide();
+pub const NETWORK: Kind = Kind::new("config.openshift.io/v1", "Network", "networks").cluster_wide();
 
 /// A kind is stated rather than discovered, so that planning needs neither a cluster nor a CRD.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -15,7 +15,7 @@ mod watch;
 pub use cluster::Cluster;
 pub use connection::Connection;
 pub use error::ApiError;
-pub use kind::{CONFIG_MAP, Key, Kind, NAMESPACE, Query, SECRET, SERVICE};
+pub use kind::{CONFIG_MAP, INFRASTRUCTURE, Key, Kind, NAMESPACE, NETWORK, NODE, Query, SECRET, SERVICE};
 pub use kubeconfig::KubeconfigText;
 pub use object::{Condition, Object};
 pub use settings::Settings;

@@ -5,7 +5,7 @@ pub mod platform;
 
 use tfplugin::{Provider, Schema};
 
-use crate::lifecycle::{Managed, ProviderConfig, Session};
+use crate::lifecycle::{Lookup, Managed, ProviderConfig, Session};
 
 /// The registry.
 pub fn provider() -> Provider<Session> {
@@ -13,9 +13,14 @@ pub fn provider() -> Provider<Session> {
         // The management cluster
         Managed::<platform::Operator>::entry(),
         // MetalLB
+        Managed::<metallb::Instance>::entry(),
         Managed::<metallb::Pool>::entry(),
+        Managed::<metallb::BgpPeer>::entry(),
     ];
-    let data_sources = [];
+    let data_sources = [
+        // MetalLB
+        Lookup::<metallb::PoolLookup>::data_source(),
+    ];
     let ephemeral_resources = [];
     Provider {
         config: ProviderConfig::block(),

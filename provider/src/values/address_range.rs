@@ -1,7 +1,7 @@
 use std::fmt;
 use std::net::IpAddr;
 
-use ipnet::{IpNet, IpSubnets, Ipv4Subnets, Ipv6Subnets};
+use ipnet::{IpAddrRange, IpNet, IpSubnets, Ipv4AddrRange, Ipv4Subnets, Ipv6AddrRange, Ipv6Subnets};
 use tfplugin::Text;
 
 /// Consecutive addresses of one family, written as `first-last`, as a CIDR block or as a single address.
@@ -36,6 +36,20 @@ impl AddressRange {
 
     pub fn overlaps(&self, other: &Self) -> bool {
         self.first <= other.last && other.first <= self.last
+    }
+
+    pub fn covers(&self, other: &Self) -> bool {
+        self.first <= other.first && other.last <= self.last
+    }
+
+    /// Every address, in order. There may be too many to count.
+    pub fn addresses(&self) -> impl Iterator<Item = IpAddr> + use<> {
+        let mut addresses: Option<IpAddrRange> = match (self.first, self.last) {
+            (IpAddr::V4(first), IpAddr::V4(last)) => Some(Ipv4AddrRange::new(first, last).into()),
+            (IpAddr::V6(first), IpAddr::V6(last)) => Some(Ipv6AddrRange::new(first, last).into()),
+            _ => None,
+        };
+        std::iter::from_fn(move || addresses.as_mut()?.next())
     }
 
     /// The fewest CIDR blocks that cover exactly this range.

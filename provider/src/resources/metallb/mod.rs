@@ -1,13 +1,25 @@
 //! MetalLB, which gives addresses to LoadBalancer Services on bare metal.
 
+mod instance;
+mod leases;
+mod peer;
 mod pool;
+mod selectors;
 
-pub use pool::Pool;
+pub use instance::Instance;
+pub use peer::BgpPeer;
+pub use pool::{Pool, PoolLookup, ranges_of};
 
 use crate::kubernetes::Kind;
 
-const SUPPLIER: &str = "the MetalLB operator (the package metallb-operator)";
+pub const METALLB: Kind = kind("metallb.io/v1beta1", "MetalLB", "metallbs");
+pub const IP_ADDRESS_POOL: Kind = kind("metallb.io/v1beta1", "IPAddressPool", "ipaddresspools");
+const L2_ADVERTISEMENT: Kind = kind("metallb.io/v1beta1", "L2Advertisement", "l2advertisements");
+const BGP_ADVERTISEMENT: Kind = kind("metallb.io/v1beta1", "BGPAdvertisement", "bgpadvertisements");
+const BGP_PEER: Kind = kind("metallb.io/v1beta2", "BGPPeer", "bgppeers");
+const BFD_PROFILE: Kind = kind("metallb.io/v1beta1", "BFDProfile", "bfdprofiles");
+const COMMUNITY: Kind = kind("metallb.io/v1beta1", "Community", "communities");
 
-const IP_ADDRESS_POOL: Kind = Kind::new("metallb.io/v1beta1", "IPAddressPool", "ipaddresspools").supplied_by(SUPPLIER);
-const L2_ADVERTISEMENT: Kind =
-    Kind::new("metallb.io/v1beta1", "L2Advertisement", "l2advertisements").supplied_by(SUPPLIER);
+const fn kind(api_version: &'static str, name: &'static str, plural: &'static str) -> Kind {
+    Kind::new(api_version, name, plural).supplied_by("the MetalLB operator (the package metallb-operator)")
+}

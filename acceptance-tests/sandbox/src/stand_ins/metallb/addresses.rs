@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use ipnet::IpNet;
+use ipnet::{IpNet, Ipv4Subnets, Ipv6Subnets};
 use serde_json::Value;
 
 use crate::Object;
@@ -44,6 +44,24 @@ impl Range {
 
     pub fn overlaps(self, other: Self) -> bool {
         self.first <= other.last && other.first <= self.last
+    }
+
+    /// The prefix length of the widest block in the range.
+    pub fn shortest_prefix(self) -> u8 {
+        let lengths = match (self.first, self.last) {
+            (IpAddr::V4(first), IpAddr::V4(last)) => Ipv4Subnets::new(first, last, 0).map(|it| it.prefix_len()).min(),
+            (IpAddr::V6(first), IpAddr::V6(last)) => Ipv6Subnets::new(first, last, 0).map(|it| it.prefix_len()).min(),
+            _ => None,
+        };
+        lengths.unwrap_or_default()
+    }
+
+    pub fn addresses(self) -> impl Iterator<Item = IpAddr> {
+        let next = |address: &IpAddr| match address {
+            IpAddr::V4(address) => Some(IpAddr::V4(address.to_bits().checked_add(1)?.into())),
+            IpAddr::V6(address) => Some(IpAddr::V6(address.to_bits().checked_add(1)?.into())),
+        };
+        std::iter::successors(Some(self.first), next).take_while(move |address| *address <= self.last)
     }
 
     pub fn capacity(self, avoid_buggy: bool) -> i64 {

@@ -7,7 +7,7 @@ use jiff::SignedDuration;
 use serde_json::Value;
 
 use super::addresses::Range;
-use super::{DEFAULT_NAMESPACE, INSTALLED_LABEL};
+use super::{DEFAULT_NAMESPACE, is_installed};
 use crate::kinds::*;
 use crate::{Cluster, Object, Review, Verdict, Webhook};
 
@@ -28,7 +28,7 @@ pub fn register(cluster: &Cluster) -> Result<()> {
     let none: Rules = |_, _| Ok(());
     let name = |kind: Kind| format!("{}validationwebhook.metallb.io", kind.name.to_lowercase());
     for (kind, rules) in
-        [(IP_ADDRESS_POOL, pool as Rules), (BGP_PEER, peer), (L2_ADVERTISEMENT, none), (BGP_ADVERTISEMENT, none)]
+        [(IP_ADDRESS_POOL, pool as Rules), (BGP_PEER, peer), (L2_ADVERTISEMENT, none), (BGP_ADVERTISEMENT, routes)]
     {
         cluster.register(Webhook::new(&name(kind), &[kind], move |cluster, review| {
             placement(cluster, review)?;
@@ -52,16 +52,8 @@ fn neighbours(cluster: &Cluster, kind: Kind, object: &Value) -> Result<Vec<Value
 }
 
 fn placement(cluster: &Cluster, review: &Review) -> Verdict {
-    let namespace = review.object.namespace();
-    let is_labelled = || {
-        cluster
-            .get(&NAMESPACE.key("", namespace))
-            .ok()
-            .flatten()
-            .is_some_and(|it| !it.label(INSTALLED_LABEL).is_empty())
-    };
     require(
-        review.operation != "CREATE" || namespace == DEFAULT_NAMESPACE || is_labelled(),
+        review.operation != "CREATE" || is_installed(cluster, review.object.namespace()),
         &format!("resource must be created in {DEFAULT_NAMESPACE} namespace"),
     )
 }
@@ -90,6 +82,22 @@ fn pool(cluster: &Cluster, candidate: &Value) -> Verdict {
                 ));
             }
             seen.push(range);
+        }
+    }
+    Ok(())
+}
+
+fn routes(cluster: &Cluster, advertisement: &Value) -> Verdict {
+    let named = advertisement.items("/spec/ipAddressPools");
+    let pools = neighbours(cluster, IP_ADDRESS_POOL, advertisement)?;
+    for pool in pools.iter().filter(|pool| named.is_empty() || named.contains(&pool["metadata"]["name"])) {
+        for range in Range::all_of(pool)? {
+            let field = if range.is_ipv4() { "aggregationLength" } else { "aggregationLengthV6" };
+            let length = advertisement["spec"][field].as_u64().unwrap_or(128);
+            require(
+                length >= range.shortest_prefix().into(),
+                &format!("invalid aggregation length {length}: prefix {range} in this pool is more specific"),
+            )?;
         }
     }
     Ok(())

@@ -1,9 +1,13 @@
-//! MetalLB's controller: the counters of a pool, and the admission webhooks. It hands out no addresses.
+//! MetalLB: its operator, its admission webhooks, and its controller, which hands out addresses and counts them.
 //!
-//! So that tests can share a sandbox, each namespace with [`INSTALLED_LABEL`] counts as an installation of its own.
+//! So that tests can share a sandbox, each namespace with [`INSTALLED_LABEL`] counts as an installation of its own. It
+//! serves the Services in that namespace, and in those named `<namespace>-…`. Webhooks and controller run even without a
+//! MetalLB object.
 
 mod addresses;
 mod admission;
+mod allocator;
+mod operator;
 
 use std::collections::BTreeSet;
 use std::net::IpAddr;
@@ -17,18 +21,34 @@ use addresses::Range;
 
 pub const STAND_IN: StandIn = StandIn { name: "MetalLB", kinds: KINDS, start };
 
-pub const KINDS: &[Kind] = &[IP_ADDRESS_POOL, L2_ADVERTISEMENT, BGP_ADVERTISEMENT, BGP_PEER, BFD_PROFILE];
+pub const KINDS: &[Kind] = &[METALLB, IP_ADDRESS_POOL, L2_ADVERTISEMENT, BGP_ADVERTISEMENT, BGP_PEER, BFD_PROFILE];
 pub const DEFAULT_NAMESPACE: &str = "metallb-system";
 pub const INSTALLED_LABEL: &str = "sandbox.test/metallb";
 
 /// The step at which a pool's counters are written.
 pub const COUNT: &str = "count";
+/// The step at which the operator looks at a MetalLB object. Held, the status goes stale. Failed, it is degraded.
+pub const ACCEPT: &str = "accept";
+/// The step at which the controller and the speakers come up.
+pub const ROLLOUT: &str = "rollout";
 
 fn start(cluster: &Cluster) -> Result<()> {
     cluster.create_if_absent(&NAMESPACE.key("", DEFAULT_NAMESPACE).object(json!({})))?;
     admission::register(cluster)?;
     let all_pools = |cluster: &Cluster, _: &crate::Event| cluster.cached_where(|key, _| key.kind == IP_ADDRESS_POOL);
-    cluster.run(Controller::new(IP_ADDRESS_POOL, count).watching(SERVICE, all_pools))
+    cluster.run(Controller::new(IP_ADDRESS_POOL, count).watching(SERVICE, all_pools))?;
+    cluster.watch(NAMESPACE)?;
+    operator::start(cluster)?;
+    allocator::start(cluster)
+}
+
+/// Whether MetalLB counts as installed in a namespace.
+fn is_installed(cluster: &Cluster, namespace: &str) -> bool {
+    let is_labelled = |namespace: &Value| !namespace.label(INSTALLED_LABEL).is_empty();
+    let key = NAMESPACE.key("", namespace);
+    namespace == DEFAULT_NAMESPACE
+        || cluster.cached(&key).is_some_and(|it| is_labelled(&it))
+        || cluster.get(&key).ok().flatten().is_some_and(|it| is_labelled(&it))
 }
 
 fn count(context: &Context, mut pool: Value) -> Result<()> {

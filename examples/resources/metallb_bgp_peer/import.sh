@@ -1,0 +1,1 @@
+terraform import metallb_bgp_peer.router metallb-system/router

@@ -1,0 +1,1 @@
+terraform import metallb_instance.this metallb-system/metallb

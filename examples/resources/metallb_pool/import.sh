@@ -1,0 +1,1 @@
+terraform import metallb_pool.api metallb-system/api

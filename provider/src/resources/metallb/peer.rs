@@ -1,0 +1,232 @@
+//! `metallb_bgp_peer`.
+
+use std::net::{IpAddr, Ipv4Addr};
+use std::time::Duration;
+
+use async_trait::async_trait;
+use serde_json::{Value as Json, json};
+use tfplugin::{Choice, Diagnostics, Draft, Result, Schema, Secret, Value};
+
+use super::{BFD_PROFILE, BGP_PEER, selectors};
+use crate::kubernetes::{Key, Kind, Object, SECRET, Snapshot, mapping};
+use crate::lifecycle::{Context, Definition, Desired, KubeResource, Metadata, Role};
+use crate::values::{DnsLabel, GoDuration, Labels, ObjectName, clean_text, text_type};
+
+const BASIC_AUTH: &str = "kubernetes.io/basic-auth";
+
+/// A router that MetalLB announces addresses to. A pool is announced if its `advertise` includes `"bgp"`.
+#[derive(Clone, Debug, Schema)]
+#[schema(exactly_one_of(peer_asn, dynamic_asn), exactly_one_of(peer_address, interface))]
+#[schema(at_most_one_of(password_wo, password_secret_name))]
+pub struct BgpPeer {
+    /// The name of the BGPPeer, and of its BFD profile.
+    #[schema(identity)]
+    name: ObjectName,
+    /// The namespace that MetalLB runs in.
+    #[schema(identity, default = "metallb-system")]
+    namespace: DnsLabel,
+    /// The cluster's AS number.
+    #[schema(min = 1, at = "spec.myASN")]
+    my_asn: u32,
+    /// The router's AS number.
+    #[schema(min = 1, at = "spec.peerASN")]
+    peer_asn: Option<u32>,
+    /// Accept the cluster's own AS number from the router, or any other.
+    #[schema(at = "spec.dynamicASN")]
+    dynamic_asn: Option<DynamicAsn>,
+    /// The router's address.
+    #[schema(at = "spec.peerAddress")]
+    peer_address: Option<IpAddr>,
+    /// The nodes' interface on which to find the router, for unnumbered BGP.
+    #[schema(min = 1, at = "spec.interface")]
+    interface: Option<String>,
+    /// The router's port.
+    #[schema(min = 1, max = 16384, default = 179, at = "spec.peerPort")]
+    peer_port: u16,
+    /// The address to connect from. It belongs to one node, so set `node_selector` too.
+    #[schema(at = "spec.sourceAddress")]
+    source_address: Option<IpAddr>,
+    /// The router ID that the nodes present. It must be the same for all peers of a node.
+    #[schema(at = "spec.routerID")]
+    router_id: Option<Ipv4Addr>,
+    /// The nodes' VRF in which to connect.
+    #[schema(min = 1, at = "spec.vrf")]
+    vrf: Option<String>,
+    /// The labels of the nodes that connect. By default, all nodes.
+    #[schema(exact)]
+    node_selector: Labels,
+    /// How long a silent session lasts: `0s` for ever, or at least `3s`.
+    #[schema(at = "spec.holdTime", check = is_hold_time)]
+    hold_time: Option<GoDuration>,
+    /// The time between keepalives. By default, a third of `hold_time`.
+    #[schema(at = "spec.keepaliveTime", check = is_within_hold_time(hold_time))]
+    keepalive_time: Option<GoDuration>,
+    /// The time between attempts to connect, in whole seconds.
+    #[schema(at = "spec.connectTime", check = is_connect_time)]
+    connect_time: Option<GoDuration>,
+    /// The router is in another AS, and more than one hop away.
+    #[schema(default = false, at = "spec.ebgpMultiHop", check = is_external(my_asn, peer_asn))]
+    ebgp_multihop: bool,
+    /// Have the router keep its routes while a speaker restarts. A change replaces the peer, and so resets the session.
+    #[schema(immutable, default = false, at = "spec.enableGracefulRestart")]
+    graceful_restart: bool,
+    /// The session's TCP MD5 password. It is kept in the Secret `<name>-bgp-password`. A final newline is dropped.
+    password_wo: Option<Secret<Password>>,
+    /// An existing Secret in `namespace`, of type `kubernetes.io/basic-auth`, with the key `password`.
+    #[schema(exact, at = "spec.passwordSecret.name")]
+    password_secret_name: Option<ObjectName>,
+    /// Detect a lost router quickly, with BFD.
+    #[schema(block)]
+    bfd: Option<Bfd>,
+    #[schema(flatten)]
+    metadata: Metadata,
+}
+
+#[derive(Clone, Copy, Debug, Choice)]
+enum DynamicAsn {
+    #[schema(rename = "internal")]
+    Internal,
+    #[schema(rename = "external")]
+    External,
+}
+
+#[derive(Clone, Debug, Schema)]
+struct Bfd {
+    /// The shortest time between packets that a node accepts, in milliseconds.
+    #[schema(min = 10, max = 60000, at = "spec.receiveInterval")]
+    receive_interval: Option<u32>,
+    /// The shortest time between packets that a node sends, in milliseconds.
+    #[schema(min = 10, max = 60000, at = "spec.transmitInterval")]
+    transmit_interval: Option<u32>,
+    /// How many packets must be lost for the session to end.
+    #[schema(min = 2, at = "spec.detectMultiplier")]
+    detect_multiplier: Option<u8>,
+    /// Send echo packets. MetalLB refuses this for a peer that is sent an IPv6 pool.
+    #[schema(at = "spec.echoMode")]
+    echo_mode: Option<bool>,
+    /// The shortest time between echo packets, in milliseconds.
+    #[schema(min = 10, max = 60000, at = "spec.echoInterval")]
+    echo_interval: Option<u32>,
+    /// Wait for the router to begin.
+    #[schema(at = "spec.passiveMode")]
+    passive_mode: Option<bool>,
+    /// The lowest TTL that is accepted, for a router several hops away.
+    #[schema(min = 1, max = 254, at = "spec.minimumTtl")]
+    minimum_ttl: Option<u8>,
+}
+
+text_type!(
+    /// A TCP MD5 key, which Linux limits to 80 bytes. MetalLB writes it into one line of FRR's configuration.
+    Password,
+    |text| {
+        let text = clean_text(text)?;
+        let password = text.trim_end_matches('\n');
+        let valid = (1..=80).contains(&password.len()) && !password.contains(char::is_control);
+        valid.then(|| password.to_owned()).ok_or_else(|| "expected one line of 1 to 80 bytes".to_owned())
+    }
+);
+
+fn require(holds: bool, rule: &str) -> Result<(), String> {
+    if holds { Ok(()) } else { Err(rule.to_owned()) }
+}
+
+fn is_hold_time(time: &Option<GoDuration>) -> Result<(), String> {
+    require(time.is_none_or(|time| time.0.is_zero() || time.0 >= Duration::from_secs(3)), "must be 0s, or at least 3s.")
+}
+
+fn is_within_hold_time(time: &Option<GoDuration>, hold_time: &Option<GoDuration>) -> Result<(), String> {
+    require(time.zip(*hold_time).is_none_or(|(time, hold_time)| time <= hold_time), "must not exceed `hold_time`.")
+}
+
+fn is_connect_time(time: &Option<GoDuration>) -> Result<(), String> {
+    let valid = time.is_none_or(|time| time.0.subsec_nanos() == 0 && (1..=65535).contains(&time.0.as_secs()));
+    require(valid, "must be a whole number of seconds, from 1s to 65535s.")
+}
+
+fn is_external(multihop: &bool, my_asn: &u32, peer_asn: &Option<u32>) -> Result<(), String> {
+    require(!multihop || *peer_asn != Some(*my_asn), "is for a router in another AS, but `peer_asn` equals `my_asn`.")
+}
+
+fn own_secret(peer: &Key) -> Key {
+    peer.beside(SECRET, &format!("{}-bgp-password", peer.name))
+}
+
+#[async_trait]
+impl Definition for BgpPeer {
+    const TYPE: &'static str = "metallb_bgp_peer";
+    const SERIAL: bool = true;
+    type Outputs = ();
+
+    /// The webhook passes a Secret that cannot be used. MetalLB then ignores this change, and every later one.
+    async fn preflight(&self, _: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
+        let Some(name) = &self.password_secret_name else { return Ok(Diagnostics::default()) };
+        let key = self.key().beside(SECRET, name);
+        let found = cx.kubernetes()?.survey(&key.clone().into()).await?;
+        let usable =
+            |secret: &Object| secret.text("type") == Some(BASIC_AUTH) && secret.text("data.password").is_some();
+        let detail = format!(
+            "{key} must exist, with the type {BASIC_AUTH} and the key `password`. Without it, MetalLB stops loading \
+             changes to any of its configuration."
+        );
+        let unusable = found.is_some_and(|found| !found.iter().any(usable));
+        Ok(unusable.then(|| cx.obstacle("Unusable password Secret", detail).at(Self::PASSWORD_SECRET_NAME)).into())
+    }
+}
+
+impl KubeResource for BgpPeer {
+    const KIND: Kind = BGP_PEER;
+    const LISTED: bool = true;
+    const SECRET_REFERENCES: &'static [&'static str] = &["spec.passwordSecret.name"];
+
+    fn render(&self) -> Json {
+        let mut peer = mapping::render(self);
+        if self.password_wo.is_some() {
+            mapping::put(&mut peer, "spec.passwordSecret.name", own_secret(&self.key()).name.into());
+        }
+        let rest = json!({
+            "nodeSelectors": selectors::render(&self.node_selector),
+            "bfdProfile": self.bfd.as_ref().map(|_| &self.name),
+            // Older CRDs lack this field, and would refuse even `false`.
+            "enableGracefulRestart": self.graceful_restart.then_some(true),
+        });
+        mapping::put(&mut peer, "spec", rest);
+        peer
+    }
+
+    fn parts(&self) -> Vec<Desired> {
+        let (secret, profile) = (own_secret(&self.key()), self.key().beside(BFD_PROFILE, &self.name));
+        let secret = match &self.password_wo {
+            Some(password) => {
+                Desired::write_only_secret(secret, "password", Some(password.expose())).with("type", BASIC_AUTH.into())
+            }
+            None if self.password_secret_name.as_deref() == Some(&secret.name) => Desired::referenced(secret),
+            None => Desired::unwanted(secret),
+        };
+        let profile = match &self.bfd {
+            Some(bfd) => Desired::new(Role::Support, profile, mapping::render(bfd)),
+            None => Desired::unwanted(profile),
+        };
+        vec![secret, profile]
+    }
+
+    fn read_rest(seen: &mut Draft<Self>, prior: Option<&Self>, main: &Object, live: &Snapshot) {
+        seen.set_raw(Self::NODE_SELECTOR, selectors::read(main, "spec.nodeSelectors"));
+        let secret = own_secret(&main.key);
+        // A peer that we made refers to this Secret for `password_wo`, unless the configuration names it.
+        let for_write_only = prior.is_some_and(|prior| prior.password_secret_name.as_deref() != Some(&secret.name));
+        if for_write_only && main.text("spec.passwordSecret.name") == Some(&secret.name) {
+            seen.set(Self::PASSWORD_SECRET_NAME, None);
+        }
+        // A profile of another name may serve other peers too, so it is not this resource's.
+        let mut bfd = Value::Null;
+        if main.text("spec.bfdProfile") == Some(&main.key.name) {
+            let mut profile = Draft::<Bfd>::default();
+            match live.get(&main.key.beside(BFD_PROFILE, &main.key.name)) {
+                Some(found) => mapping::read(&mut profile, found.json()),
+                None => profile = prior.and_then(|prior| prior.bfd.as_ref()).map(Draft::from).unwrap_or_default(),
+            }
+            bfd = profile.into();
+        }
+        seen.set_raw(Self::BFD, bfd);
+    }
+}

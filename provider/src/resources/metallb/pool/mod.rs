@@ -1,0 +1,162 @@
+//! `metallb_pool`.
+
+mod advertisements;
+mod allocation;
+mod conflicts;
+mod lookup;
+
+use std::collections::BTreeSet;
+use std::net::IpAddr;
+
+use async_trait::async_trait;
+pub use lookup::PoolLookup;
+use serde_json::Value as Json;
+use tfplugin::{Diagnostic, Diagnostics, Draft, Result, Schema, Text};
+
+use self::advertisements::{Advertisement, Bgp, Layer2, Protocol};
+use self::allocation::ServiceAllocation;
+use super::IP_ADDRESS_POOL;
+use super::leases::Lease;
+use crate::kubernetes::{Kind, NAMESPACE, Object, SERVICE, Snapshot, mapping};
+use crate::lifecycle::{Context, Definition, Desired, KubeResource, Metadata};
+use crate::values::{AddressRange, DnsLabel, ObjectName};
+
+/// Addresses that MetalLB hands to LoadBalancer Services, with the advertisements that make them reachable.
+///
+/// A change or a destroy that would take an address from a Service is refused.
+#[derive(Clone, Debug, Schema)]
+pub struct Pool {
+    /// The name of the IPAddressPool and of its advertisements.
+    #[schema(identity)]
+    name: ObjectName,
+    /// The namespace that MetalLB runs in.
+    #[schema(identity, default = "metallb-system")]
+    namespace: DnsLabel,
+    /// Ranges (`first-last`), CIDR blocks or single addresses, IPv4 or IPv6. A block includes its first and last address.
+    #[schema(required, min = 1, max = 1000, at = "spec.addresses", check = disjoint)]
+    addresses: Vec<AddressRange>,
+    /// Serve Services that do not ask for this pool or for one of its addresses.
+    #[schema(default = true, at = "spec.autoAssign")]
+    auto_assign: bool,
+    /// Skip IPv4 addresses that end in `.0` or `.255`.
+    #[schema(default = false, at = "spec.avoidBuggyIPs")]
+    avoid_buggy_ips: bool,
+    /// Which Services may have these addresses. By default, any Service in any namespace.
+    #[schema(block, at = "spec.serviceAllocation")]
+    service_allocation: ServiceAllocation,
+    /// How the addresses are announced. With `[]`, Services get addresses that nobody answers for.
+    #[schema(default = ["l2"])]
+    advertise: BTreeSet<Protocol>,
+    /// Where layer 2 announcements are made.
+    #[schema(block, check = Layer2::is_advertised(advertise))]
+    l2: Layer2,
+    /// What is announced over BGP, and to which routers.
+    #[schema(block, check = Bgp::is_advertised(advertise), check = Bgp::aggregates_within(addresses))]
+    bgp: Bgp,
+    #[schema(flatten)]
+    metadata: Metadata,
+}
+
+fn disjoint(addresses: &[AddressRange]) -> Option<Diagnostic> {
+    addresses.iter().enumerate().find_map(|(index, range)| {
+        let earlier = addresses.iter().take(index).find(|earlier| earlier.overlaps(range))?;
+        Some(Diagnostic::invalid(format!("{range} overlaps {earlier}, in the same pool.")).at(index))
+    })
+}
+
+/// The addresses of a live IPAddressPool.
+pub fn ranges_of(pool: &Object) -> impl Iterator<Item = AddressRange> {
+    pool.items("spec.addresses").iter().filter_map(|entry| AddressRange::parse(entry.as_str()?).ok())
+}
+
+/// Whether `avoid_buggy_ips` skips it.
+fn is_buggy(address: IpAddr) -> bool {
+    matches!(address, IpAddr::V4(address) if matches!(address.octets(), [.., 0 | 255]))
+}
+
+impl Pool {
+    fn contains(&self, address: IpAddr) -> bool {
+        self.addresses.iter().any(|range| range.contains(address)) && !(self.avoid_buggy_ips && is_buggy(address))
+    }
+
+    /// Whether the Service keeps its address, and keeps being reached at it, when this pool becomes `next`.
+    fn spares(&self, lease: &Lease, next: &Self, live: &Snapshot) -> bool {
+        let admitted =
+            next.service_allocation == self.service_allocation || next.service_allocation.admits(lease, live);
+        next.contains(lease.address) && admitted && !self.falls_silent(next)
+    }
+
+    fn falls_silent(&self, next: &Self) -> bool {
+        next.advertise.is_empty() && !self.advertise.is_empty()
+    }
+
+    /// Whether `next` offers all that this does, which needs no look at the Services.
+    fn is_covered_by(&self, next: &Self) -> bool {
+        self.addresses.iter().all(|range| next.addresses.iter().any(|wider| wider.covers(range)))
+            && (self.avoid_buggy_ips || !next.avoid_buggy_ips)
+            && self.service_allocation == next.service_allocation
+            && !self.falls_silent(next)
+    }
+}
+
+#[async_trait]
+impl Definition for Pool {
+    const TYPE: &'static str = "metallb_pool";
+    const CAN_BE_IN_USE: bool = true;
+    const SERIAL: bool = true;
+    type Outputs = ();
+
+    async fn preflight(&self, prior: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
+        let (mut found, reserved, selection, aliases, shared) = futures::try_join!(
+            conflicts::with_other_pools(self, cx),
+            conflicts::with_the_cluster(self, prior, cx),
+            self.service_allocation.check(cx),
+            self.bgp.check_aliases(&self.namespace, cx),
+            advertisements::check_takeover(self, prior, cx),
+        )?;
+        found.add(reserved);
+        found.add(selection.at(Self::SERVICE_ALLOCATION));
+        found.add(aliases.at(Self::BGP));
+        found.add(shared.at(Self::ADVERTISE));
+        Ok(found)
+    }
+
+    /// MetalLB itself would take the address away at once, and hand out another.
+    async fn ensure_unused(&self, next: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
+        if next.is_some_and(|next| self.is_covered_by(next)) {
+            return Ok(Diagnostics::default());
+        }
+        let mut queries = vec![SERVICE.all()];
+        queries.extend(next.filter(|next| next.service_allocation.selects_namespaces()).map(|_| NAMESPACE.all()));
+        let holders = |live: &Snapshot| {
+            let own = Lease::all(live).filter(|lease| self.contains(lease.address));
+            let stranded = own.filter(|lease| !next.is_some_and(|next| self.spares(lease, next, live)));
+            stranded.map(|lease| lease.holder()).collect()
+        };
+        cx.refuse_holders(next.is_none(), queries, holders).await
+    }
+}
+
+impl KubeResource for Pool {
+    const KIND: Kind = IP_ADDRESS_POOL;
+    const LISTED: bool = true;
+
+    fn render(&self) -> Json {
+        let mut pool = mapping::render(self);
+        self.service_allocation.render_selectors(&mut pool);
+        pool
+    }
+
+    fn parts(&self) -> Vec<Desired> {
+        vec![self.l2.desired(self), self.bgp.desired(self)]
+    }
+
+    fn read_rest(seen: &mut Draft<Self>, prior: Option<&Self>, main: &Object, live: &Snapshot) {
+        let mut allocation = seen.part(Self::SERVICE_ALLOCATION);
+        ServiceAllocation::read_selectors(&mut allocation, main);
+        seen.set_raw(Self::SERVICE_ALLOCATION, allocation);
+        let Some(prior) = prior else { return };
+        let protocols = [Layer2::read(seen, prior, main, live), Bgp::read(seen, prior, main, live)];
+        seen.set(Self::ADVERTISE, protocols.into_iter().flatten().collect());
+    }
+}

@@ -1,0 +1,20 @@
+//! MetalLB takes lists of label selectors. An attribute stands for a list of one, which matches by equality.
+
+use serde_json::{Value as Json, json};
+
+use crate::kubernetes::{Object, mapping};
+use crate::values::Labels;
+
+/// The list for `labels`; null if there are none, which selects everything.
+pub fn render(labels: &Labels) -> Json {
+    if labels.is_empty() { Json::Null } else { json!([{ "matchLabels": labels }]) }
+}
+
+/// The labels of the list at `path`.
+pub fn read<'a>(object: &'a Object, path: &str) -> &'a Json {
+    mapping::find(object.at(path), "0.matchLabels")
+}
+
+pub fn matches(labels: &Labels, object: &Object) -> bool {
+    labels.iter().all(|(key, value)| object.label(key) == Some(value))
+}
