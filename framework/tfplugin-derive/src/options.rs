@@ -17,6 +17,8 @@ pub struct Struct {
     pub exactly_one_of: Vec<PathList>,
     #[darling(multiple)]
     pub at_most_one_of: Vec<PathList>,
+    #[darling(multiple)]
+    pub check: Vec<syn::Path>,
 }
 
 #[derive(FromField)]

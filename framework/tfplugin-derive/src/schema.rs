@@ -10,7 +10,7 @@ use syn::{Expr, Ident};
 use crate::options::{Field, Struct, Verbatim, documentation};
 
 pub fn expand(input: Struct) -> Result<TokenStream> {
-    let Struct { ident, vis, attrs, data, exactly_one_of, at_most_one_of } = input;
+    let Struct { ident, vis, attrs, data, exactly_one_of, at_most_one_of, check: checks } = input;
     let fields = data.take_struct().map(|fields| fields.fields).unwrap_or_default();
     let doc = documentation(&attrs);
     let members: Vec<_> = fields.iter().map(|field| &field.ident).collect();
@@ -41,6 +41,7 @@ pub fn expand(input: Struct) -> Result<TokenStream> {
                         doc: #doc,
                         fields: ::std::vec::Vec::new(),
                         alternatives: ::std::vec![#(#alternatives),*],
+                        checks: ::std::vec![#(|value| #checks(&::tfplugin::Draft::<Self>::new(value.clone())).into()),*],
                     };
                     #(#rows)*
                     block

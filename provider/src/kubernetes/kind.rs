@@ -12,6 +12,8 @@ pub const SECRET: Kind = Kind::new("v1", "Secret", "secrets");
 pub const CONFIG_MAP: Kind = Kind::new("v1", "ConfigMap", "configmaps");
 pub const SERVICE: Kind = Kind::new("v1", "Service", "services");
 pub const NODE: Kind = Kind::new("v1", "Node", "nodes").cluster_wide();
+pub const STORAGE_CLASS: Kind = Kind::new("storage.k8s.io/v1", "StorageClass", "storageclasses").cluster_wide();
+pub const INGRESS_CONTROLLER: Kind = Kind::new("operator.openshift.io/v1", "IngressController", "ingresscontrollers");
 pub const INFRASTRUCTURE: Kind =
     Kind::new("config.openshift.io/v1", "Infrastructure", "infrastructures").cluster_wide();
 pub const NETWORK: Kind = Kind::new("config.openshift.io/v1", "Network", "networks").cluster_wide();

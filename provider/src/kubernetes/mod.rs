@@ -15,7 +15,10 @@ mod watch;
 pub use cluster::Cluster;
 pub use connection::Connection;
 pub use error::ApiError;
-pub use kind::{CONFIG_MAP, INFRASTRUCTURE, Key, Kind, NAMESPACE, NETWORK, NODE, Query, SECRET, SERVICE};
+pub use kind::{
+    CONFIG_MAP, INFRASTRUCTURE, INGRESS_CONTROLLER, Key, Kind, NAMESPACE, NETWORK, NODE, Query, SECRET, SERVICE,
+    STORAGE_CLASS,
+};
 pub use kubeconfig::KubeconfigText;
 pub use object::{Condition, Object};
 pub use settings::Settings;

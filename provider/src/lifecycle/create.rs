@@ -2,11 +2,10 @@
 
 use std::time::Duration;
 
-use tfplugin::schema::Block;
-use tfplugin::{Diagnostic, Result, Value};
+use tfplugin::{Diagnostic, Draft, Result, Value};
 
 use super::context::Halt;
-use super::inputs::{Immutables, Inherited, Scope};
+use super::inputs::{Immutables, Inherited, Scope, fill_unknowns};
 use super::state::{Record, State, Timeouts};
 use super::{Context, Found, Marks, Ownership, Resource, Write, refresh};
 
@@ -22,12 +21,7 @@ struct Attempt<R: Resource> {
 }
 
 /// The new state. If the create is unfinished, that is reported, and the state is still returned for the CLI to save.
-pub async fn create<R: Resource>(
-    schema: &Block,
-    mut state: State,
-    config: &Value,
-    cx: &Context<'_>,
-) -> Result<Option<State>> {
+pub async fn create<R: Resource>(mut state: State, config: &Value, cx: &Context<'_>) -> Result<Option<State>> {
     let resource = R::decode(&state.draft::<R>(config).value().without_unknowns())?;
     let mut attempt = Attempt { resource, ownership: Ownership::new_attempt(), live: None };
     let limit = state.timeout::<R>(Timeouts::CREATE);
@@ -49,7 +43,7 @@ pub async fn create<R: Resource>(
     }
     let mut values = resource.encode();
     values.extend(refresh::outputs(&resource, &live));
-    state.resolve(schema, &values);
+    state.resolve(&values);
     state.record(Record::ID, &Some(resource.id(&live)));
     state.set_ownership(&ownership);
     Ok(Some(state))
@@ -69,6 +63,7 @@ impl<R: Resource> Attempt<R> {
                 let id = resource.id(&found);
                 check_resumable::<R>(&id, &marks, &current, planned)?;
                 *resource = with_earlier_choices(resource, &current, planned)?;
+                cx.enforce(R::decode(&current)?.review(&resource.outputs(&found), &Draft::from(&*resource)))?;
                 let detail = format!(
                     "An earlier run began to create {id} and did not finish. This one goes on with the same objects."
                 );
@@ -125,8 +120,6 @@ pub fn terminating(progress: &str) -> Diagnostic {
 /// A resumed create keeps what the first attempt generated.
 fn with_earlier_choices<R: Resource>(resource: &R, current: &Value, planned: &State) -> Result<R> {
     let mut inputs = resource.encode();
-    for field in R::block().inputs().filter(|field| *planned.0.get(field.name) == Value::Unknown) {
-        inputs.set(field.name, current.get(field.name).clone());
-    }
+    fill_unknowns(&planned.0, &mut inputs, current);
     R::decode(&inputs)
 }

@@ -67,7 +67,7 @@ impl<R: Resource> ResourceHandler<Session> for Managed<R> {
         let cx = Context::for_apply(call, &if prior.0.is_null() { &planned } else { &prior }.subject::<R>());
         let state = match (prior.0.is_null(), planned.0.is_null()) {
             (_, true) => delete::delete::<R>(prior, &private, &cx).await,
-            (true, _) => create::create::<R>(self.schema(), planned, &config, &cx).await,
+            (true, _) => create::create::<R>(planned, &config, &cx).await,
             (false, false) => update::update::<R>(self.schema(), prior, planned, &config, &cx).await,
         };
         state.map(stored)

@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 use tfplugin::schema::Block;
 use tfplugin::{Call, Diagnostic, Diagnostics, Draft, Path, Planned, Result, Schema, Stored, Value};
 
-use super::inputs::{Change, Immutables, Proposal, Scope, propose, settle, union};
+use super::inputs::{Change, Immutables, Proposal, Scope, fill_unknowns, overlay, propose, settle, union};
 use super::ownership::Pending;
 use super::state::{Controls, Record, State};
 use super::{Context, Resource, Session, delete, refresh};
@@ -102,13 +102,12 @@ impl<'a, R: Resource> Planner<'a, R> {
     fn foresee(&self, planned: &mut State) -> Value {
         let mut draft = Draft::<R>::new(planned.effective(R::block()));
         let outputs = Value::from(R::foresee(&mut draft));
-        for field in
-            R::block().inputs().filter(|field| field.behaviour.computed && self.config.get(field.name).is_null())
-        {
-            if *planned.0.get(field.name) == Value::Unknown {
-                planned.0.set(field.name, draft.value().get(field.name).clone());
-            }
+        let open = planned.0.clone();
+        for name in R::block().inputs().map(|field| field.name) {
+            fill_unknowns(open.get(name), planned.0.entry(name), draft.value().get(name));
         }
+        // What the configuration itself leaves unknown is not the resource's to choose.
+        fill_unknowns(self.config, &mut planned.0, &open);
         match outputs {
             Value::Unknown => {
                 R::Outputs::block().fields.iter().map(|field| (field.name.into(), Value::Unknown)).collect()
@@ -141,14 +140,15 @@ impl<'a, R: Resource> Planner<'a, R> {
         if !unclaimed.is_empty() && !self.config.is_known() {
             // Whatever is unknown may turn out to be null, and so to stay inherited.
             planned.mark_unknown(Record::INHERITED);
-            before = super::inputs::overlay(R::block(), &before, &proposed.1);
+            before = overlay(R::block(), &before, &proposed.1);
         }
         planned.record(Record::DRIFT, &Vec::new());
         planned.set_pending(None);
         Ok((planned, before))
     }
 
-    /// An import claims no labelled blocks. When one is listed and its object exists, the plan starts from that object.
+    /// An import cannot know the labels of blocks, nor every immutable input that the object is consistent with.
+    /// When the configuration names one, the object is read again in its light, and the plan starts from that.
     async fn adopt(
         &self,
         prior: &State,
@@ -156,18 +156,23 @@ impl<'a, R: Resource> Planner<'a, R> {
         before: &mut Value,
         unclaimed: &mut BTreeSet<String>,
     ) -> Result<bool> {
-        let fields = R::block().inputs().filter(|field| !field.behaviour.local);
-        let labelled = fields.filter_map(|field| Some((field.name, field.labelled_block()?)));
+        let fields = || R::block().inputs().filter(|field| !field.behaviour.local);
+        let labelled = fields().filter_map(|field| Some((field.name, field.labelled_block()?)));
         let listed =
             labelled.flat_map(|(name, body)| planned.get(name).entries().map(move |(label, _)| (name, label, body)));
-        let new: Vec<_> = listed.filter(|(name, label, _)| before.get(name).get(label).is_null()).collect();
-        if new.is_empty() || !self.cx.is_configured() {
+        let blocks: Vec<_> = listed.filter(|(name, label, _)| before.get(name).get(label).is_null()).collect();
+        let immutables = fields().filter(|field| field.behaviour.immutable && !field.block).map(|field| field.name);
+        let is_first_plan = prior.pending() == Some(Pending::Import);
+        let newly_set = |name: &&str| is_first_plan && before.get(name).is_null() && !planned.get(name).is_null();
+        let attributes: Vec<_> = immutables.filter(newly_set).collect();
+        if (blocks.is_empty() && attributes.is_empty()) || !self.cx.is_configured() {
             return Ok(false);
         }
         let Ok(both) = R::decode(&union(R::block(), before, &planned.without_unknowns())) else { return Ok(false) };
         let ownership = prior.ownership();
         let seen = Value::from(refresh::read(&both, &both.observe(&ownership, self.cx).await?, &ownership).inputs);
-        for (name, label, body) in new {
+        attributes.into_iter().for_each(|name| before.set(name, seen.get(name).clone()));
+        for (name, label, body) in blocks {
             let found = seen.get(name).get(label);
             if !found.is_null() {
                 before.entry(name).set(label, settle(body, &Value::Null, found, Scope::Whole).0);
@@ -220,6 +225,10 @@ fn leave_open(outputs: &Block, prior: &State, planned: &mut State) {
         {
             planned.0.set(field.name, Value::Unknown);
         }
+    }
+    // Whatever is looked up by ID must wait until the create has finished.
+    if prior.ownership().is_creating() {
+        planned.mark_unknown(Record::ID);
     }
     // A write-only input may differ between plan and apply, and the CLI holds the provider to a known value.
     planned.mark_unknown(Record::SECRETS_REVISION);

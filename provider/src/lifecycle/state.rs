@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use tfplugin::schema::{Block, Field};
+use tfplugin::schema::Block;
 use tfplugin::{Draft, FieldRef, Result, Schema, Typed, Value};
 
-use super::inputs::Inherited;
+use super::inputs::{Inherited, fill_unknowns, overlay};
 use super::ownership::Pending;
 use super::{Definition, Ownership};
 use crate::values::GoDuration;
@@ -131,7 +131,7 @@ impl State {
 
     /// The inputs, with the inherited ones that the attributes cannot hold.
     pub fn effective(&self, block: &Block) -> Value {
-        super::inputs::overlay(block, &self.0, &self.inherited())
+        overlay(block, &self.0, &self.inherited())
     }
 
     pub fn inputs<R: Definition>(&self) -> Result<R> {
@@ -146,12 +146,8 @@ impl State {
     }
 
     /// Gives every attribute that the plan left unknown its value in `values`, which is null if it has none.
-    pub fn resolve(&mut self, block: &Block, values: &Value) {
-        for Field { name, .. } in &block.fields {
-            if *self.0.get(name) == Value::Unknown {
-                self.0.set(name, values.get(name).clone());
-            }
-        }
+    pub fn resolve(&mut self, values: &Value) {
+        fill_unknowns(&self.0.clone(), &mut self.0, values);
     }
 
     /// Names the resource in the log and in errors: `hcp_hosted_cluster clusters/hc1`.

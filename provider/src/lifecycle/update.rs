@@ -21,7 +21,7 @@ pub async fn update<R: Resource>(
     let mut written = false;
     match cx.run(limit, converge::<R>(&prior, &planned, config, &mut written, cx)).await {
         Ok(values) => {
-            planned.resolve(schema, &values);
+            planned.resolve(&values);
             Ok(Some(planned))
         }
         Err(halt) => {

@@ -1,5 +1,6 @@
 //! Everything that users can declare.
 
+pub mod hosted;
 pub mod metallb;
 pub mod platform;
 
@@ -10,6 +11,9 @@ use crate::lifecycle::{Lookup, Managed, ProviderConfig, Session};
 /// The registry.
 pub fn provider() -> Provider<Session> {
     let resources = [
+        // Hosted clusters
+        Managed::<hosted::HostedCluster>::entry(),
+        Managed::<hosted::NodePool>::entry(),
         // The management cluster
         Managed::<platform::Operator>::entry(),
         // MetalLB
@@ -18,10 +22,13 @@ pub fn provider() -> Provider<Session> {
         Managed::<metallb::BgpPeer>::entry(),
     ];
     let data_sources = [
+        // Hosted clusters
+        Lookup::<hosted::OneCluster>::data_source(),
+        Lookup::<hosted::AllClusters>::data_source(),
         // MetalLB
         Lookup::<metallb::PoolLookup>::data_source(),
     ];
-    let ephemeral_resources = [];
+    let ephemeral_resources = [Lookup::<hosted::Kubeconfig>::ephemeral()];
     Provider {
         config: ProviderConfig::block(),
         configure: Session::new,

@@ -17,7 +17,8 @@
 //! | `rename = "…"` | Its name in HCL |
 //! | `at = "…"` and the flags of [`Behaviour`] | Facts for the provider's lifecycle |
 //!
-//! On the struct, `exactly_one_of(a, b)` and `at_most_one_of(a, b)` declare alternatives. Each field also gets a
+//! On the struct, `exactly_one_of(a, b)` and `at_most_one_of(a, b)` declare alternatives, and `check = f` calls
+//! `f(&Draft<Self>)`, for a rule that spans blocks and must not wait until all of them are known. Each field also gets a
 //! [`FieldRef`] constant, named in upper case, for use with a [`Draft`] and as a diagnostic's path.
 
 mod draft;
@@ -41,6 +42,8 @@ pub struct Block {
     pub fields: Vec<Field>,
     /// Groups of fields that exclude one another.
     pub alternatives: Vec<Alternatives>,
+    /// Checks that span its fields, given the whole value, however little of it is known.
+    pub checks: Vec<fn(&Value) -> Diagnostics>,
 }
 
 /// Fields of which no more than one may be set.
@@ -176,6 +179,7 @@ impl Block {
     pub fn include(&mut self, other: &Block) {
         self.fields.extend(other.fields.iter().cloned());
         self.alternatives.extend(other.alternatives.iter().cloned());
+        self.checks.extend(&other.checks);
     }
 
     /// Takes in the fields of `other`, as outputs.

@@ -47,7 +47,7 @@ pub trait Text: Sized + Display {
 
 impl Schema for () {
     fn block() -> &'static Block {
-        static EMPTY: Block = Block { doc: "", fields: Vec::new(), alternatives: Vec::new() };
+        static EMPTY: Block = Block { doc: "", fields: Vec::new(), alternatives: Vec::new(), checks: Vec::new() };
         &EMPTY
     }
 }

@@ -21,6 +21,7 @@ impl Block {
             found.add(problems.at(field.name));
         }
         self.alternatives.iter().for_each(|group| found.add(self.check_alternatives(group, config)));
+        self.checks.iter().for_each(|check| found.add(check(config)));
         found
     }
 

@@ -7,9 +7,11 @@ mod settle;
 #[cfg(test)]
 mod tests;
 mod union;
+mod unknowns;
 
 pub use immutable::{Change, Immutables};
 pub use inherited::{Inherited, overlay};
 pub use propose::{Proposal, propose};
 pub use settle::{Scope, settle};
 pub use union::union;
+pub use unknowns::fill_unknowns;

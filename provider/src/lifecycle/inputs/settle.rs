@@ -85,7 +85,9 @@ impl Settler<'_> {
 
     fn value(&mut self, field: &Field, prior: &Value, seen: &Value, path: &Path) -> Value {
         // Labels, annotations and tags are shared with operators and policies even when the rest is taken whole.
-        let all_keys = field.behaviour.exact || (matches!(self.scope, Scope::Whole) && !is_metadata(field));
+        // A map that the API holds as a list is written whole, so an entry that others add must show.
+        let is_list = field.behaviour.at.is_some_and(|at| at.contains('['));
+        let all_keys = field.behaviour.exact || is_list || (matches!(self.scope, Scope::Whole) && !is_metadata(field));
         let seen = match field.ty {
             Type::Map(..) if !all_keys => {
                 let ours = seen.entries().filter(|(key, _)| !prior.get(key).is_null());

@@ -47,7 +47,9 @@ impl<R: KubeResource> Resource for R {
         R::read_rest(&mut reading.inputs, Some(self), main, live);
         // What the inputs show as missing need not be named again.
         let current = reading.inputs.complete();
-        for item in objects(current.as_ref().unwrap_or(self), live).missing(live) {
+        let objects = objects(current.as_ref().unwrap_or(self), live);
+        reading.drift.extend(objects.stale_copies(live).map(|copy| format!("{} differs from its source.", copy.key)));
+        for item in objects.missing(live) {
             match item.generate {
                 None => reading.drift.push(format!("{} is missing.", item.key)),
                 Some(_) if reading.imported => {}

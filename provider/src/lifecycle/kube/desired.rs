@@ -32,13 +32,15 @@ pub struct Desired {
     pub body: Json,
     /// Makes the data of a Secret that is filled once, by the resource's create, and never again.
     pub(super) generate: Option<fn() -> Result<Json>>,
+    /// The Secret whose data this one repeats.
+    pub(super) source: Option<Key>,
     /// Whether the body holds a write-only input.
     pub(super) write_only: bool,
 }
 
 impl Desired {
     pub fn new(role: Role, key: Key, body: Json) -> Self {
-        Self { key, role, body, generate: None, write_only: false }
+        Self { key, role, body, generate: None, source: None, write_only: false }
     }
 
     pub fn referenced(key: Key) -> Self {
@@ -63,6 +65,11 @@ impl Desired {
     /// A supporting Secret with a generated key. If it is lost it is not made again: the new key would open nothing.
     pub fn generated_secret(key: Key, generate: fn() -> Result<Json>) -> Self {
         Self { generate: Some(generate), ..Self::new(Role::Support, key, json!({})) }
+    }
+
+    /// A supporting Secret with the data of `source`, which must be among the resource's objects too.
+    pub fn copied_secret(key: Key, source: Key) -> Self {
+        Self { source: Some(source), ..Self::new(Role::Support, key, json!({})) }
     }
 
     /// Merges more into the body, at a dotted path.

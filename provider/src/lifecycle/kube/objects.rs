@@ -41,7 +41,8 @@ impl Objects {
     }
 
     fn owns(&self, part: &Object, if_unmarked: bool) -> bool {
-        part.annotation(marks::OWNER).map_or(if_unmarked, |owner| owner == self.owner)
+        let unclaimed = if_unmarked && part.annotation(marks::ATTEMPT).is_none();
+        part.annotation(marks::OWNER).map_or(unclaimed, |owner| owner == self.owner)
     }
 
     /// Those that should exist and do not.
@@ -49,6 +50,13 @@ impl Objects {
         self.items
             .iter()
             .filter(|item| item.is_written() && live.was_looked_up(&item.key) && live.get(&item.key).is_none())
+    }
+
+    /// The copies that no longer equal their source.
+    pub fn stale_copies<'a>(&'a self, live: &'a Snapshot) -> impl Iterator<Item = &'a Desired> {
+        let data = |key: &Key| live.get(key).map(|secret| secret.at("data"));
+        let is_stale = move |item: &Desired| Some(data(item.source.as_ref()?)? != data(&item.key)?);
+        self.items.iter().filter(move |item| is_stale(item) == Some(true))
     }
 
     /// Whether a Secret holds something other than its write-only input, or outlives that input.
@@ -127,8 +135,16 @@ impl Objects {
         } else if item.role == Role::Main && *flags != json!({}) {
             put(&mut body, "metadata.annotations", flags.clone());
         }
+        let source = item.source.as_ref().map(|key| live.get(key).ok_or(key));
+        if let Some(Ok(source)) = source {
+            put(&mut body, "data", source.at("data").clone());
+        }
         let Some(object) = live.get(&item.key) else {
             return match item.generate {
+                _ if let Some(Err(key)) = source => {
+                    Err(Diagnostic::error("Missing Secret", format!("{key} does not exist.")))
+                }
+
                 Some(_) if current.is_some() => Ok(None),
                 Some(generate) => Ok(Some(Step::Create(&item.key, item_with(body, generate()?)))),
                 None => Ok(Some(Step::Create(&item.key, body))),
@@ -141,8 +157,11 @@ impl Objects {
             return Err(crate::lifecycle::create::terminating(&object.deletion_progress()));
         }
         let before = current.and_then(|current| current.items.iter().find(|before| before.key == item.key));
-        let before = before.map_or(&Json::Null, |before| &before.body);
-        Ok(patch::difference(before, &body, object.json()).map(|patch| Step::Patch(object.clone(), patch)))
+        let mut before = before.map_or(Json::Null, |before| before.body.clone());
+        if let Some(Ok(_)) = source {
+            put(&mut before, "data", object.at("data").clone());
+        }
+        Ok(patch::difference(&before, &body, object.json()).map(|patch| Step::Patch(object.clone(), patch)))
     }
 
     async fn perform(&self, step: &Step<'_>, cluster: &Cluster) -> Result<Object> {

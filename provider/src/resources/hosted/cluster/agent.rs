@@ -1,0 +1,48 @@
+//! A cluster on hosts that the agent service has discovered.
+
+use std::net::IpAddr;
+
+use tfplugin::{Diagnostic, Result, Schema, Text};
+
+use crate::kubernetes::NODE;
+use crate::kubernetes::mapping::find;
+use crate::lifecycle::Context;
+use crate::values::{DnsLabel, DomainName, text_type};
+
+/// The default of `hcp create cluster agent`.
+pub const BASE_DOMAIN: &str = "example.com";
+
+#[derive(Clone, Debug, Schema)]
+pub struct Agent {
+    /// The namespace of the Agents. It must exist.
+    #[schema(immutable, at = "agentNamespace")]
+    namespace: DnsLabel,
+    /// The name or address at which the hosts reach the management cluster's node ports. By default that of its first
+    /// node, so name one that outlives any node.
+    #[schema(immutable, computed)]
+    pub api_address: Option<Host>,
+}
+
+text_type!(
+    /// An IP address or a DNS name.
+    Host,
+    |text| IpAddr::parse(text).map(|address| address.to_string()).or_else(|_| DomainName::parse(text).map(|name| name.to_string()))
+);
+
+impl Agent {
+    pub async fn choose_address(&mut self, cx: &Context<'_>) -> Result<()> {
+        if self.api_address.is_some() {
+            return Ok(());
+        }
+        let nodes = cx.kubernetes()?.list(&NODE.all()).await?;
+        let addresses = nodes.first().map_or(&[][..], |node| node.items("status.addresses"));
+        let of_type = |wanted| addresses.iter().find(|entry| find(entry, "type") == wanted);
+        let best = ["ExternalDNS", "ExternalIP", "InternalIP"].into_iter().find_map(of_type);
+        let address = best.and_then(|entry| Host::parse(find(entry, "address").as_str()?).ok());
+        let missing = || {
+            Diagnostic::error("Missing setting", "is required, since no node of the management cluster has an address.")
+        };
+        self.api_address = Some(address.ok_or_else(|| missing().at(Self::API_ADDRESS))?);
+        Ok(())
+    }
+}

@@ -1,0 +1,96 @@
+//! What an Azure cluster's configuration may say, and how it may change.
+
+use tfplugin::{Diagnostic, Diagnostics, Draft, Text};
+
+use super::{Access, Azure, HostedCluster};
+use crate::values::{DomainName, Identities, Infra};
+
+impl Azure {
+    /// The changes that are neither free nor simply immutable.
+    pub fn review(&self, next: &Draft<Self>) -> Diagnostics {
+        let refuse = |detail: String| Diagnostic::error("This change cannot be made in place", detail);
+        let mut found = Diagnostics::default();
+        let was_public = self.endpoint_access == Access::Public;
+        if let Some(access) = next.get(Self::ENDPOINT_ACCESS).filter(|access| (*access == Access::Public) != was_public)
+        {
+            let detail =
+                format!("a cluster cannot go from {} to {access}. Create another cluster.", self.endpoint_access);
+            found.add(refuse(detail).at(Self::ENDPOINT_ACCESS));
+        }
+        let problem = match (
+            &self.encryption_key_id,
+            next.get(Self::ENCRYPTION_KEY_ID),
+            next.get(Self::PREVIOUS_ENCRYPTION_KEY_ID),
+        ) {
+            (Some(_), Some(None), _) | (None, Some(Some(_)), _) => {
+                Some("cannot be added or removed: etcd's data would be unreadable.".to_owned())
+            }
+            (Some(old), Some(Some(new)), _) if (&old.vault, &old.domain) != (&new.vault, &new.domain) => {
+                Some("must stay in the same vault.".to_owned())
+            }
+            (Some(old), Some(Some(new)), Some(previous)) if *old != new && previous.as_ref() != Some(old) => {
+                Some(format!(
+                    "to rotate the key, also set `previous_encryption_key_id = \"{old}\"`, or etcd's data is unreadable."
+                ))
+            }
+            _ => None,
+        };
+        found.add(problem.map(|detail| refuse(detail).at(Self::ENCRYPTION_KEY_ID)));
+        found
+    }
+}
+
+/// The rules that tie the `azure` block to the rest of the cluster.
+pub fn check(config: &Draft<HostedCluster>) -> Diagnostics {
+    let mut found = Diagnostics::default();
+    let Some(azure) = config.optional(HostedCluster::AZURE) else { return found };
+    let within = |detail: &str, name: &str| Diagnostic::invalid(detail).at(name).at(HostedCluster::AZURE);
+    if azure.get(Azure::ENDPOINT_ACCESS) == Some(Access::Public) {
+        let private = [Azure::NAT_SUBNET_ID.name(), Azure::ALLOWED_SUBSCRIPTIONS.name()].into_iter();
+        let set = private.filter(|name| azure.value().get(name).is_known() && !azure.value().get(name).is_unset());
+        found.add(
+            set.map(|name| within("needs `endpoint_access` to be Private or PublicAndPrivate.", name))
+                .collect::<Diagnostics>(),
+        );
+    }
+    let lacks_identity = matches!(azure.part(Azure::IDENTITIES).get(Identities::KMS), Some(None));
+    if lacks_identity && azure.get(Azure::ENCRYPTION_KEY_ID).flatten().is_some() {
+        found.add(within(
+            "needs `identities.kms`. Set `kms = true` on the hcp_azure_iam.",
+            Azure::ENCRYPTION_KEY_ID.name(),
+        ));
+    }
+    let infra = azure.part(Azure::INFRA);
+    let contradiction = || Diagnostic::invalid("differs from that of `azure.infra`. Leave it out.");
+    if config
+        .get(HostedCluster::INFRA_ID)
+        .flatten()
+        .zip(infra.get(Infra::INFRA_ID))
+        .is_some_and(|(own, infra)| own != infra)
+    {
+        found.add(contradiction().at(HostedCluster::INFRA_ID));
+    }
+    let base_domain = infra.get(Infra::BASE_DOMAIN);
+    if config
+        .get(HostedCluster::BASE_DOMAIN)
+        .flatten()
+        .zip(base_domain.as_ref())
+        .is_some_and(|(own, infra)| own != *infra)
+    {
+        found.add(contradiction().at(HostedCluster::BASE_DOMAIN));
+    }
+    if let Some((name, external)) =
+        config.get(HostedCluster::NAME).zip(config.get(HostedCluster::EXTERNAL_DNS_DOMAIN).flatten())
+    {
+        let own = base_domain.and_then(|base| DomainName::parse(&format!("{name}.{base}")).ok());
+        let shadowed = own.filter(|own| own.is_within(&external));
+        let detail =
+            |own| format!("a zone for {external} would shadow the cluster's own domain, {own}. Use one beside it.");
+        found.add(shadowed.map(|own| Diagnostic::invalid(detail(own)).at(HostedCluster::EXTERNAL_DNS_DOMAIN)));
+        let too_long = DomainName::parse(&format!("konnectivity-{name}.{external}")).err();
+        found.add(too_long.map(|why| {
+            Diagnostic::invalid(format!("is too long for the host konnectivity-{name}: {why}.")).at(HostedCluster::NAME)
+        }));
+    }
+    found
+}

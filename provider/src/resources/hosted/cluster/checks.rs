@@ -1,0 +1,68 @@
+//! Offline checks of a cluster's configuration.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use tfplugin::{Diagnostic, Diagnostics, Draft, Path, Text};
+
+use super::HostedCluster;
+use super::settings::Capability;
+use crate::resources::hosted::pool::{PoolBlock, PoolSpec};
+use crate::resources::hosted::{Platform, versions};
+use crate::values::{DnsLabel, ReleaseImage};
+
+/// The CRD accepts a longer name, and the operator then fails for ever.
+pub fn fits_control_plane_namespace(name: &DnsLabel, namespace: &DnsLabel) -> Result<(), String> {
+    let joined = format!("{namespace}-{name}");
+    DnsLabel::parse(&joined)
+        .map(drop)
+        .map_err(|why| format!("is too long: the control plane's namespace would be {joined}, and {why}."))
+}
+
+pub fn console_goes_with_ingress(disabled: &BTreeSet<Capability>) -> Result<(), String> {
+    let stranded = disabled.contains(&Capability::Ingress) && !disabled.contains(&Capability::Console);
+    if stranded { Err("the console needs Ingress, so disable Console too.".to_owned()) } else { Ok(()) }
+}
+
+/// The rules that span several blocks. Each applies as soon as its own inputs are known.
+pub fn across_blocks(config: &Draft<HostedCluster>) -> Diagnostics {
+    let mut found = super::azure::check(config);
+    let (platform, release) = (HostedCluster::platform(config), config.get(HostedCluster::RELEASE_IMAGE));
+    if platform == Some(Platform::Agent) && config.get(HostedCluster::EXTERNAL_DNS_DOMAIN).flatten().is_some() {
+        let detail = "does not apply to agents, whose control plane is published at `agent.api_address`.";
+        found.add(Diagnostic::invalid(detail).at(HostedCluster::EXTERNAL_DNS_DOMAIN));
+    }
+    let mut names = BTreeMap::new();
+    for (label, pool) in config.labelled(HostedCluster::NODE_POOL) {
+        let mut problems = Diagnostics::default();
+        let own_release = pool.get(PoolBlock::RELEASE_IMAGE).flatten();
+        if let Some(platform) = platform {
+            problems.add(PoolSpec::check(
+                &pool.part(PoolBlock::SPEC),
+                platform,
+                own_release.as_ref().or(release.as_ref()),
+            ));
+        }
+        problems.add(
+            check_skew(own_release.as_ref(), release.as_ref()).map(|problem| problem.at(PoolBlock::RELEASE_IMAGE)),
+        );
+        if let Some((given, cluster)) = pool.get(PoolBlock::NAME).zip(config.get(HostedCluster::NAME)) {
+            let name = given.map_or_else(|| PoolBlock::default_name(&cluster, &label), |name| name.to_string());
+            if name.len() > 63 {
+                problems.add(Diagnostic::invalid(format!(
+                    "the pool's name, {name}, has more than 63 characters. Set `name`."
+                )));
+            }
+            let twin = names.insert(name.clone(), label.clone());
+            problems.add(twin.map(|twin| Diagnostic::invalid(format!("the pool {twin:?} is also named {name}."))));
+        }
+        found.add(problems.at(Path::from(HostedCluster::NODE_POOL).key(label)));
+    }
+    found
+}
+
+pub fn check_skew(pool: Option<&ReleaseImage>, control_plane: Option<&ReleaseImage>) -> Option<Diagnostic> {
+    let (pool, control_plane) = (pool?.version()?, control_plane?.version()?);
+    let verdict =
+        versions::check_not_ahead(&pool, &control_plane).and(versions::check_not_far_behind(&pool, &control_plane));
+    verdict.err().map(|why| Diagnostic::error("Unsupported version skew", why))
+}

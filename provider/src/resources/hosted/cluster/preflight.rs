@@ -1,0 +1,131 @@
+//! What the management cluster lacks, found before the long wait rather than at its end.
+
+use tfplugin::{Diagnostic, Diagnostics, Path, Result, Text};
+
+use super::settings::{Etcd, Networking};
+use super::{HostedCluster, disjoint_networks};
+use crate::kubernetes::mapping::find;
+use crate::kubernetes::{Cluster, INGRESS_CONTROLLER, NETWORK, Object, STORAGE_CLASS};
+use crate::lifecycle::Context;
+use crate::resources::hosted::{NODE_POOL, versions};
+use crate::values::{Cidr, ObjectName, ReleaseImage};
+
+const DEFAULT_CLASS: &str = "storageclass.kubernetes.io/is-default-class";
+
+pub async fn check(cluster: &HostedCluster, prior: Option<&HostedCluster>, cx: &Context<'_>) -> Result<Diagnostics> {
+    match prior {
+        Some(prior) if prior.release_image != cluster.release_image => unlisted_pools(cluster, cx).await,
+        None if cluster.kubevirt.is_some() => {
+            // What the run's plans have seen will do, unless it shows a problem that this apply may have mended since.
+            let management = cx.kubernetes()?;
+            match prerequisites(cluster, &Cluster { planning: true, ..management.clone() }, cx).await {
+                Ok(found) if cx.is_planning() || !found.has_errors() => Ok(found),
+                _ => prerequisites(cluster, &management, cx).await,
+            }
+        }
+        _ => Ok(Diagnostics::default()),
+    }
+}
+
+/// A check is skipped if its objects may not be read, or do not exist because this is not OpenShift.
+async fn prerequisites(cluster: &HostedCluster, management: &Cluster, cx: &Context<'_>) -> Result<Diagnostics> {
+    let queries = [
+        STORAGE_CLASS.all(),
+        NETWORK.named("cluster").into(),
+        INGRESS_CONTROLLER.key("openshift-ingress-operator", "default").into(),
+    ];
+    let [classes, network, ingress] = &queries;
+    let (classes, network, ingress) =
+        futures::try_join!(management.survey(classes), management.survey(network), management.survey(ingress))?;
+    let (network, ingress) = (network.and_then(|mut found| found.pop()), ingress.and_then(|mut found| found.pop()));
+    let runs_machines = cluster.kubevirt.as_ref().is_some_and(|kubevirt| kubevirt.infra_namespace.is_none());
+    let mut found = Diagnostics::default();
+    if let Some(classes) = classes.filter(|classes| !classes.is_empty() || network.is_some()) {
+        let etcd = (Path::from(HostedCluster::ETCD).join(Etcd::STORAGE_CLASS), &cluster.etcd.storage_class);
+        let pools = cluster.node_pool.iter().filter(|(_, pool)| runs_machines && pool.spec.size().1 > 0).map(
+            |(label, pool)| {
+                let path = Path::from(HostedCluster::NODE_POOL)
+                    .key(label)
+                    .join("kubevirt")
+                    .join("root_volume")
+                    .join("storage_class");
+                (path, &pool.spec.kubevirt.root_volume.storage_class)
+            },
+        );
+        for (path, class) in [etcd].into_iter().chain(pools) {
+            found.add(
+                missing_class(class.as_ref(), &classes).map(|why| cx.obstacle("Missing storage class", why).at(path)),
+            );
+        }
+    }
+    let on_pod_network = cluster.node_pool.is_empty()
+        || cluster.node_pool.values().any(|pool| pool.spec.kubevirt.attach_default_network);
+    if let Some(network) = network.filter(|_| runs_machines && on_pod_network) {
+        found.add(overlaps(&cluster.networking, &network).at(HostedCluster::NETWORKING));
+    }
+    let needs_wildcards = runs_machines && cluster.base_domain.is_none();
+    if ingress.is_some_and(|ingress| {
+        needs_wildcards && ingress.text("spec.routeAdmission.wildcardPolicy") != Some("WildcardsAllowed")
+    }) {
+        let why = "Without `base_domain`, the cluster's applications are reached by a wildcard route, which the default \
+                   IngressController does not admit. Add an hcp_ingress_policy with `allow_wildcards = true`.";
+        found.add(cx.obstacle("Wildcard routes are not allowed", why.to_owned()));
+    }
+    Ok(found)
+}
+
+fn missing_class(wanted: Option<&ObjectName>, classes: &[Object]) -> Option<String> {
+    let names: Vec<_> = classes.iter().map(|class| class.key.name.as_str()).collect();
+    match wanted {
+        Some(name) => (!names.contains(&&**name))
+            .then(|| format!("the management cluster has no storage class {name}. It has {names:?}.")),
+        None => classes
+            .iter()
+            .all(|class| class.annotation(DEFAULT_CLASS) != Some("true"))
+            .then(|| format!("is not set, and the management cluster has no default storage class. It has {names:?}.")),
+    }
+}
+
+/// The machines have addresses in the management cluster's pod network, and use its DNS Service.
+fn overlaps(guest: &Networking, management: &Object) -> Diagnostics {
+    let networks = |name: &str| {
+        let entries = ["spec", "status"].into_iter().flat_map(|part| management.items(&format!("{part}.{name}")));
+        entries
+            .filter_map(|entry| Cidr::parse(entry.as_str().or(find(entry, "cidr").as_str())?).ok())
+            .collect::<Vec<_>>()
+    };
+    let (pods, services) = (networks("clusterNetwork"), networks("serviceNetwork"));
+    let theirs = [
+        ("the management cluster's pod network", &pods[..]),
+        ("the management cluster's service network", &services[..]),
+    ];
+    let ours = [(Networking::CLUSTER_CIDRS, &guest.cluster_cidrs), (Networking::SERVICE_CIDRS, &guest.service_cidrs)];
+    let problems = ours.into_iter().filter_map(|(field, own)| {
+        let why = disjoint_networks(own, &theirs).err()?;
+        Some(
+            Diagnostic::error(
+                "Overlapping networks",
+                format!("{why} The nodes could not reach it, so choose another range."),
+            )
+            .at(field),
+        )
+    });
+    problems.collect()
+}
+
+/// An upgrade must not leave behind the pools that other modules own.
+async fn unlisted_pools(cluster: &HostedCluster, cx: &Context<'_>) -> Result<Diagnostics> {
+    let pools = cx.kubernetes()?.survey(&NODE_POOL.all().within(&cluster.namespace)).await?.unwrap_or_default();
+    let unlisted = pools.iter().filter(|pool| {
+        pool.text("spec.clusterName") == Some(&cluster.name) && cluster.pools().all(|(key, _)| key != pool.key)
+    });
+    let stranded = unlisted.filter_map(|pool| {
+        let version = ReleaseImage::parse(pool.text("spec.release.image")?).ok()?.version()?;
+        let why = versions::check_not_far_behind(&version, &cluster.release_image.version()?).err()?;
+        Some(
+            Diagnostic::error("Unsupported version skew", format!("{why} Upgrade {} first.", pool.key))
+                .at(HostedCluster::RELEASE_IMAGE),
+        )
+    });
+    Ok(stranded.collect())
+}

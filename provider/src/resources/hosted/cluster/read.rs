@@ -1,0 +1,96 @@
+//! From a cluster's objects back to the inputs that no `at` path covers.
+
+use tfplugin::{Draft, FieldRef, Value};
+
+use super::agent::{self, Agent};
+use super::azure::Azure;
+use super::kubevirt::KubeVirt;
+use super::objects::{INFRA_CREDENTIALS, PULL_SECRET, SSH_KEY, TRUST_BUNDLE, trust_bundle_key};
+use super::{HostedCluster, services};
+use crate::kubernetes::mapping::find;
+use crate::kubernetes::{Object, SECRET, Snapshot};
+use crate::resources::hosted::extra_spec;
+use crate::values::ObjectName;
+
+type Seen = Draft<HostedCluster>;
+
+pub fn rest(seen: &mut Seen, prior: Option<&HostedCluster>, main: &Object, live: &Snapshot) {
+    domains(seen, prior, main);
+    if let Some(azure) = seen.optional(HostedCluster::AZURE) {
+        seen.set_raw(HostedCluster::AZURE, Azure::read(azure, prior, main));
+    }
+    if let Some(mut agent) = seen.optional(HostedCluster::AGENT) {
+        agent.set_raw(Agent::API_ADDRESS, find(services::strategy(main, "APIServer"), "nodePort.address"));
+        seen.set_raw(HostedCluster::AGENT, agent);
+    }
+    // An import claims no Secrets, no pools and no keys of `extra_spec`. It refers to the Secrets by name.
+    let Some(prior) = prior else { return };
+    own_secrets(seen, prior, main, live);
+    seen.set(HostedCluster::EXTRA_SPEC, extra_spec::read(prior.extra_spec.as_ref(), main));
+    let pools = prior.node_pool.keys().zip(prior.pools()).filter_map(|(label, (key, pool))| {
+        let object = live
+            .get(&key)
+            .filter(|object| object.text("spec.clusterName") == Some(&prior.name) && !object.is_terminating())?;
+        Some((label.to_string(), pool.read(object, main, prior.setting()).into()))
+    });
+    seen.set_raw(HostedCluster::NODE_POOL, pools.collect::<Value>());
+}
+
+fn domains(seen: &mut Seen, prior: Option<&HostedCluster>, main: &Object) {
+    // Under passthrough, the operator writes the domain. Elsewhere it may be the platform's default.
+    let passthrough = main.at("spec.platform.kubevirt.baseDomainPassthrough") == true;
+    let is_default = match main.text("spec.platform.type") {
+        Some("Agent") => main.text("spec.dns.baseDomain") == Some(agent::BASE_DOMAIN),
+        platform => platform == Some("Azure"),
+    };
+    if passthrough || (is_default && prior.is_none_or(|prior| prior.base_domain.is_none())) {
+        seen.set(HostedCluster::BASE_DOMAIN, None);
+    }
+    let configured = prior.and_then(|prior| prior.external_dns_domain.as_ref());
+    seen.set(HostedCluster::EXTERNAL_DNS_DOMAIN, services::external_dns_domain(main, configured));
+}
+
+/// Where the cluster refers to an object that was made from an attribute, shows that attribute and not the name.
+fn own_secrets(seen: &mut Seen, prior: &HostedCluster, main: &Object, live: &Snapshot) {
+    hide_own_name(
+        seen,
+        HostedCluster::PULL_SECRET_NAME,
+        prior.pull_secret_name.is_none(),
+        &prior.own_name(PULL_SECRET),
+    );
+    if let Some((mut kubevirt, before)) = seen.optional(HostedCluster::KUBEVIRT).zip(prior.kubevirt.as_ref()) {
+        let unnamed = before.infra_kubeconfig_secret_name.is_none();
+        hide_own_name(
+            &mut kubevirt,
+            KubeVirt::INFRA_KUBECONFIG_SECRET_NAME,
+            unnamed,
+            &prior.own_name(INFRA_CREDENTIALS),
+        );
+        seen.set_raw(HostedCluster::KUBEVIRT, kubevirt);
+    }
+    let referred = |key, reference| live.get(&key).filter(|object| main.text(reference) == Some(&object.key.name));
+    if prior.ssh_public_key.is_some() {
+        let secret = referred(main.key.beside(SECRET, &prior.own_name(SSH_KEY)), "spec.sshKey.name");
+        let key = secret.and_then(|secret| secret.secret_text("id_rsa.pub"));
+        seen.set_raw(HostedCluster::SSH_PUBLIC_KEY, key.map_or(Value::Null, Value::String));
+        hide_own_name(seen, HostedCluster::SSH_KEY_SECRET_NAME, true, &prior.own_name(SSH_KEY));
+    }
+    if prior.additional_trust_bundle.is_some() {
+        let config_map = referred(trust_bundle_key(prior), "spec.additionalTrustBundle.name");
+        let bundle = config_map.and_then(|config_map| config_map.at("data").get("ca-bundle.crt"));
+        seen.set_raw(HostedCluster::ADDITIONAL_TRUST_BUNDLE, bundle.map_or(Value::Null, Value::from));
+        let unnamed = prior.additional_trust_bundle_name.is_none();
+        hide_own_name(seen, HostedCluster::ADDITIONAL_TRUST_BUNDLE_NAME, unnamed, &prior.own_name(TRUST_BUNDLE));
+    }
+}
+
+fn hide_own_name<S: tfplugin::Schema>(
+    seen: &mut Draft<S>,
+    field: FieldRef<S, Option<ObjectName>>,
+    unnamed: bool,
+    own: &str,
+) {
+    if unnamed && seen.get(field).flatten().as_deref() == Some(own) {
+        seen.set(field, None);
+    }
+}

@@ -1,0 +1,171 @@
+//! A cluster's blocks and choices that are the same on every platform.
+
+use jiff::Timestamp;
+use tfplugin::{Choice, Schema};
+
+use crate::resources::hosted::pool::{Effect, at_least};
+use crate::values::{Cidr, LabelKey, LabelValue, Labels, ObjectName, Quantity, text_type};
+
+#[derive(Clone, Debug, Schema)]
+pub struct Etcd {
+    /// The storage class of its volumes. By default, the management cluster's default.
+    #[schema(immutable, at = "storageClassName")]
+    pub storage_class: Option<ObjectName>,
+    /// The size of each volume.
+    #[schema(immutable, default = "8Gi", at = "size", check = at_least::<1>)]
+    storage_size: Quantity,
+}
+
+#[derive(Clone, Debug, Schema)]
+pub struct Networking {
+    /// The pods' networks: one, or one for each IP family.
+    #[schema(immutable, default = ["10.132.0.0/14"], min = 1, max = 2, at = "networking.clusterNetwork[].cidr")]
+    #[schema(check = |own: &Vec<Cidr>| disjoint_networks(own, &[]))]
+    pub cluster_cidrs: Vec<Cidr>,
+    /// The Services' networks.
+    #[schema(immutable, default = ["172.31.0.0/16"], min = 1, max = 2, at = "networking.serviceNetwork[].cidr")]
+    #[schema(check = service_cidrs_are_free(cluster_cidrs))]
+    pub service_cidrs: Vec<Cidr>,
+    /// The nodes' networks.
+    #[schema(immutable, max = 2, at = "networking.machineNetwork[].cidr")]
+    #[schema(check = machine_cidrs_are_free(cluster_cidrs, service_cidrs))]
+    machine_cidrs: Vec<Cidr>,
+    /// The network plugin. With `Other`, you install one.
+    #[schema(immutable, default = "OVNKubernetes", at = "networking.networkType")]
+    r#type: NetworkType,
+    /// The MTU of OVN-Kubernetes' overlay. By default it is derived from the nodes'.
+    #[schema(immutable, min = 576, max = 9216, check = needs_ovn(r#type))]
+    #[schema(at = "operatorConfiguration.clusterNetworkOperator.ovnKubernetesConfig.mtu")]
+    mtu: Option<u16>,
+}
+
+/// Refuses networks that overlap one another, or those of another attribute.
+pub fn disjoint_networks(own: &[Cidr], others: &[(&str, &[Cidr])]) -> Result<(), String> {
+    let overlap = own.iter().enumerate().find_map(|(index, network)| {
+        let earlier = own.iter().take(index).map(|other| ("the same list", other));
+        let elsewhere = others.iter().flat_map(|(name, networks)| networks.iter().map(move |other| (*name, other)));
+        let (place, other) = earlier.chain(elsewhere).find(|(_, other)| network.overlaps(other))?;
+        Some(format!("{network} overlaps {other}, in {place}."))
+    });
+    overlap.map_or(Ok(()), Err)
+}
+
+fn service_cidrs_are_free(own: &[Cidr], pods: &[Cidr]) -> Result<(), String> {
+    disjoint_networks(own, &[("`cluster_cidrs`", pods)])
+}
+
+fn machine_cidrs_are_free(own: &[Cidr], pods: &[Cidr], services: &[Cidr]) -> Result<(), String> {
+    disjoint_networks(own, &[("`cluster_cidrs`", pods), ("`service_cidrs`", services)])
+}
+
+fn needs_ovn(mtu: &Option<u16>, plugin: &NetworkType) -> Result<(), String> {
+    if mtu.is_some() && *plugin != NetworkType::Ovn {
+        Err("applies only to the type OVNKubernetes.".to_owned())
+    } else {
+        Ok(())
+    }
+}
+
+#[derive(Clone, Debug, Schema)]
+pub struct ControlPlane {
+    /// The labels of the management cluster's nodes that may run it.
+    #[schema(max = 20, at = "nodeSelector")]
+    node_selector: Labels,
+    /// Labels of its pods.
+    #[schema(max = 20, at = "labels")]
+    pod_labels: Labels,
+    /// A taint that its pods tolerate.
+    #[schema(block, max = 25, at = "tolerations")]
+    toleration: Vec<Toleration>,
+}
+
+#[derive(Clone, Debug, Schema)]
+struct Toleration {
+    /// The taint's key. Without one, the operator `Exists` matches every taint.
+    #[schema(at = "key")]
+    key: Option<LabelKey>,
+    /// Whether the taint's value must match too.
+    #[schema(default = "Equal", at = "operator", check = fits_operands(key, value))]
+    operator: Operator,
+    /// The taint's value.
+    #[schema(at = "value")]
+    value: Option<LabelValue>,
+    /// The taint's effect. By default, any.
+    #[schema(at = "effect")]
+    effect: Option<Effect>,
+    /// For `NoExecute`, how long the pods stay once the taint appears. By default, for ever.
+    #[schema(at = "tolerationSeconds")]
+    seconds: Option<u32>,
+}
+
+/// The CRD stores these mistakes, and the control plane's pods are then refused.
+fn fits_operands(operator: &Operator, key: &Option<LabelKey>, value: &Option<LabelValue>) -> Result<(), String> {
+    match operator {
+        Operator::Equal if key.is_none() => Err("must be Exists when there is no `key`.".to_owned()),
+        Operator::Exists if value.as_deref().is_some_and(|value| !value.is_empty()) => {
+            Err("Exists takes no `value`.".to_owned())
+        }
+        _ => Ok(()),
+    }
+}
+
+#[derive(Clone, Copy, Debug, Choice)]
+enum Operator {
+    Equal,
+    Exists,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Choice)]
+enum NetworkType {
+    #[schema(rename = "OVNKubernetes")]
+    Ovn,
+    #[schema(rename = "OpenShiftSDN")]
+    Sdn,
+    Calico,
+    Other,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Choice)]
+pub enum Availability {
+    HighlyAvailable,
+    SingleReplica,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Choice)]
+pub enum Capability {
+    #[schema(rename = "baremetal")]
+    Baremetal,
+    Console,
+    ImageRegistry,
+    Ingress,
+    Insights,
+    NodeTuning,
+    #[schema(rename = "openshift-samples")]
+    Samples,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Choice)]
+pub enum WaitFor {
+    #[schema(rename = "completed")]
+    Completed,
+    #[schema(rename = "available")]
+    Available,
+    #[schema(rename = "none")]
+    Nothing,
+}
+
+text_type!(
+    /// `true`, `false` or a time.
+    Pause,
+    |text| match (text.to_ascii_lowercase().parse::<bool>(), text.parse::<Timestamp>()) {
+        (Ok(flag), _) => Ok(flag.to_string()),
+        (_, Ok(time)) => Ok(time.to_string()),
+        _ => Err("expected true, or a time with its offset, such as 2030-01-31T08:00:00Z".to_owned()),
+    }
+);
+
+impl Pause {
+    pub fn is_in_force(&self) -> bool {
+        &**self == "true" || self.parse::<Timestamp>().is_ok_and(|until| until > Timestamp::now())
+    }
+}

@@ -1,0 +1,86 @@
+//! `extra_spec`: the part of a `spec` that has no attribute.
+
+use serde_json::{Value as Json, json};
+use tfplugin::schema::Block;
+use tfplugin::{Diagnostic, Text};
+
+use crate::kubernetes::Object;
+use crate::kubernetes::mapping::{attribute_within, find, put};
+use crate::values::{Document, GoDuration, Quantity};
+
+fn as_object(extra: Option<&Document>) -> Json {
+    json!({ "spec": extra.map(|extra| &extra.0).cloned().unwrap_or_default() })
+}
+
+pub fn merge(object: &mut Json, extra: Option<&Document>) {
+    put(object, "", as_object(extra));
+}
+
+/// A field with two sources could never settle.
+pub fn check(block: &Block, extra: Option<&Document>) -> Result<(), String> {
+    if extra.is_some_and(|extra| extra.0.contains_key("spec")) {
+        return Err("is merged into `spec` itself, so leave out that level.".to_owned());
+    }
+    attribute_within(block, &as_object(extra))
+        .map_or(Ok(()), |name| Err(format!("sets a field that `{name}` manages. Use that instead.")))
+}
+
+/// Refuses to change or drop one of `paths`, which the CRD holds immutable.
+pub fn check_change(prior: Option<&Document>, next: Option<&Document>, paths: &[&str]) -> Option<Diagnostic> {
+    let (prior, next) = (as_object(prior), as_object(next));
+    let changed = paths.iter().find(|path| !find(&prior, path).is_null() && find(&prior, path) != find(&next, path))?;
+    Some(Diagnostic::error("This change needs a replacement", format!("{changed} cannot change in place. Restore it.")))
+}
+
+/// What the object holds at the keys that `extra` sets, spelled as there wherever it means the same.
+pub fn read(extra: Option<&Document>, object: &Object) -> Option<Document> {
+    let projected = project(&Json::Object(extra?.0.clone()), object.at("spec"));
+    Some(Document(projected.as_object().cloned().unwrap_or_default()))
+}
+
+fn project(ours: &Json, live: &Json) -> Json {
+    match (ours, live) {
+        _ if holds(ours, live) => ours.clone(),
+        (Json::Object(ours), Json::Object(live)) => {
+            let present = ours.iter().map(|(key, ours)| (key, ours, live.get(key).unwrap_or(&Json::Null)));
+            let present = present.filter(|(_, ours, live)| !live.is_null() || holds(ours, live));
+            present.map(|(key, ours, live)| (key.clone(), project(ours, live))).collect()
+        }
+        _ => live.clone(),
+    }
+}
+
+/// Whether `live` is what became of `ours`. The server adds defaults, and the operator's typed client drops zero values
+/// and respells sizes and durations.
+fn holds(ours: &Json, live: &Json) -> bool {
+    fn same<T: Text + PartialEq>(left: &str, right: &str) -> bool {
+        T::parse(left).is_ok_and(|left| T::parse(right) == Ok(left))
+    }
+    match (ours, live) {
+        (Json::Null, _) => true,
+        (Json::Object(ours), Json::Object(_) | Json::Null) => {
+            ours.iter().all(|(key, ours)| holds(ours, live.get(key).unwrap_or(&Json::Null)))
+        }
+        (Json::Array(ours), Json::Array(live)) => {
+            ours.len() == live.len() && ours.iter().zip(live).all(|(o, l)| holds(o, l))
+        }
+        (Json::String(ours), Json::String(live)) => {
+            ours == live || same::<Quantity>(ours, live) || same::<GoDuration>(ours, live)
+        }
+        (_, Json::Null) => [json!(false), json!(0), json!(""), json!([])].contains(ours),
+        _ => ours == live,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_real_change_to_our_keys_is_drift() {
+        let ours = json!({ "off": false, "wait": "90s", "list": [{ "a": 1 }], "proxy": { "url": "a", "gone": "b" } });
+        let live = json!({ "wait": "1m30s", "list": [{ "a": 1, "default": 2 }], "proxy": { "url": "c", "theirs": 1 } });
+        let expected = json!({ "off": false, "wait": "90s", "list": [{ "a": 1 }], "proxy": { "url": "c" } });
+        assert_eq!(project(&ours, &live), expected);
+    }
+}

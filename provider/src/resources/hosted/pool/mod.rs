@@ -1,0 +1,229 @@
+//! Node pools: what a cluster's `node_pool` block and `hcp_node_pool` share.
+
+mod azure;
+mod block;
+mod kubevirt;
+mod readiness;
+mod resource;
+
+use azure::AzureMachines;
+pub use block::{PoolBlock, PoolBlocks};
+use kubevirt::KubeVirtMachines;
+pub use kubevirt::at_least;
+pub use readiness::readiness;
+pub use resource::NodePool;
+use serde_json::{Value as Json, json};
+use tfplugin::{Choice, Diagnostic, Diagnostics, Draft, Schema, Value};
+
+use super::{Platform, extra_spec};
+use crate::kubernetes::Object;
+use crate::kubernetes::mapping::put;
+use crate::values::{ArmId, Document, GoDuration, LabelKey, LabelValue, Labels, ObjectName, ReleaseImage};
+
+#[derive(Clone, Debug, Schema)]
+#[schema(at_most_one_of(replicas, autoscaling))]
+pub struct PoolSpec {
+    /// How many nodes. Without this or `autoscaling`, none.
+    #[schema(exact, max = 10_000, at = "spec.replicas")]
+    pub replicas: Option<u32>,
+    /// Let the cluster autoscaler choose how many nodes.
+    #[schema(block, exact, at = "spec.autoScaling")]
+    pub autoscaling: Option<Autoscaling>,
+    /// The nodes' processor architecture.
+    #[schema(immutable, default = "amd64", at = "spec.arch")]
+    arch: Arch,
+    /// Replace nodes that stay unhealthy.
+    #[schema(default = false, at = "spec.management.autoRepair")]
+    auto_repair: bool,
+    /// How a new release or configuration reaches the nodes. By default `InPlace` for agents, and otherwise `Replace`.
+    #[schema(immutable, computed, at = "spec.management.upgradeType")]
+    pub upgrade_type: Option<UpgradeType>,
+    /// How long a node may drain before it is removed anyway. `0s` is no limit.
+    #[schema(default = "0s", at = "spec.nodeDrainTimeout")]
+    drain_timeout: GoDuration,
+    /// Labels of the nodes.
+    #[schema(at = "spec.nodeLabels")]
+    node_labels: Labels,
+    /// ConfigMaps beside the pool that hold machine configuration. A change rolls every node.
+    #[schema(max = 10, at = "spec.config[].name")]
+    config_maps: Vec<ObjectName>,
+    /// A taint of the nodes.
+    #[schema(block, max = 50, at = "spec.taints")]
+    taint: Vec<Taint>,
+    /// The virtual machines, in a KubeVirt cluster. A change rolls every node.
+    #[schema(block, at = "spec.platform.kubevirt")]
+    pub kubevirt: KubeVirtMachines,
+    /// The virtual machines, in an Azure cluster. A change rolls every node.
+    #[schema(block, at = "spec.platform.azure")]
+    azure: AzureMachines,
+    /// The hosts, in an agent cluster.
+    #[schema(block, at = "spec.platform.agent")]
+    agent: AgentMachines,
+    /// JSON or YAML that is merged into the NodePool's `spec`, for what has no attribute.
+    #[schema(check = |extra: &Option<Document>| extra_spec::check(NodePool::block(), extra.as_ref()))]
+    extra_spec: Option<Document>,
+}
+
+#[derive(Clone, Debug, Schema)]
+pub struct Autoscaling {
+    /// The fewest nodes. Only an Azure pool can have 0.
+    #[schema(at = "min", check = not_above(max))]
+    min: u32,
+    /// The most nodes.
+    #[schema(min = 1, max = 10_000, at = "max")]
+    max: u32,
+}
+
+fn not_above(min: &u32, max: &u32) -> Result<(), String> {
+    if min > max { Err(format!("`min` is {min}, which is above `max`, {max}.")) } else { Ok(()) }
+}
+
+#[derive(Clone, Debug, Schema)]
+struct AgentMachines {
+    /// The labels of the Agents that may join the pool. By default, any in the cluster's agent namespace.
+    #[schema(at = "agentLabelSelector.matchLabels")]
+    label_selector: Labels,
+}
+
+#[derive(Clone, Debug, Schema)]
+struct Taint {
+    /// The taint's key.
+    #[schema(at = "key")]
+    key: LabelKey,
+    /// Its value.
+    #[schema(at = "value")]
+    value: Option<LabelValue>,
+    /// What it does to pods that do not tolerate it.
+    #[schema(at = "effect")]
+    effect: Effect,
+}
+
+#[derive(Clone, Copy, Debug, Choice)]
+pub enum Effect {
+    NoSchedule,
+    PreferNoSchedule,
+    NoExecute,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Choice)]
+enum Arch {
+    #[schema(rename = "amd64")]
+    Amd64,
+    #[schema(rename = "arm64")]
+    Arm64,
+    #[schema(rename = "ppc64le")]
+    Ppc64le,
+    #[schema(rename = "s390x")]
+    S390x,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Choice)]
+pub enum UpgradeType {
+    Replace,
+    InPlace,
+}
+
+impl From<Platform> for UpgradeType {
+    fn from(platform: Platform) -> Self {
+        if platform == Platform::Agent { Self::InPlace } else { Self::Replace }
+    }
+}
+
+/// What a pool takes from its cluster.
+#[derive(Clone, Copy)]
+pub struct Setting<'a> {
+    pub platform: Option<Platform>,
+    pub subnet_id: Option<&'a ArmId>,
+}
+
+impl PoolSpec {
+    /// The fewest and the most nodes that it asks for.
+    pub fn size(&self) -> (u32, u32) {
+        let fixed = self.replicas.unwrap_or(0);
+        self.autoscaling.as_ref().map_or((fixed, fixed), |range| (range.min, range.max))
+    }
+
+    /// Completes `object`, which holds what the `at` paths give.
+    pub fn render(&self, mut object: Json, setting: Setting) -> Json {
+        for other in Platform::ALL.into_iter().filter(|platform| Some(*platform) != setting.platform) {
+            put(&mut object, "spec.platform", json!({ other.block(): null }));
+        }
+        let machines = match setting.platform {
+            Some(Platform::KubeVirt) => KubeVirtMachines::constants(),
+            Some(Platform::Azure) => self.azure.defaults(self.arch, setting.subnet_id),
+            Some(Platform::Agent) | None => json!({}),
+        };
+        if let Some(platform) = setting.platform {
+            put(&mut object, "spec.platform", json!({ "type": platform.to_string(), platform.block(): machines }));
+        }
+        let replicas = self.autoscaling.is_none().then_some(self.size().0);
+        put(&mut object, "spec", json!({ "replicas": replicas, "nodeVolumeDetachTimeout": "0s" }));
+        extra_spec::merge(&mut object, self.extra_spec.as_ref());
+        object
+    }
+
+    /// Corrects `seen`, which holds what the `at` paths give, for what `render` filled in.
+    pub fn read(mut seen: Draft<Self>, prior: Option<&Self>, pool: &Object, setting: Setting) -> Draft<Self> {
+        if pool.number("spec.replicas") == Some(0)
+            && prior.is_some_and(|prior| prior.replicas.is_none() && prior.autoscaling.is_none())
+        {
+            seen.set(Self::REPLICAS, None);
+        }
+        let arch = seen.get(Self::ARCH).unwrap_or(Arch::Amd64);
+        let azure =
+            AzureMachines::read(seen.part(Self::AZURE), prior.map(|prior| &prior.azure), arch, setting.subnet_id);
+        seen.set_raw(Self::AZURE, azure);
+        seen.set(Self::EXTRA_SPEC, extra_spec::read(prior.and_then(|prior| prior.extra_spec.as_ref()), pool));
+        seen
+    }
+
+    /// Whether `platform` can run the pool. Whatever is unknown passes.
+    pub fn check(spec: &Draft<Self>, platform: Platform, release: Option<&ReleaseImage>) -> Diagnostics {
+        let mut found = Diagnostics::default();
+        for other in Platform::ALL.into_iter().filter(|other| *other != platform) {
+            let value = spec.value().get(other.block());
+            let stated =
+                value.is_known() && Self::block().field(other.block()).is_some_and(|f| !f.same(value, &Value::Null));
+            found
+                .add(stated.then(|| {
+                    Diagnostic::invalid(format!("does not apply to a {platform} cluster.")).at(other.block())
+                }));
+        }
+        let unsupported = spec.get(Self::ARCH).filter(|arch| match arch {
+            Arch::Arm64 => platform == Platform::KubeVirt,
+            Arch::S390x => platform != Platform::KubeVirt,
+            Arch::Amd64 | Arch::Ppc64le => false,
+        });
+        found.add(
+            unsupported.map(|arch| Diagnostic::invalid(format!("a {platform} pool cannot be {arch}.")).at(Self::ARCH)),
+        );
+        if platform != Platform::Azure && spec.get(Self::AUTOSCALING).flatten().is_some_and(|range| range.min == 0) {
+            let detail = format!("must be at least 1: a {platform} pool cannot scale up from zero.");
+            found.add(Diagnostic::invalid(detail).at(Autoscaling::MIN).at(Self::AUTOSCALING));
+        }
+        if let Some(azure) = spec.get(Self::AZURE).filter(|_| platform == Platform::Azure) {
+            found.add(azure.check_image(release).map(|problem| problem.at(Self::AZURE)));
+        }
+        found
+    }
+
+    /// Warns if becoming `next` rolls every node. `also` names the causes that lie outside the pool's own settings.
+    pub fn warn_of_rollout(&self, next: &Draft<Self>, name: &str, also: &[&str]) -> Option<Diagnostic> {
+        let current = Value::from(Draft::from(self));
+        let rolling = [Self::CONFIG_MAPS.name(), Self::KUBEVIRT.name(), Self::AZURE.name()]
+            .into_iter()
+            .filter_map(|name| Self::block().field(name));
+        let changed = rolling.filter(|field| {
+            next.value().get(field.name).is_known()
+                && !field.same(current.get(field.name), next.value().get(field.name))
+        });
+        let causes: Vec<_> = changed.map(|field| field.name).chain(also.iter().copied()).collect();
+        let fate = if self.upgrade_type == Some(UpgradeType::InPlace) { "drained and rebooted" } else { "replaced" };
+        let detail = format!(
+            "Every node of the pool {name} will be {fate} in turn, because of the change to `{}`.",
+            causes.join("`, `")
+        );
+        (!causes.is_empty() && self.size().1 > 0)
+            .then(|| Diagnostic::warning(format!("This change rolls every node of {name}"), detail))
+    }
+}

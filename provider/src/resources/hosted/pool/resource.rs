@@ -1,0 +1,165 @@
+//! `hcp_node_pool`.
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use serde_json::Value as Json;
+use tfplugin::{Diagnostic, Diagnostics, Draft, Result, Schema, Text};
+
+use super::{PoolSpec, Setting};
+use crate::kubernetes::{Key, Kind, Object, Snapshot, mapping};
+use crate::lifecycle::{Context, Definition, KubeResource, Metadata, Readiness};
+use crate::resources::hosted::versions::{self, Rollout};
+use crate::resources::hosted::{HOSTED_CLUSTER, NODE_POOL, Platform};
+use crate::values::{ArmId, DnsLabel, ObjectName, ReleaseImage};
+
+/// A node pool of a hosted cluster that another module owns. For a cluster's own pools, use its `node_pool` blocks.
+#[derive(Clone, Debug, Schema)]
+pub struct NodePool {
+    /// The name of the NodePool.
+    #[schema(identity, max = 63)]
+    name: ObjectName,
+    /// The namespace of the cluster.
+    #[schema(identity, default = "clusters")]
+    namespace: DnsLabel,
+    /// The name of the cluster.
+    #[schema(immutable, at = "spec.clusterName")]
+    cluster_name: DnsLabel,
+    /// The nodes' release: no newer than the control plane's, and at most three minor versions older.
+    /// If the cluster is being upgraded, a change here waits until that is complete.
+    #[schema(at = "spec.release.image")]
+    release_image: ReleaseImage,
+    /// What the nodes run on. By default it is read from the cluster.
+    #[schema(immutable, computed, at = "spec.platform.type")]
+    platform: Option<Platform>,
+    /// The subnet of an Azure cluster, which is the default of `azure.subnet_id`. It is read from the cluster.
+    #[schema(local, computed)]
+    cluster_subnet_id: Option<ArmId>,
+    #[schema(flatten)]
+    spec: PoolSpec,
+    /// Whether an apply waits for the nodes.
+    #[schema(local, default = true)]
+    wait: bool,
+    #[schema(flatten)]
+    metadata: Metadata,
+}
+
+#[derive(Debug, Schema)]
+pub struct Status {
+    /// The version that all of the nodes run.
+    #[schema(late, follows(release_image), at = "status.version")]
+    version: Option<String>,
+}
+
+impl NodePool {
+    fn cluster_key(&self) -> Key {
+        HOSTED_CLUSTER.key(&self.namespace, &self.cluster_name)
+    }
+
+    fn setting(&self) -> Setting<'_> {
+        Setting { platform: self.platform, subnet_id: self.cluster_subnet_id.as_ref() }
+    }
+
+    /// The cluster, once it exists, and, if `settled`, once any upgrade that the pool's release depends on is complete.
+    async fn cluster(&self, settled: bool, cx: &Context<'_>) -> Result<Object> {
+        let key = self.cluster_key();
+        let missing = || format!("{key} does not exist. Check `cluster_name` and `namespace`.");
+        let judge = |live: &Snapshot| match live.get(&key) {
+            None => Readiness::Failed(missing()),
+            Some(cluster) if settled && self.awaits_upgrade(cluster) => {
+                Readiness::Pending(format!("{key} must complete its upgrade before the pool can follow."))
+            }
+            Some(_) => Readiness::Ready,
+        };
+        let live = cx.watch(vec![key.clone().into()])?.until(judge).await?;
+        live.get(&key).cloned().ok_or_else(|| Diagnostic::error("No such cluster", missing()))
+    }
+
+    fn awaits_upgrade(&self, cluster: &Object) -> bool {
+        let Some(completed) = Rollout::last_completed(cluster) else { return false };
+        match (self.release_image.version(), completed.version(), intended_version(cluster)) {
+            (Some(own), Some(completed), Some(intended)) => completed < own && own <= intended,
+            _ => {
+                cluster.text("spec.release.image") == Some(&self.release_image)
+                    && Rollout::newest(cluster).is_some_and(|r| !r.is_completed())
+            }
+        }
+    }
+}
+
+fn intended_version(cluster: &Object) -> Option<semver::Version> {
+    ReleaseImage::parse(cluster.text("spec.release.image")?)
+        .ok()?
+        .version()
+        .or_else(|| Rollout::newest(cluster)?.version())
+}
+
+#[async_trait]
+impl Definition for NodePool {
+    const TYPE: &'static str = "hcp_node_pool";
+    const TIMEOUT: Duration = Duration::from_mins(60);
+    type Outputs = Status;
+
+    fn review(&self, _: &Draft<Status>, next: &Draft<Self>) -> Diagnostics {
+        let upgraded = next.get(Self::RELEASE_IMAGE).is_some_and(|release| release != self.release_image);
+        self.spec
+            .warn_of_rollout(&next.part(Self::SPEC), &self.name, upgraded.then_some("release_image").as_slice())
+            .into()
+    }
+
+    async fn choose(&mut self, cx: &Context) -> Result<()> {
+        let cluster = self.cluster(false, cx).await?;
+        let platform = Platform::parse(cluster.text("spec.platform.type").unwrap_or_default());
+        let platform =
+            platform.map_err(|why| Diagnostic::error("Unsupported platform", format!("{}: {why}.", cluster.key)))?;
+        self.platform.get_or_insert(platform);
+        self.spec.upgrade_type.get_or_insert(platform.into());
+        let subnet = cluster.text("spec.platform.azure.subnetID").and_then(|id| ArmId::parse(id).ok());
+        self.cluster_subnet_id = self.cluster_subnet_id.take().or(subnet);
+        Ok(())
+    }
+
+    async fn preflight(&self, prior: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
+        let cluster = if cx.is_planning() {
+            cx.kubernetes()?.survey(&self.cluster_key().into()).await?.and_then(|mut found| found.pop())
+        } else {
+            Some(self.cluster(prior.is_none_or(|prior| prior.release_image != self.release_image), cx).await?)
+        };
+        let mut found = Diagnostics::default();
+        let Some(cluster) = cluster else { return Ok(found) };
+        if let Ok(platform) = Platform::parse(cluster.text("spec.platform.type").unwrap_or_default()) {
+            found.add(PoolSpec::check(&(&self.spec).into(), platform, Some(&self.release_image)));
+            let other = self.platform.is_some_and(|own| own != platform);
+            found.add(
+                other.then(|| Diagnostic::invalid(format!("{} runs on {platform}.", cluster.key)).at(Self::PLATFORM)),
+            );
+        }
+        if let Some((own, control_plane)) = self.release_image.version().zip(intended_version(&cluster)) {
+            let ahead = versions::check_not_ahead(&own, &control_plane)
+                .err()
+                .map(|why| cx.obstacle("Unsupported version skew", why));
+            let behind = versions::check_not_far_behind(&own, &control_plane).err().map(Diagnostic::invalid);
+            found.add(ahead.or(behind).map(|problem| problem.at(Self::RELEASE_IMAGE)));
+        }
+        Ok(found)
+    }
+}
+
+impl KubeResource for NodePool {
+    const KIND: Kind = NODE_POOL;
+    const WAITS: bool = true;
+    const LISTED: bool = true;
+
+    fn render(&self) -> Json {
+        self.spec.render(mapping::render(self), self.setting())
+    }
+
+    fn read_rest(seen: &mut Draft<Self>, prior: Option<&Self>, pool: &Object, _: &Snapshot) {
+        let setting = prior.map_or(Setting { platform: None, subnet_id: None }, Self::setting);
+        seen.set_raw(Self::SPEC, PoolSpec::read(seen.part(Self::SPEC), prior.map(|prior| &prior.spec), pool, setting));
+    }
+
+    fn readiness(&self, pool: &Object, _: &Snapshot) -> Readiness {
+        if self.wait { super::readiness(pool) } else { Readiness::Ready }
+    }
+}
