@@ -40,6 +40,8 @@ pub fn hosted_cluster(cluster: &HostedCluster) -> Json {
             "pullSecret": { "name": own_or_named(cluster, PULL_SECRET, cluster.pull_secret_name.as_ref()) },
             "etcd": { "managementType": "Managed", "managed": { "storage": { "type": "PersistentVolume" } } },
             "olmCatalogPlacement": "management",
+            // The CRD fills in the autoscaler's defaults only if this is present.
+            "autoscaling": {},
             "services": services::render(cluster),
         }),
     );
