@@ -1,0 +1,62 @@
+//! The command line.
+
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::time::Duration;
+
+use acceptance_tests::Cli;
+use anyhow::{Context, Result, bail, ensure};
+
+const USAGE: &str = "\
+options:
+  --clusters 1,50        how many hosted clusters to make
+  --latency-ms 0         the delay added to each request
+  --cli terraform,tofu   the CLIs to run
+  --runs 1               how often to repeat each measurement
+  --peers true           false leaves out the peer providers, which take most of the time
+  --provider PATH        the provider; by default the one beside this program";
+
+pub struct Options {
+    pub clusters: Vec<usize>,
+    pub latency: Duration,
+    pub clis: Vec<Cli>,
+    pub runs: usize,
+    pub peers: bool,
+    pub provider: PathBuf,
+}
+
+impl Options {
+    pub fn parse(mut arguments: impl Iterator<Item = String>) -> Result<Self> {
+        let mut options = Self {
+            clusters: vec![1, 50],
+            latency: Duration::ZERO,
+            clis: Cli::BOTH.into(),
+            runs: 1,
+            peers: true,
+            provider: std::env::current_exe()?.with_file_name("terraform-provider-hcp"),
+        };
+        while let Some(name) = arguments.next() {
+            let value = arguments.next().unwrap_or_default();
+            options.set(&name, &value).with_context(|| format!("cannot use `{name} {value}`\n\n{USAGE}"))?;
+        }
+        Ok(options)
+    }
+
+    fn set(&mut self, name: &str, value: &str) -> Result<()> {
+        match name {
+            "--clusters" => self.clusters = list(value)?,
+            "--latency-ms" => self.latency = Duration::from_millis(value.parse()?),
+            "--cli" => self.clis = list(value)?,
+            "--runs" => self.runs = value.parse()?,
+            "--peers" => self.peers = value.parse()?,
+            "--provider" => self.provider = std::fs::canonicalize(value)?,
+            _ => bail!("there is no such option"),
+        }
+        ensure!(self.runs > 0 && !self.clusters.contains(&0), "the least is 1");
+        Ok(())
+    }
+}
+
+fn list<T: FromStr<Err: Into<anyhow::Error>>>(text: &str) -> Result<Vec<T>> {
+    text.split(',').map(|item| item.parse().map_err(Into::into)).collect()
+}
