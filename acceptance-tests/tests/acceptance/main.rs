@@ -1,6 +1,15 @@
 //! The acceptance tests: one binary, so that it links once and its tests share servers. One module an area.
 
 mod azure;
+mod bad_input;
+mod connecting;
+mod drift;
+mod hcl;
+mod kubevirt_cluster;
+mod late_arrivals;
 mod metallb;
 mod platform;
+mod plugin;
+mod secrets;
 mod stand_ins;
+mod waiting;
