@@ -31,7 +31,7 @@ install: release
 
 # BENCH="--clusters 1,50,500 --latency-ms 50" passes options.
 bench: release
-	$(FETCH) sandbox kubernetes
+	$(FETCH) sandbox kubernetes azurerm
 	cargo build --release --workspace --bin bench
 	$(TARGET)/release/bench $(BENCH)
 

@@ -1,14 +1,14 @@
 //! KubeVirt hosted clusters: this provider, `kubernetes_manifest`, `terraform_data`, and the bare API calls.
 
 use acceptance_tests::{Cli, NAMESPACE, SECRET, Sandbox, Workspace, eventually, json, pull_secret};
-use anyhow::{Context, Result};
+use anyhow::Result;
+use sandbox::Api;
 use sandbox::proxy::Proxy;
-use sandbox::{Api, paths};
 
-use crate::bare_api;
 use crate::measure::{self, Measurement};
 use crate::options::Options;
 use crate::report::{self, Row};
+use crate::{bare_api, upstream_file};
 
 const NAMESPACE_NAME: &str = "clusters";
 
@@ -56,13 +56,6 @@ pub fn compare(options: &Options) -> Result<()> {
         }
     }
     Ok(())
-}
-
-fn upstream_file(name: &str) -> Result<Option<String>> {
-    let read = |folder: std::path::PathBuf| {
-        std::fs::read_to_string(folder.join(name)).with_context(|| format!("reading {name}"))
-    };
-    paths::upstream().map(read).transpose()
 }
 
 impl Bench<'_> {

@@ -9,14 +9,21 @@ use anyhow::{Context, Result, bail, ensure};
 
 const USAGE: &str = "\
 options:
+  --only clusters|azure  run one of the two comparisons
   --clusters 1,50        how many hosted clusters to make
-  --latency-ms 0         the delay added to each request
+  --latency-ms 0         the delay added to each Kubernetes request
   --cli terraform,tofu   the CLIs to run
   --runs 1               how often to repeat each measurement
   --peers true           false leaves out the peer providers, which take most of the time
   --provider PATH        the provider; by default the one beside this program";
 
+pub enum Comparison {
+    HostedClusters,
+    AzureIam,
+}
+
 pub struct Options {
+    pub comparisons: Vec<Comparison>,
     pub clusters: Vec<usize>,
     pub latency: Duration,
     pub clis: Vec<Cli>,
@@ -28,6 +35,7 @@ pub struct Options {
 impl Options {
     pub fn parse(mut arguments: impl Iterator<Item = String>) -> Result<Self> {
         let mut options = Self {
+            comparisons: vec![Comparison::HostedClusters, Comparison::AzureIam],
             clusters: vec![1, 50],
             latency: Duration::ZERO,
             clis: Cli::BOTH.into(),
@@ -44,6 +52,13 @@ impl Options {
 
     fn set(&mut self, name: &str, value: &str) -> Result<()> {
         match name {
+            "--only" => {
+                self.comparisons = match value {
+                    "clusters" => vec![Comparison::HostedClusters],
+                    "azure" => vec![Comparison::AzureIam],
+                    _ => bail!("there is no such comparison"),
+                }
+            }
             "--clusters" => self.clusters = list(value)?,
             "--latency-ms" => self.latency = Duration::from_millis(value.parse()?),
             "--cli" => self.clis = list(value)?,
