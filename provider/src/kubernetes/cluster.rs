@@ -103,6 +103,21 @@ impl Cluster {
         self.write(Method::PATCH, &key.path(), format!("update {key}"), key.kind, &patch).await
     }
 
+    /// Sends the patch that `patch_for` gives for the object, and starts over if that names a version that has passed.
+    pub async fn edit(&self, object: &Object, patch_for: impl Fn(&Json) -> Option<Json>) -> Result<Object> {
+        let mut latest = object.clone();
+        while let Some(patch) = patch_for(latest.json()) {
+            match self.patch(&latest, patch).await {
+                Err(error) if error.code() == Some(409) => {
+                    let is_newer = |found: &Object| found.uid() == object.uid() && found.json() != latest.json();
+                    latest = self.get(&object.key).await?.filter(is_newer).ok_or(error)?;
+                }
+                reply => return reply,
+            }
+        }
+        Ok(latest)
+    }
+
     /// Replaces a subresource, such as `approval`.
     pub async fn replace_subresource(&self, key: &Key, subresource: &str, body: &Json) -> Result<Object> {
         let path = format!("{}/{subresource}", key.path());
@@ -171,8 +186,21 @@ impl Cluster {
         self.operation.retry(attempt).await
     }
 
-    /// One attempt. A bare 404 may come from a proxy, so it means "no such CRD" only if discovery agrees.
+    /// One attempt, in the kind's older version if the cluster has only that.
     async fn send(&self, call: &Call<'_>) -> Result<Json> {
+        let (reply, kind) = (self.send_exactly(call).await, call.kind);
+        let (Err(ApiError::NotServed(_)), Some(api_version)) = (&reply, kind.older_version) else { return reply };
+        let mut body = call.body.cloned();
+        if let Some(stated) = body.as_mut().and_then(|body| body.get_mut("apiVersion")) {
+            *stated = api_version.into();
+        }
+        let (method, action) = (call.method.clone(), call.action.clone());
+        let path = call.path.replacen(kind.api_version, api_version, 1);
+        self.send_exactly(&Call { method, path, kind: Kind { api_version, ..kind }, action, body: body.as_ref() }).await
+    }
+
+    /// A bare 404 may come from a proxy, so it means "no such CRD" only if discovery agrees.
+    async fn send_exactly(&self, call: &Call<'_>) -> Result<Json> {
         let reply = self.exchange(call).await;
         if call.method != Method::GET {
             self.connection.forget_surveys(call.kind);
@@ -192,9 +220,11 @@ impl Cluster {
             let list = self.exchange(&call).await?.get_mut(member).and_then(Json::as_array_mut).map(std::mem::take);
             list.ok_or_else(|| self.unreachable("The server does not answer as a Kubernetes API server does."))
         };
-        if let Some(group) = kind.group()
-            && !read("/apis".to_owned(), "groups").await?.iter().any(|served| find(served, "name") == group)
-        {
+        let has_version = |group: &Json| {
+            let mut versions = find(group, "versions").as_array().into_iter().flatten();
+            versions.any(|version| find(version, "groupVersion") == kind.api_version)
+        };
+        if kind.group().is_some() && !read("/apis".to_owned(), "groups").await?.iter().any(has_version) {
             return Ok(false);
         }
         Ok(read(kind.group_path(), "resources").await?.iter().any(|served| find(served, "name") == kind.plural))

@@ -27,11 +27,13 @@ pub struct Kind {
     pub namespaced: bool,
     /// What installs its CRD, for the error when that is missing.
     pub supplier: Option<&'static str>,
+    /// The `apiVersion` for a cluster that lacks the first. Waits then poll, since a watch has no such fallback.
+    pub older_version: Option<&'static str>,
 }
 
 impl Kind {
     pub const fn new(api_version: &'static str, name: &'static str, plural: &'static str) -> Self {
-        Self { api_version, name, plural, namespaced: true, supplier: None }
+        Self { api_version, name, plural, namespaced: true, supplier: None, older_version: None }
     }
 
     pub const fn cluster_wide(self) -> Self {
@@ -40,6 +42,10 @@ impl Kind {
 
     pub const fn supplied_by(self, supplier: &'static str) -> Self {
         Self { supplier: Some(supplier), ..self }
+    }
+
+    pub const fn or_older(self, api_version: &'static str) -> Self {
+        Self { older_version: Some(api_version), ..self }
     }
 
     /// The API group; `None` for the core kinds.

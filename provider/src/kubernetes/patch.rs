@@ -2,6 +2,8 @@
 
 use serde_json::{Map, Value as Json};
 
+use super::mapping::{find, put};
+
 /// The merge patch that takes `live` from the rendering `before` to the rendering `after`, if it needs one.
 ///
 /// What both renderings agree on is not sent, whatever `live` holds there: the operator may have respelled it, filled
@@ -21,6 +23,39 @@ pub fn difference(before: &Json, after: &Json, live: &Json) -> Option<Json> {
         (Json::Null, Json::Object(_)) if has_strangers(before, live) => difference(before, &Map::new().into(), live),
         _ => (after != live).then(|| after.clone()),
     }
+}
+
+/// Like [`difference`], where the entries of the list at `path` are told apart by their `name`. A merge patch can only
+/// replace a list, so this one repeats what others put there, and holds only for this version of `live`.
+pub fn difference_by_name(before: &Json, after: &Json, live: &Json, path: &str) -> Option<Json> {
+    let [ours, wanted, present] =
+        [before, after, live].map(|json| find(json, path).as_array().map_or(&[][..], Vec::as_slice));
+    let mut entries = Vec::new();
+    for entry in present {
+        let mut entry = entry.clone();
+        match (namesake(ours, &entry), namesake(wanted, &entry)) {
+            (Some(_), None) => continue,
+            (before, Some(after)) => {
+                let changes = difference(before.unwrap_or(&Json::Null), after, &entry);
+                changes.iter().for_each(|changes| json_patch::merge(&mut entry, changes));
+            }
+            (None, None) => {}
+        }
+        entries.push(entry);
+    }
+    entries.extend(wanted.iter().filter(|entry| namesake(present, entry).is_none()).cloned());
+    let (mut before, mut after) = (before.clone(), after.clone());
+    put(&mut before, path, present.into());
+    put(&mut after, path, entries.into());
+    let mut patch = difference(&before, &after, live)?;
+    if !find(&patch, path).is_null() {
+        put(&mut patch, "metadata.resourceVersion", find(live, "metadata.resourceVersion").clone());
+    }
+    Some(patch)
+}
+
+fn namesake<'a>(list: &'a [Json], entry: &Json) -> Option<&'a Json> {
+    list.iter().find(|other| member(other, "name") == member(entry, "name"))
 }
 
 /// Whether `live` holds anything that `ours` did not put there.
@@ -49,6 +84,18 @@ mod tests {
         let after = json!({ "dns": { "baseDomain": "" }, "fips": false, "replicas": 2, "size": "8Gi" });
         assert_eq!(difference(&before, &after, &live), Some(json!({ "replicas": 2 })));
         assert_eq!(difference(&before, &before, &live), None);
+    }
+
+    #[test]
+    fn a_named_list_keeps_the_entries_and_fields_of_others() {
+        let list = |entries| json!({ "spec": { "list": entries } });
+        let before = list(json!([{ "name": "a", "on": true }, { "name": "gone" }]));
+        let after = list(json!([{ "name": "new" }, { "name": "a", "on": false }]));
+        let mut live = list(json!([{ "name": "theirs" }, { "name": "a", "on": true, "more": 1 }, { "name": "gone" }]));
+        let mut patch = list(json!([{ "name": "theirs" }, { "name": "a", "on": false, "more": 1 }, { "name": "new" }]));
+        [&mut live, &mut patch].into_iter().for_each(|json| put(json, "metadata.resourceVersion", json!("7")));
+        assert_eq!(difference_by_name(&before, &after, &live, "spec.list"), Some(patch));
+        assert_eq!(difference_by_name(&before, &before, &live, "spec.list"), None);
     }
 
     #[test]

@@ -32,7 +32,7 @@ impl<R: KubeResource> Resource for R {
 
     fn find(&self, live: &Snapshot) -> Found {
         match live.get(&self.key()) {
-            Some(_) if R::PATCHES_ONLY => Found::Unowned,
+            Some(_) if self.patches_only() => Found::Unowned,
             Some(main) => Found::Object(marks::of(main)),
             None if objects(self, live).own_parts(live, false).is_empty() && self.remains(live).is_empty() => {
                 Found::Nothing
@@ -56,6 +56,7 @@ impl<R: KubeResource> Resource for R {
                 Some(_) => reading.warnings.add(lost_key(item)),
             }
         }
+        reading.drift.extend(self.drift(live));
         reading.drift.extend(main.annotation(marks::UPDATING).map(|_| "The last update did not finish.".to_owned()));
     }
 
@@ -77,7 +78,7 @@ impl<R: KubeResource> Resource for R {
     async fn write(&self, write: Write<'_, Self>, cx: &Context) -> Result<()> {
         let Write { current, live, ownership } = write;
         let key = self.key();
-        if R::PATCHES_ONLY && live.get(&key).is_none() {
+        if self.patches_only() && live.get(&key).is_none() {
             let exists = |live: &Snapshot| {
                 live.get(&key).map_or(Readiness::Pending(format!("{key} does not exist yet.")), |_| Readiness::Ready)
             };
@@ -93,7 +94,7 @@ impl<R: KubeResource> Resource for R {
 
     async fn finish(&self, live: &mut Snapshot, ownership: &Ownership, cx: &Context) -> Result<()> {
         wait(self, live, cx).await?;
-        let Some(main) = live.get(&self.key()).filter(|_| !R::PATCHES_ONLY) else { return Ok(()) };
+        let Some(main) = live.get(&self.key()).filter(|_| !self.patches_only()) else { return Ok(()) };
         if ownership.is_creating() && !ownership.owns(&marks::of(main)) {
             let detail =
                 format!("Another run resumed the create of {} while this one waited, and now owns it.", main.key);
@@ -111,7 +112,7 @@ impl<R: KubeResource> Resource for R {
             if let Some(patch) = self.farewell(main).filter(|_| !main.is_terminating()) {
                 cx.kubernetes()?.patch(main, patch).await?;
             }
-            if !R::PATCHES_ONLY {
+            if !self.patches_only() {
                 cx.delete_all(&[main]).await?;
             }
         }
@@ -145,7 +146,7 @@ fn objects<R: KubeResource>(resource: &R, live: &Snapshot) -> Objects {
     strays.retain(|stray| items.iter().all(|item| item.key != *stray));
     items.extend(strays.into_iter().map(Desired::unwanted));
     let owner = key.to_string();
-    items.push(Desired::new(Role::Main, key, resource.render()));
+    items.push(Desired { named_list: R::NAMED_LIST, ..Desired::new(Role::Main, key, resource.render()) });
     Objects { owner, items, creates_namespace: R::CREATES_NAMESPACE }
 }
 
@@ -163,7 +164,7 @@ async fn converge<R: KubeResource>(
     }
     let note = current.zip(main).and_then(|(current, main)| next.update_note(current, main));
     let mut flags = json!({});
-    if !R::PATCHES_ONLY {
+    if !next.patches_only() {
         if ownership.is_creating() {
             flags = json!({ marks::ATTEMPT: ownership.attempt, marks::UNFINISHED: "true" });
         }

@@ -36,11 +36,13 @@ pub struct Desired {
     pub(super) source: Option<Key>,
     /// Whether the body holds a write-only input.
     pub(super) write_only: bool,
+    /// The path of a list that is edited by the names of its entries.
+    pub(super) named_list: Option<&'static str>,
 }
 
 impl Desired {
     pub fn new(role: Role, key: Key, body: Json) -> Self {
-        Self { key, role, body, generate: None, source: None, write_only: false }
+        Self { key, role, body, generate: None, source: None, write_only: false, named_list: None }
     }
 
     pub fn referenced(key: Key) -> Self {

@@ -39,6 +39,13 @@ pub trait KubeResource: Definition {
     /// The paths in the main object that are set only while an optional write-only input is given. No state shows
     /// that, so they are compared with the object itself.
     const SECRET_REFERENCES: &'static [&'static str] = &[];
+    /// The path of a list in the main object whose entries have a `name`, and to which others add entries or fields.
+    const NAMED_LIST: Option<&'static str> = None;
+
+    /// [`Self::PATCHES_ONLY`], for a resource whose inputs decide.
+    fn patches_only(&self) -> bool {
+        Self::PATCHES_ONLY
+    }
 
     /// The main object's key.
     fn key(&self) -> Key {
@@ -69,6 +76,11 @@ pub trait KubeResource: Definition {
     /// Reads what the `at` paths, which have been read already, do not cover. `prior` is `None` in an import, and `live`
     /// then holds only the main object.
     fn read_rest(_seen: &mut Draft<Self>, _prior: Option<&Self>, _main: &Object, _live: &Snapshot) {}
+
+    /// Differences that no attribute shows, and that [`Self::react`] repairs.
+    fn drift(&self, _live: &Snapshot) -> Vec<String> {
+        Vec::new()
+    }
 
     /// Its outputs. By default, those that have an `at` path in the main object.
     fn status(&self, main: Option<&Object>, _live: &Snapshot) -> Draft<Self::Outputs> {

@@ -21,6 +21,13 @@ pub struct Objects {
 enum Step<'a> {
     Create(&'a Key, Json),
     Patch(Object, Json),
+    /// A patch that depends on the rest of a list, and so is worked out again if the object has changed.
+    Edit {
+        object: Object,
+        before: Json,
+        after: Json,
+        list: &'static str,
+    },
 }
 
 impl Objects {
@@ -161,12 +168,19 @@ impl Objects {
         if let Some(Ok(_)) = source {
             put(&mut before, "data", object.at("data").clone());
         }
+        if let Some(list) = item.named_list {
+            let differs = patch::difference_by_name(&before, &body, object.json(), list).is_some();
+            return Ok(differs.then(|| Step::Edit { object: object.clone(), before, after: body, list }));
+        }
         Ok(patch::difference(&before, &body, object.json()).map(|patch| Step::Patch(object.clone(), patch)))
     }
 
     async fn perform(&self, step: &Step<'_>, cluster: &Cluster) -> Result<Object> {
         let (key, body) = match step {
             Step::Patch(object, patch) => return Ok(cluster.patch(object, patch.clone()).await?),
+            Step::Edit { object, before, after, list } => {
+                return Ok(cluster.edit(object, |live| patch::difference_by_name(before, after, live, list)).await?);
+            }
             Step::Create(key, body) => (*key, body),
         };
         let mut created = cluster.create(key, body).await;
