@@ -116,14 +116,18 @@ kinds! {
     INFRASTRUCTURE: "config.openshift.io/v1" "Infrastructure" "infrastructures" Cluster Custom;
     INGRESS_CONTROLLER: "operator.openshift.io/v1" "IngressController" "ingresscontrollers" Namespaced Custom;
     NETWORK: "config.openshift.io/v1" "Network" "networks" Cluster CustomWithoutStatus;
+    ROUTE: "route.openshift.io/v1" "Route" "routes" Namespaced CustomWithoutStatus;
     SCHEDULER: "config.openshift.io/v1" "Scheduler" "schedulers" Cluster Custom;
 
     // The management cluster's operators.
+    DATA_VOLUME: "cdi.kubevirt.io/v1beta1" "DataVolume" "datavolumes" Namespaced Custom;
     HYPER_CONVERGED: "hco.kubevirt.io/v1" "HyperConverged" "hyperconvergeds" Namespaced Custom;
+    KLUSTERLET_ADDON_CONFIG: "agent.open-cluster-management.io/v1" "KlusterletAddonConfig" "klusterletaddonconfigs" Namespaced Custom;
     LVM_CLUSTER: "lvm.topolvm.io/v1alpha1" "LVMCluster" "lvmclusters" Namespaced Custom;
     MANAGED_CLUSTER: "cluster.open-cluster-management.io/v1" "ManagedCluster" "managedclusters" Cluster Custom;
     MULTI_CLUSTER_ENGINE: "multicluster.openshift.io/v1" "MultiClusterEngine" "multiclusterengines" Cluster Custom;
     MULTI_CLUSTER_HUB: "operator.open-cluster-management.io/v1" "MultiClusterHub" "multiclusterhubs" Namespaced Custom;
+    VIRTUAL_MACHINE: "kubevirt.io/v1" "VirtualMachine" "virtualmachines" Namespaced Custom;
 
     // DPF.
     DPF_PROVISIONER: "provisioning.dpu.hcp.io/v1alpha1" "DPFHCPProvisioner" "dpfhcpprovisioners" Namespaced Custom;

@@ -67,6 +67,11 @@ pub trait Object {
     fn set_condition(&mut self, condition: &str, status: &str, reason: &str, message: &str) -> &mut Value;
     fn remove_condition(&mut self, condition: &str);
 
+    /// Sets a condition of the older sort, which names no generation.
+    fn set_plain_condition(&mut self, condition: &str, status: &str, reason: &str, message: &str) {
+        self.set_condition(condition, status, reason, message).merge(&json!({"observedGeneration": null}));
+    }
+
     fn name(&self) -> &str {
         self.text("/metadata/name")
     }

@@ -16,6 +16,13 @@ pub fn provider() -> Provider<Session> {
         Managed::<hosted::NodePool>::entry(),
         // The management cluster
         Managed::<platform::Operator>::entry(),
+        Managed::<platform::LvmCluster>::entry(),
+        Managed::<platform::StorageClass>::entry(),
+        Managed::<platform::Virtualization>::entry(),
+        Managed::<platform::MulticlusterEngine>::entry(),
+        Managed::<platform::MulticlusterHub>::entry(),
+        Managed::<platform::ManagedCluster>::entry(),
+        Managed::<platform::IngressPolicy>::entry(),
         // MetalLB
         Managed::<metallb::Instance>::entry(),
         Managed::<metallb::Pool>::entry(),

@@ -2,12 +2,20 @@
 
 pub mod garbage_collector;
 pub mod hypershift;
+pub mod ingress;
+pub mod lvm_storage;
 pub mod metallb;
+pub mod multicluster;
 pub mod namespaces;
 pub mod olm;
+pub mod virtualization;
 
 use crate::StandIn;
 
 /// What [`crate::Sandbox::standard`] runs.
 pub const STANDARD: &[StandIn] =
     &[garbage_collector::STAND_IN, namespaces::STAND_IN, hypershift::STAND_IN, metallb::STAND_IN];
+
+/// What OpenShift has before any operator is installed.
+pub const OPENSHIFT: &[StandIn] =
+    &[garbage_collector::STAND_IN, namespaces::STAND_IN, olm::STAND_IN, ingress::STAND_IN];

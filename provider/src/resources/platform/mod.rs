@@ -1,18 +1,17 @@
 //! What turns a bare OpenShift cluster into one that hosts others: operators, storage, virtualization and the hub.
 
+mod checks;
+mod ingress_policy;
 mod kinds;
+mod lvm_cluster;
+mod multicluster;
 mod operator;
+mod storage_class;
+mod virtualization;
 
+pub use ingress_policy::IngressPolicy;
+pub use lvm_cluster::LvmCluster;
+pub use multicluster::{ManagedCluster, MulticlusterEngine, MulticlusterHub};
 pub use operator::Operator;
-
-use tfplugin::Result;
-
-use crate::kubernetes::{Query, Snapshot};
-use crate::lifecycle::Context;
-
-/// What a preflight may see of `queries`.
-async fn survey(queries: impl IntoIterator<Item = Query>, cx: &Context<'_>) -> Result<Snapshot> {
-    let cluster = &cx.kubernetes()?;
-    let answers = queries.into_iter().map(|query| async move { cluster.survey(&query).await });
-    Ok(futures::future::try_join_all(answers).await?.into_iter().flatten().flatten().collect())
-}
+pub use storage_class::StorageClass;
+pub use virtualization::Virtualization;

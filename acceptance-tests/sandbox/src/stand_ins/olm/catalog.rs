@@ -1,7 +1,8 @@
 //! What `redhat-operators` offers. The versions are made up.
 
 use crate::kinds::*;
-use crate::stand_ins::metallb;
+use crate::stand_ins::multicluster::{engine, hub};
+use crate::stand_ins::{lvm_storage, metallb, virtualization};
 use crate::{Kind, StandIn};
 
 pub const NAME: &str = "redhat-operators";
@@ -49,6 +50,38 @@ const PACKAGES: &[Package] = &[
         install_modes: &[ALL_NAMESPACES],
         owned: metallb::STAND_IN.kinds,
         stand_in: &metallb::STAND_IN,
+    },
+    Package {
+        name: lvm_storage::PACKAGE,
+        stem: lvm_storage::PACKAGE,
+        channels: &[("stable-4.20", &["4.20.0", "4.20.1"])],
+        install_modes: &[OWN_NAMESPACE],
+        owned: &[LVM_CLUSTER],
+        stand_in: &lvm_storage::STAND_IN,
+    },
+    Package {
+        name: virtualization::PACKAGE,
+        stem: "kubevirt-hyperconverged-operator",
+        channels: &[("stable", &["4.20.0", "4.20.1"])],
+        install_modes: &[OWN_NAMESPACE],
+        owned: &[HYPER_CONVERGED],
+        stand_in: &virtualization::STAND_IN,
+    },
+    Package {
+        name: engine::PACKAGE,
+        stem: engine::PACKAGE,
+        channels: &[("stable-2.10", &["2.10.0"])],
+        install_modes: &[OWN_NAMESPACE],
+        owned: &[MULTI_CLUSTER_ENGINE],
+        stand_in: &engine::STAND_IN,
+    },
+    Package {
+        name: hub::PACKAGE,
+        stem: hub::PACKAGE,
+        channels: &[("release-2.15", &["2.15.0"])],
+        install_modes: &[OWN_NAMESPACE],
+        owned: &[MULTI_CLUSTER_HUB],
+        stand_in: &hub::STAND_IN,
     },
 ];
 

@@ -1,6 +1,6 @@
 //! The Operator Lifecycle Manager. A product's CRDs and its stand-in come only when its operator is installed.
 
-mod catalog;
+pub(super) mod catalog;
 mod install;
 mod subscription;
 
@@ -11,7 +11,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 use crate::kinds::{CLUSTER_SERVICE_VERSION, INSTALL_PLAN, OPERATOR_GROUP, SUBSCRIPTION};
-use crate::{Cluster, Controller, Event, Key, Kind, Object, StandIn};
+use crate::{Cluster, Context, Controller, Event, Key, Kind, Object, StandIn};
 
 pub const STAND_IN: StandIn =
     StandIn { name: "OLM", kinds: &[SUBSCRIPTION, OPERATOR_GROUP, INSTALL_PLAN, CLUSTER_SERVICE_VERSION], start };
@@ -28,7 +28,15 @@ pub mod step {
 #[derive(Default)]
 struct Installed(Mutex<HashSet<&'static str>>);
 
-/// Whether OLM has removed the package's operator. Its stand-in must then do nothing, so that its finalizers stick.
+/// A controller that stops when OLM removes the package's operator, so that its finalizers stick.
+pub fn controller(package: &'static str, kind: Kind, reconcile: fn(&Context, Value) -> Result<()>) -> Controller {
+    Controller::new(
+        kind,
+        move |context, object| if has_removed(context, package) { Ok(()) } else { reconcile(context, object) },
+    )
+}
+
+/// Whether OLM has installed the package's operator, and removed it since.
 pub fn has_removed(cluster: &Cluster, package: &str) -> bool {
     cluster.state::<Installed>().0.lock().unwrap().contains(package) && csvs_of(cluster, package, "").is_empty()
 }

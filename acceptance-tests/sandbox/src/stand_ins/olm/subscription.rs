@@ -24,9 +24,7 @@ pub fn reconcile(context: &Context, mut subscription: Value) -> Result<()> {
     };
     match resolution {
         Err(Failure { reason, message }) => {
-            // A Subscription's conditions name no generation.
-            let condition = subscription.set_condition("ResolutionFailed", "True", &reason, &message);
-            condition.merge(&json!({"observedGeneration": null}));
+            subscription.set_plain_condition("ResolutionFailed", "True", &reason, &message);
         }
         Ok(next) => {
             let installed = installed.as_ref().map(|csv| csv.name());

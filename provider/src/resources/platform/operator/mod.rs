@@ -1,7 +1,7 @@
 //! `hcp_operator`.
 
 mod operands;
-mod packages;
+pub(super) mod packages;
 mod progress;
 mod version;
 
@@ -11,11 +11,12 @@ use async_trait::async_trait;
 use serde_json::{Value as Json, json};
 use tfplugin::{Diagnostic, Diagnostics, Draft, Result, Schema};
 
+use super::checks::survey;
 use super::kinds::{CLUSTER_SERVICE_VERSION, INSTALL_PLAN, MULTI_CLUSTER_HUB, OPERATOR_GROUP, SUBSCRIPTION};
 use crate::kubernetes::{Kind, Object, Query, Snapshot, mapping};
 use crate::lifecycle::{Context, Definition, Desired, KubeResource, Metadata, Readiness, Role};
 use crate::values::{DnsLabel, ObjectName};
-use packages::{InstallMode, MULTICLUSTER_ENGINE, conventions};
+use packages::{InstallMode, conventions};
 use progress::{Progress, installed, is_manual, offered};
 use version::{OperatorVersion, is_later, number_in};
 
@@ -152,8 +153,8 @@ impl Definition for Operator {
         if prior.is_some() {
             return Ok(Diagnostics::default());
         }
-        let hubs = (*self.package == *MULTICLUSTER_ENGINE).then(|| MULTI_CLUSTER_HUB.all());
-        let live = super::survey(self.related().into_iter().chain(hubs), cx).await?;
+        let hubs = (*self.package == *packages::MULTICLUSTER_ENGINE).then(|| MULTI_CLUSTER_HUB.all());
+        let live = survey(self.related().into_iter().chain(hubs), cx).await?;
         Ok(self.conflicts(&live).into_iter().map(|why| cx.obstacle("The operator cannot be installed", why)).collect())
     }
 

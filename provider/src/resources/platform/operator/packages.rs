@@ -2,6 +2,10 @@
 
 use tfplugin::Choice;
 
+pub const ACM: &str = "advanced-cluster-management";
+pub const COMMUNITY_VIRTUALIZATION: &str = "community-kubevirt-hyperconverged";
+pub const LVM_STORAGE: &str = "lvms-operator";
+pub const VIRTUALIZATION: &str = "kubevirt-hyperconverged";
 pub const MULTICLUSTER_ENGINE: &str = "multicluster-engine";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Choice)]
@@ -21,12 +25,12 @@ pub fn conventions(package: &str) -> Conventions<'_> {
     use InstallMode::{AllNamespaces, OwnNamespace};
     const HYPERCONVERGED: &str = "kubevirt-hyperconverged-operator";
     let (namespace, install_mode, csv_stem) = match package {
-        "lvms-operator" => ("openshift-lvm-storage", OwnNamespace, package),
+        LVM_STORAGE => ("openshift-lvm-storage", OwnNamespace, package),
         "metallb-operator" => ("metallb-system", AllNamespaces, package),
         MULTICLUSTER_ENGINE => (package, OwnNamespace, package),
-        "advanced-cluster-management" => ("open-cluster-management", OwnNamespace, package),
-        "kubevirt-hyperconverged" => ("openshift-cnv", OwnNamespace, HYPERCONVERGED),
-        "community-kubevirt-hyperconverged" => ("kubevirt-hyperconverged", AllNamespaces, HYPERCONVERGED),
+        ACM => ("open-cluster-management", OwnNamespace, package),
+        VIRTUALIZATION => ("openshift-cnv", OwnNamespace, HYPERCONVERGED),
+        COMMUNITY_VIRTUALIZATION => ("kubevirt-hyperconverged", AllNamespaces, HYPERCONVERGED),
         _ => (package, AllNamespaces, package),
     };
     Conventions { namespace, install_mode, csv_stem }

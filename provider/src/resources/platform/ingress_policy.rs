@@ -1,0 +1,92 @@
+//! `hcp_ingress_policy`.
+
+use async_trait::async_trait;
+use serde_json::{Value as Json, json};
+use tfplugin::{Diagnostics, Draft, Result, Schema};
+
+use super::checks::{holder, is_observed};
+use super::kinds::{INGRESS_CONTROLLER, ROUTE};
+use crate::kubernetes::mapping::find;
+use crate::kubernetes::{Kind, Object, Snapshot, patch};
+use crate::lifecycle::{Context, Definition, KubeResource, Readiness};
+use crate::values::ObjectName;
+
+const ALLOWED: &str = "WildcardsAllowed";
+
+/// Whether one of the cluster's IngressControllers admits wildcard routes, which KubeVirt clusters need for their
+/// `*.apps` names. It changes that one field, and never creates or deletes the controller.
+#[derive(Clone, Debug, Schema)]
+pub struct IngressPolicy {
+    /// The IngressController, in `openshift-ingress-operator`.
+    #[schema(identity, default = "default")]
+    name: ObjectName,
+    /// Admit wildcard routes.
+    allow_wildcards: bool,
+    /// What destroy goes back to. By default, what the create found. After an import, destroy changes nothing.
+    #[schema(local, computed)]
+    allow_wildcards_after_destroy: Option<bool>,
+}
+
+fn allows_wildcards(controller: &Object) -> bool {
+    controller.at("spec.routeAdmission.wildcardPolicy") == ALLOWED
+}
+
+fn policy(allowed: bool) -> Json {
+    json!({ "spec": { "routeAdmission": { "wildcardPolicy": if allowed { ALLOWED } else { "WildcardsDisallowed" } } } })
+}
+
+#[async_trait]
+impl Definition for IngressPolicy {
+    const TYPE: &'static str = "hcp_ingress_policy";
+    const CAN_BE_IN_USE: bool = true;
+    type Outputs = ();
+
+    async fn choose(&mut self, cx: &Context) -> Result<()> {
+        let found = cx.kubernetes()?.get(&self.key()).await?;
+        self.allow_wildcards_after_destroy.get_or_insert(found.as_ref().is_some_and(allows_wildcards));
+        Ok(())
+    }
+
+    async fn ensure_unused(&self, next: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
+        let after = next.map_or(self.allow_wildcards_after_destroy, |next| Some(next.allow_wildcards));
+        if !self.allow_wildcards || after != Some(false) {
+            return Ok(Diagnostics::default());
+        }
+        let is_served_here = |route: &&Object| {
+            route.at("spec.wildcardPolicy") == "Subdomain"
+                && route.items("status.ingress").iter().any(|entry| *find(entry, "routerName") == *self.name)
+        };
+        let routes = |live: &Snapshot| live.all(ROUTE).filter(is_served_here).map(holder).collect();
+        cx.refuse_holders(next.is_none(), vec![ROUTE.all()], routes).await
+    }
+}
+
+impl KubeResource for IngressPolicy {
+    const KIND: Kind = INGRESS_CONTROLLER;
+    const NAMESPACE: &'static str = "openshift-ingress-operator";
+    const PATCHES_ONLY: bool = true;
+
+    fn render(&self) -> Json {
+        policy(self.allow_wildcards)
+    }
+
+    fn read_rest(seen: &mut Draft<Self>, _: Option<&Self>, main: &Object, _: &Snapshot) {
+        seen.set(Self::ALLOW_WILDCARDS, allows_wildcards(main));
+    }
+
+    fn readiness(&self, main: &Object, _: &Snapshot) -> Readiness {
+        match main.condition("Available").filter(|_| is_observed(main)) {
+            Some(available) if available.is_true() => Readiness::Ready,
+            Some(unavailable) => Readiness::Pending(format!("{} reports {unavailable}", main.key)),
+            None => Readiness::Pending(format!("The ingress operator has not seen the change to {} yet.", main.key)),
+        }
+    }
+
+    /// Leaving the field out is how a new cluster disallows them.
+    fn farewell(&self, main: &Object) -> Option<Json> {
+        match self.allow_wildcards_after_destroy.filter(|after| *after != allows_wildcards(main))? {
+            true => Some(policy(true)),
+            false => patch::difference(&policy(true), &json!({ "spec": {} }), main.json()),
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! What makes an engine able to host clusters, and what depends on that.
+
+use tfplugin::{Diagnostics, Result};
+
+use super::super::checks::holder;
+use super::super::kinds::{CRD, DEPLOYMENT, HOSTED_CLUSTER, MANAGED_CLUSTER, MULTI_CLUSTER_ENGINE};
+use super::managed_cluster::is_local;
+use super::settings::is_enabled;
+use crate::kubernetes::{Key, Object, Query, Snapshot};
+use crate::lifecycle::{Context, Holder, Readiness};
+
+/// The engine installs HyperShift only while all of these are on, as they are by default.
+pub const COMPONENTS: [&str; 3] = ["hypershift", "hypershift-local-hosting", "local-cluster"];
+
+fn crd() -> Key {
+    CRD.named("hostedclusters.hypershift.openshift.io")
+}
+
+fn operator() -> Key {
+    DEPLOYMENT.key("hypershift", "operator")
+}
+
+pub fn watched() -> Vec<Query> {
+    vec![crd().into(), operator().into()]
+}
+
+/// An engine is `Available` some time before its add-on has installed HyperShift.
+pub fn readiness(engine: &Object, live: &Snapshot) -> Readiness {
+    let is_wanted = COMPONENTS.iter().all(|component| is_enabled(engine, component) != Some(false));
+    let awaited = [(crd(), "Established"), (operator(), "Available")].into_iter();
+    let missing = awaited.filter(|(key, condition)| is_wanted && !live.get(key).is_some_and(|it| it.is(condition)));
+    let reason = |(key, condition)| {
+        format!("HyperShift is not up: {key} is not {condition}. See `oc get managedclusteraddons -A`.")
+    };
+    missing.map(reason).map(Readiness::Pending).collect()
+}
+
+/// The operators' webhooks refuse an uninstall under managed clusters, but do not look for hosted ones.
+pub async fn refuse_uninstall(cx: &Context<'_>, more: impl Fn(&Snapshot) -> Vec<Holder>) -> Result<Diagnostics> {
+    let queries = vec![HOSTED_CLUSTER.all(), MANAGED_CLUSTER.all(), MULTI_CLUSTER_ENGINE.all()];
+    let holders = |live: &Snapshot| {
+        let is_hosted = |managed: &Object| live.all(HOSTED_CLUSTER).any(|hosted| hosted.key.name == managed.key.name);
+        let imported = live.all(MANAGED_CLUSTER).filter(|managed| !is_local(managed) && !is_hosted(managed));
+        live.all(HOSTED_CLUSTER).chain(imported).map(holder).chain(more(live)).collect()
+    };
+    cx.refuse_holders(true, queries, holders).await
+}
+
+pub async fn refuse_turning_off(cx: &Context<'_>) -> Result<Diagnostics> {
+    let holders = |live: &Snapshot| live.all(HOSTED_CLUSTER).map(holder).collect();
+    cx.refuse_holders(false, vec![HOSTED_CLUSTER.all()], holders).await
+}

@@ -1,0 +1,84 @@
+//! What the engine and the hub have in common.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value as Json, json};
+use tfplugin::{Choice, Draft, Schema, Value};
+
+use super::super::checks::with_conditions;
+use crate::kubernetes::{Object, mapping};
+use crate::lifecycle::Readiness;
+use crate::values::Labels;
+
+pub const COMPONENTS: &str = "spec.overrides.components";
+
+#[derive(Clone, Debug, Schema)]
+pub struct Settings {
+    /// `High` runs two replicas of each component, and `Basic` one. The operator's default is `High`.
+    #[schema(at = "spec.availabilityConfig")]
+    availability: Option<Availability>,
+    /// The labels of the nodes that run the components.
+    #[schema(at = "spec.nodeSelector")]
+    node_selector: Labels,
+    /// Components to turn on or off, by name. The rest are left as the operator has them.
+    #[schema(at = "spec.overrides.components[name].enabled", check = are_compatible)]
+    pub components: BTreeMap<String, bool>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Choice)]
+enum Availability {
+    High,
+    Basic,
+}
+
+#[derive(Debug, Schema)]
+pub struct Release {
+    /// The version that is running.
+    #[schema(late, at = "status.currentVersion")]
+    version: Option<String>,
+}
+
+/// Both would install the Cluster API's CRDs.
+fn are_compatible(components: &BTreeMap<String, bool>) -> Result<(), String> {
+    let rival = components.iter().find(|(name, on)| **on && name.starts_with("cluster-api"));
+    match rival.filter(|_| components.get("hypershift") != Some(&false)) {
+        Some((name, _)) => Err(format!("{name} cannot be on together with hypershift. Set `hypershift = false` too.")),
+        None => Ok(()),
+    }
+}
+
+impl Settings {
+    /// The operator writes every component into the spec. Only those that `prior` sets are ours, even in an import.
+    pub fn own_components(prior: Option<&Self>, main: &Object) -> Draft<Self> {
+        let names = prior.into_iter().flat_map(|prior| prior.components.keys());
+        let ours = names.filter_map(|name| Some((name.clone(), Value::Bool(is_enabled(main, name)?))));
+        let mut seen = Draft::default();
+        seen.set_raw(Self::COMPONENTS, ours.collect::<Value>());
+        seen
+    }
+}
+
+pub fn is_enabled(main: &Object, component: &str) -> Option<bool> {
+    let entry = main.items(COMPONENTS).iter().find(|entry| mapping::find(entry, "name") == component)?;
+    mapping::find(entry, "enabled").as_bool()
+}
+
+/// The operators expect a spec, even an empty one.
+pub fn render(resource: &impl Schema) -> Json {
+    let mut object = mapping::render(resource);
+    mapping::put(&mut object, "spec", json!({}));
+    object
+}
+
+/// Whether the phase is `goal`, at the operator's own version. `Error` is worked out afresh on each pass, and often
+/// clears, so it does not end the wait.
+pub fn phase_readiness(main: &Object, goal: &str) -> Readiness {
+    let phase = main.text("status.phase").unwrap_or("not seen by the operator yet");
+    let news = with_conditions(format!("{} is {phase}.", main.key), main);
+    match phase {
+        _ if phase == goal && main.at("status.currentVersion") == main.at("status.desiredVersion") => Readiness::Ready,
+        "Paused" => Readiness::Failed(format!("{news}\nRemove its pause annotation.")),
+        "UpdatingBlocked" => Readiness::Failed(format!("{news}\nRemove what blocks the upgrade.")),
+        _ => Readiness::Pending(news),
+    }
+}

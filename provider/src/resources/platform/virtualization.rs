@@ -1,0 +1,88 @@
+//! `hcp_virtualization`.
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use serde_json::{Value as Json, json};
+use tfplugin::{Diagnostics, Result, Schema};
+
+use super::checks::{holder, is_observed, singleton, with_conditions};
+use super::kinds::{DATA_VOLUME, HYPER_CONVERGED, VIRTUAL_MACHINE, VIRTUAL_MACHINE_INSTANCE};
+use super::operator::packages::{COMMUNITY_VIRTUALIZATION, VIRTUALIZATION};
+use crate::kubernetes::{Kind, Object, Snapshot, mapping};
+use crate::lifecycle::{Context, Definition, Holder, KubeResource, Metadata, Readiness};
+use crate::values::DnsLabel;
+
+/// OpenShift Virtualization: the HyperConverged object, with the operator's defaults. What others set in its spec is
+/// kept. Destroy is refused while the cluster has a VM or a DataVolume.
+#[derive(Clone, Debug, Schema)]
+pub struct Virtualization {
+    /// The namespace of the operator.
+    #[schema(identity, default = "openshift-cnv")]
+    namespace: DnsLabel,
+    #[schema(flatten)]
+    metadata: Metadata,
+}
+
+/// With `uninstallStrategy: RemoveWorkloads`, which anybody may have set, the operator would delete all of these.
+fn workloads(live: &Snapshot) -> Vec<Holder> {
+    let has_machine = |instance: &Object| live.get(&instance.key.beside(VIRTUAL_MACHINE, &instance.key.name)).is_some();
+    let instances = live.all(VIRTUAL_MACHINE_INSTANCE).filter(|instance| !has_machine(instance));
+    // The operator imports boot images by itself.
+    let volumes = live.all(DATA_VOLUME).filter(|volume| volume.label("cdi.kubevirt.io/dataImportCron").is_none());
+    live.all(VIRTUAL_MACHINE).chain(instances).chain(volumes).map(holder).collect()
+}
+
+#[async_trait]
+impl Definition for Virtualization {
+    const TYPE: &'static str = "hcp_virtualization";
+    const CAN_BE_IN_USE: bool = true;
+    const TIMEOUT: Duration = Duration::from_mins(30);
+    type Outputs = ();
+
+    async fn preflight(&self, prior: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
+        match prior {
+            None => singleton(&self.key(), &[VIRTUALIZATION, COMMUNITY_VIRTUALIZATION], cx).await,
+            Some(_) => Ok(Diagnostics::default()),
+        }
+    }
+
+    async fn ensure_unused(&self, next: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
+        if next.is_some() {
+            return Ok(Diagnostics::default());
+        }
+        let queries = [VIRTUAL_MACHINE, VIRTUAL_MACHINE_INSTANCE, DATA_VOLUME].map(Kind::all);
+        cx.refuse_holders(true, queries.into(), workloads).await
+    }
+}
+
+impl KubeResource for Virtualization {
+    const KIND: Kind = HYPER_CONVERGED;
+    const NAME: &'static str = "kubevirt-hyperconverged";
+    const WAITS: bool = true;
+
+    fn render(&self) -> Json {
+        let mut object = mapping::render(self);
+        mapping::put(&mut object, "spec", json!({}));
+        object
+    }
+
+    fn readiness(&self, main: &Object, _: &Snapshot) -> Readiness {
+        let key = &main.key;
+        if !is_observed(main) {
+            return Readiness::Pending(format!("The operator has not seen {key} yet."));
+        }
+        if let Some(refusal) = main.conditions().find(|condition| condition.reason() == "InvalidRequest") {
+            return Readiness::Failed(format!("{key} reports {refusal}\nSet `namespace` to that of the operator."));
+        }
+        if main.is("Available") && main.is("ReconcileComplete") && !main.is("Progressing") && !main.is("Degraded") {
+            return Readiness::Ready;
+        }
+        // Its components report themselves degraded until their pods are up.
+        if main.is("Degraded") && !main.is("Progressing") {
+            let news = with_conditions(format!("{key} is degraded."), main);
+            return Readiness::Failed(format!("{news}\nLook at the pods in {}.", self.namespace));
+        }
+        Readiness::Pending(with_conditions(format!("{key} is not ready yet."), main))
+    }
+}
