@@ -7,6 +7,7 @@ pub mod lvm_storage;
 pub mod metallb;
 pub mod multicluster;
 pub mod namespaces;
+pub mod network;
 pub mod olm;
 pub mod virtualization;
 
@@ -18,4 +19,4 @@ pub const STANDARD: &[StandIn] =
 
 /// What OpenShift has before any operator is installed.
 pub const OPENSHIFT: &[StandIn] =
-    &[garbage_collector::STAND_IN, namespaces::STAND_IN, olm::STAND_IN, ingress::STAND_IN];
+    &[garbage_collector::STAND_IN, namespaces::STAND_IN, olm::STAND_IN, ingress::STAND_IN, network::STAND_IN];

@@ -5,9 +5,9 @@ use serde_json::{Value as Json, json};
 use tfplugin::{Diagnostics, Draft, Result, Schema};
 
 use super::checks::{holder, is_observed};
-use super::kinds::{INGRESS_CONTROLLER, ROUTE};
+use super::kinds::ROUTE;
 use crate::kubernetes::mapping::find;
-use crate::kubernetes::{Kind, Object, Snapshot, patch};
+use crate::kubernetes::{INGRESS_CONTROLLER, Kind, Object, Snapshot, patch};
 use crate::lifecycle::{Context, Definition, KubeResource, Readiness};
 use crate::values::ObjectName;
 

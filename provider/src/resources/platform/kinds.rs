@@ -24,14 +24,12 @@ pub const MANAGED_CLUSTER: Kind =
 pub const KLUSTERLET_ADDON_CONFIG: Kind =
     Kind::new("agent.open-cluster-management.io/v1", "KlusterletAddonConfig", "klusterletaddonconfigs")
         .supplied_by("a running ACM hub (hcp_multicluster_hub)");
-pub const HOSTED_CLUSTER: Kind = Kind::new("hypershift.openshift.io/v1beta1", "HostedCluster", "hostedclusters");
 pub const CRD: Kind =
     Kind::new("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions").cluster_wide();
 pub const DEPLOYMENT: Kind = Kind::new("apps/v1", "Deployment", "deployments");
 
 pub const LVM_CLUSTER: Kind = Kind::new("lvm.topolvm.io/v1alpha1", "LVMCluster", "lvmclusters")
     .supplied_by("the LVM Storage operator (the package lvms-operator)");
-pub const STORAGE_CLASS: Kind = Kind::new("storage.k8s.io/v1", "StorageClass", "storageclasses").cluster_wide();
 pub const PERSISTENT_VOLUME: Kind = Kind::new("v1", "PersistentVolume", "persistentvolumes").cluster_wide();
 
 /// The two versions differ in their spec, of which the provider writes nothing.
@@ -43,5 +41,4 @@ pub const VIRTUAL_MACHINE_INSTANCE: Kind =
     Kind::new("kubevirt.io/v1", "VirtualMachineInstance", "virtualmachineinstances");
 pub const DATA_VOLUME: Kind = Kind::new("cdi.kubevirt.io/v1beta1", "DataVolume", "datavolumes");
 
-pub const INGRESS_CONTROLLER: Kind = Kind::new("operator.openshift.io/v1", "IngressController", "ingresscontrollers");
 pub const ROUTE: Kind = Kind::new("route.openshift.io/v1", "Route", "routes");

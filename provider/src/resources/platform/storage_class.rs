@@ -6,8 +6,7 @@ use async_trait::async_trait;
 use serde_json::{Map, Value as Json, json};
 use tfplugin::{Choice, Draft, Result, Schema};
 
-use super::kinds::STORAGE_CLASS;
-use crate::kubernetes::{Kind, Object, Query, Snapshot, mapping};
+use crate::kubernetes::{Kind, Object, Query, STORAGE_CLASS, Snapshot, mapping};
 use crate::lifecycle::{Context, Definition, KubeResource, Metadata, Readiness, marks};
 use crate::values::ObjectName;
 

@@ -1,7 +1,7 @@
 //! The volumes that live on an LVMCluster. The operator's own guard sees only those of its own StorageClasses.
 
-use super::super::kinds::{PERSISTENT_VOLUME, STORAGE_CLASS};
-use crate::kubernetes::{Object, Query, Snapshot};
+use super::super::kinds::PERSISTENT_VOLUME;
+use crate::kubernetes::{Object, Query, STORAGE_CLASS, Snapshot};
 use crate::lifecycle::Holder;
 
 pub fn queries() -> Vec<Query> {

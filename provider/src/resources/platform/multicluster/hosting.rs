@@ -3,11 +3,12 @@
 use tfplugin::{Diagnostics, Result};
 
 use super::super::checks::holder;
-use super::super::kinds::{CRD, DEPLOYMENT, HOSTED_CLUSTER, MANAGED_CLUSTER, MULTI_CLUSTER_ENGINE};
+use super::super::kinds::{CRD, DEPLOYMENT, MANAGED_CLUSTER, MULTI_CLUSTER_ENGINE};
 use super::managed_cluster::is_local;
 use super::settings::is_enabled;
 use crate::kubernetes::{Key, Object, Query, Snapshot};
 use crate::lifecycle::{Context, Holder, Readiness};
+use crate::resources::hosted::HOSTED_CLUSTER;
 
 /// The engine installs HyperShift only while all of these are on, as they are by default.
 pub const COMPONENTS: [&str; 3] = ["hypershift", "hypershift-local-hosting", "local-cluster"];

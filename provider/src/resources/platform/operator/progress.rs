@@ -32,7 +32,9 @@ impl<'a> Progress<'a> {
         let key = &self.subscription.key;
         let installed = installed(self.subscription);
         // A pinned Subscription rests at UpgradePending, so its state says nothing.
-        if let Some(csv) = installed.filter(|csv| Some(*csv) == self.expected()) {
+        if let Some(csv) =
+            installed.filter(|csv| Some(*csv) == self.expected() && !self.subscription.is("ResolutionFailed"))
+        {
             return self.csv_readiness(csv);
         }
         let blocker = BLOCKERS.iter().find_map(|(name, advice)| {

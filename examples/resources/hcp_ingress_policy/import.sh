@@ -1,0 +1,1 @@
+terraform import hcp_ingress_policy.default openshift-ingress-operator/default

@@ -1,0 +1,3 @@
+resource "hcp_ingress_policy" "default" {
+  allow_wildcards = true
+}

@@ -1,0 +1,1 @@
+terraform import hcp_lvm_cluster.this openshift-lvm-storage/lvmcluster

@@ -1,0 +1,1 @@
+terraform import hcp_multicluster_engine.this multiclusterengine

@@ -1,0 +1,1 @@
+terraform import hcp_multicluster_hub.this open-cluster-management/multiclusterhub

@@ -1,0 +1,1 @@
+terraform import hcp_storage_class.immediate lvm-immediate

@@ -1,0 +1,1 @@
+terraform import hcp_virtualization.this openshift-cnv/kubevirt-hyperconverged
