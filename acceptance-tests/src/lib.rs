@@ -4,6 +4,7 @@
 
 pub mod azure;
 mod cli;
+pub mod golden;
 mod leaks;
 mod outcome;
 mod plan;

@@ -11,5 +11,6 @@ mod metallb;
 mod platform;
 mod plugin;
 mod secrets;
+mod production;
 mod stand_ins;
 mod waiting;
