@@ -1,7 +1,6 @@
 //! A hosted cluster on Azure, from literals. It needs no Azure credentials.
 
 use acceptance_tests::*;
-use sandbox::stand_ins::hypershift::PRIVATE_LINK_STEPS;
 
 const SUBSCRIPTION: &str = "11111111-1111-1111-1111-111111111111";
 const KEY: &str = "https://vault1.vault.azure.net/keys/etcd";
@@ -52,7 +51,11 @@ pub fn azure_cluster(test: &Test, more: &str, azure: &str) -> String {
 fn a_stuck_private_cluster_names_the_step_and_cannot_turn_public(cli: Cli) {
     let test = Test::new(cli);
     let operator = test.script(HOSTED_CLUSTER, "demo");
-    operator.fail(PRIVATE_LINK_STEPS[2], "PrivateEndpointCreationFailed", "AuthorizationFailed for the subnet");
+    operator.fail(
+        "AzurePrivateEndpointAvailable",
+        "PrivateEndpointCreationFailed",
+        "AuthorizationFailed for the subnet",
+    );
     let private = "endpoint_access = \"Private\"";
     let stuck = test.config(azure_cluster(&test, "timeouts { create = \"4s\" }", private)).apply_fails();
     stuck.assert_error(&[
@@ -60,7 +63,7 @@ fn a_stuck_private_cluster_names_the_step_and_cannot_turn_public(cli: Cli) {
         "AuthorizationFailed for the subnet",
         "control_plane_operator",
     ]);
-    operator.release(PRIVATE_LINK_STEPS[2]);
+    operator.release("AzurePrivateEndpointAvailable");
     test.config(azure_cluster(&test, "", private)).apply();
     let link = "/spec/platform/azure/private/privateLink/additionalAllowedSubscriptions";
     assert_eq!(test.get(HOSTED_CLUSTER, "demo").items(link), [SUBSCRIPTION]);

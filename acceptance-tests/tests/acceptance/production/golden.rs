@@ -146,10 +146,11 @@ fn every_file_imports_as_it_is(cli: Cli) {
 
         let generated = test.sibling();
         generated.config(&import).plan_with(&["-generate-config-out=generated.tf"]);
-        generated.apply();
+        let import = import.replace(" provider = hcp\n", "");
+        generated.config(&import).apply();
         assert_eq!(specs(&test), before, "{}, from generated configuration", case.file);
 
-        test.config(import.replace(" provider = hcp\n", "") + &(case.hcl)(&test)).apply();
+        test.config(import + &(case.hcl)(&test)).apply();
         assert_eq!(specs(&test), before, "{}", case.file);
     }
 }

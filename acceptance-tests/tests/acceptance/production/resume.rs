@@ -104,7 +104,8 @@ fn a_workspace_whose_create_was_taken_over_deletes_nothing(cli: Cli) {
     let original = fingerprint(&test);
     let other = test.sibling();
     finish(&other, "");
-    test.destroy().assert_warning(&["no longer ours"]);
+    test.plan().assert_warning(&["no longer ours"]);
+    test.destroy();
     assert_eq!(fingerprint(&test), original);
 }
 

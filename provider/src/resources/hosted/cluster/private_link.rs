@@ -28,9 +28,10 @@ const STEPS: [(&str, &str); 5] = [
     ("AzurePrivateLinkServiceAvailable", "The operator has not yet summed up the four steps before it."),
 ];
 
-/// The first step that is not done.
+/// The step that has failed, or else the first that is not done.
 pub fn obstacle(cluster: &Object) -> Option<String> {
-    let (name, cause) = STEPS.iter().find(|(name, _)| !cluster.is(name))?;
+    let failed = STEPS.iter().find(|(name, _)| cluster.condition(name).is_some_and(|condition| condition.is_false()));
+    let (name, cause) = failed.or_else(|| STEPS.iter().find(|(name, _)| !cluster.is(name)))?;
     let state = cluster
         .condition(name)
         .map_or_else(|| format!("{name} is not reported yet"), |condition| condition.to_string());
