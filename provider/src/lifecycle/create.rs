@@ -5,7 +5,7 @@ use std::time::Duration;
 use tfplugin::{Diagnostic, Draft, Result, Value};
 
 use super::context::Halt;
-use super::inputs::{Immutables, Inherited, Scope, fill_unknowns};
+use super::inputs::{Immutables, Scope, fill_unknowns};
 use super::state::{Record, State, Timeouts};
 use super::{Context, Found, Marks, Ownership, Resource, Write, refresh};
 
@@ -57,7 +57,7 @@ impl<R: Resource> Attempt<R> {
         ownership.home = home;
         let current = match resource.find(&found) {
             Found::Nothing | Found::Leftovers => None,
-            Found::Unowned => Some(refresh::current(resource, &found, ownership, Scope::Ours(&Inherited::new()))),
+            Found::Unowned => Some(refresh::current(resource, &found, ownership, Scope::Claimed)),
             Found::Object(marks) => {
                 let current = refresh::current(resource, &found, ownership, Scope::Whole);
                 let id = resource.id(&found);

@@ -3,7 +3,7 @@
 use tfplugin::schema::Block;
 use tfplugin::{Diagnostic, Result, Schema, Value};
 
-use super::inputs::{Immutables, Inherited, Scope, overlay, union};
+use super::inputs::{Immutables, Scope, keep_inherited, union};
 use super::ownership::Pending;
 use super::refresh::{self, Standing};
 use super::state::{Controls, Record, State, Timeouts};
@@ -62,9 +62,9 @@ async fn converge<R: Resource>(
         Standing::Ours(marks) => marks.terminating.map_or(Ok(()), |progress| Err(create::terminating(&progress)))?,
         _ => return Err(vanished(&prior.subject::<R>())),
     }
-    let current = refresh::current(&claimed, &live, &ownership, Scope::Ours(&Inherited::new()));
+    let current = refresh::current(&claimed, &live, &ownership, Scope::Claimed);
     check_immutables::<R>(&current, &after)?;
-    let current = R::decode(&keep_inherited(R::block(), current, &after, &planned.inherited()))?;
+    let current = R::decode(&keep_inherited(R::block(), &current, &after, &planned.inherited()))?;
     let turn = cx.take_turn::<R>().await;
     cx.enforce(next.preflight(Some(&current), cx).await?)?;
     if !planned.is(Controls::FORCE_DESTROY) {
@@ -89,27 +89,6 @@ fn check_immutables<R: Resource>(current: &Value, after: &Value) -> Result<()> {
         let detail = format!("is {} on the object, and cannot change in place. Plan again.", change.from.to_json());
         Err(Diagnostic::error("This change needs a replacement", detail).at(change.path))
     })
-}
-
-/// Makes `current` agree with the plan on inherited settings, so that they are not written even if they have changed since.
-fn keep_inherited(block: &Block, current: Value, after: &Value, inherited: &Inherited) -> Value {
-    fn walk(block: &Block, current: &mut Value, after: &Value, path: &tfplugin::Path, inherited: &Inherited) {
-        for field in block.inputs() {
-            let (path, after) = (path.join(field.name), after.get(field.name));
-            if inherited.contains_key(&path.to_string()) {
-                current.set(field.name, after.clone());
-            } else if let Some(body) = field.single_block().filter(|_| !current.get(field.name).is_null()) {
-                walk(body, current.entry(field.name), after, &path, inherited);
-            } else if let (Some(body), Value::Map(blocks)) = (field.labelled_block(), current.entry(field.name)) {
-                blocks
-                    .iter_mut()
-                    .for_each(|(label, block)| walk(body, block, after.get(label), &path.key(label), inherited));
-            }
-        }
-    }
-    let mut current = overlay(block, &current, inherited);
-    walk(block, &mut current, after, &tfplugin::Path::default(), inherited);
-    current
 }
 
 /// The state after a failure.

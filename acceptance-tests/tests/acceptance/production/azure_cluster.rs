@@ -69,7 +69,13 @@ fn a_stuck_private_cluster_names_the_step_and_cannot_turn_public(cli: Cli) {
     assert_eq!(test.get(HOSTED_CLUSTER, "demo").items(link), [SUBSCRIPTION]);
 
     test.config(azure_cluster(&test, "", "")).plan_fails().assert_error(&["endpoint_access", "from Private to Public"]);
-    test.config(azure_cluster(&test, "", "endpoint_access = \"PublicAndPrivate\"")).apply();
+    let both = "endpoint_access = \"PublicAndPrivate\"";
+    test.config(azure_cluster(&test, "", both)).plan_fails().assert_error(&["endpoint_access", "external_dns_domain"]);
+
+    let external = "allow_replace = true\nexternal_dns_domain = \"hcp.example.com\"";
+    test.config(azure_cluster(&test, external, private)).apply();
+    test.config(azure_cluster(&test, external, both)).apply();
+    assert_eq!(test.get(HOSTED_CLUSTER, "demo").text("/spec/platform/azure/topology"), "PublicAndPrivate");
 }
 
 fn an_external_dns_domain_may_not_shadow_the_clusters(cli: Cli) {

@@ -58,3 +58,25 @@ fn fill_labelled(body: &Block, blocks: &mut Value, path: &Path, inherited: &Inhe
         }
     }
 }
+
+/// Makes `current` agree with the plan on inherited settings, so that they are not written even if they have changed since.
+pub fn keep_inherited(block: &Block, current: &Value, planned: &Value, inherited: &Inherited) -> Value {
+    let mut current = overlay(block, current, inherited);
+    copy_inherited(block, &mut current, planned, &Path::default(), inherited);
+    current
+}
+
+fn copy_inherited(block: &Block, current: &mut Value, planned: &Value, path: &Path, inherited: &Inherited) {
+    for field in block.inputs() {
+        let (path, planned) = (path.join(field.name), planned.get(field.name));
+        if inherited.contains_key(&path.to_string()) {
+            current.set(field.name, planned.clone());
+        } else if let Some(body) = field.single_block().filter(|_| !current.get(field.name).is_null()) {
+            copy_inherited(body, current.entry(field.name), planned, &path, inherited);
+        } else if let (Some(body), Value::Map(blocks)) = (field.labelled_block(), current.entry(field.name)) {
+            for (label, block) in blocks {
+                copy_inherited(body, block, planned.get(label), &path.key(label), inherited);
+            }
+        }
+    }
+}

@@ -10,7 +10,7 @@ mod union;
 mod unknowns;
 
 pub use immutable::{Change, Immutables};
-pub use inherited::{Inherited, overlay};
+pub use inherited::{Inherited, keep_inherited, overlay};
 pub use propose::{Proposal, propose};
 pub use settle::{Scope, settle};
 pub use union::union;

@@ -10,6 +10,8 @@ use super::Inherited;
 pub enum Scope<'a> {
     /// What the state sets or has a default for, less the given settings. What others added is not drift.
     Ours(&'a Inherited),
+    /// The same, as the starting point of a write: an invalid value counts as none, so that it is overwritten.
+    Claimed,
     /// All of it, for an object of which there is no state.
     Whole,
 }
@@ -38,6 +40,7 @@ impl Settler<'_> {
         let behaviour = field.behaviour;
         let (whole, inherited) = match self.scope {
             Scope::Whole => (true, false),
+            Scope::Claimed => (false, false),
             Scope::Ours(inherited) => (false, !inherited.is_empty() && inherited.contains_key(&path.to_string())),
         };
         let claimed = field.is_set(prior) || !prior.is_null() && !field.block || !field.default.is_null();
@@ -106,7 +109,8 @@ impl Settler<'_> {
             None if seen.is_null() && !field.nullable => self.drift.push(format!("{path} is missing.")),
             None => return seen.clone(),
         }
-        prior.clone()
+        let can_be_unset = matches!(self.scope, Scope::Claimed) && field.nullable && field.default.is_null();
+        if can_be_unset { Value::Null } else { prior.clone() }
     }
 }
 

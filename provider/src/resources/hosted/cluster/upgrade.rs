@@ -55,7 +55,7 @@ pub fn review(prior: &HostedCluster, status: &Draft<Status>, next: &Draft<Hosted
         found.add(before.review(prior, &after).map(|refusal| refusal.at(HostedCluster::KUBEVIRT)));
     }
     if let Some((before, after)) = prior.azure.as_ref().zip(next.optional(HostedCluster::AZURE)) {
-        found.add(before.review(&after).at(HostedCluster::AZURE));
+        found.add(before.review(prior, &after).at(HostedCluster::AZURE));
     }
     let shared_causes = next.complete().map(|next| node_inputs_changed(prior, &next)).unwrap_or_default();
     for (label, after) in next.labelled(HostedCluster::NODE_POOL) {

@@ -30,7 +30,8 @@ pub struct Azure {
     oidc_issuer_url: IssuerUrl,
     /// The Secret that holds the issuer's private key as `key`. If it is in another namespace, it is copied to the cluster's.
     pub signing_key_secret: SecretReference,
-    /// Who can reach the API server. It can change only between `Private` and `PublicAndPrivate`.
+    /// Who can reach the API server. It can change only between `Private` and `PublicAndPrivate`, and only with an
+    /// `external_dns_domain`.
     #[schema(default = "Public", at = "topology")]
     pub endpoint_access: Access,
     /// For Private Link, a subnet in the management cluster's network. By default the operator makes one.

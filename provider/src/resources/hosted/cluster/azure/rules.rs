@@ -7,15 +7,19 @@ use crate::values::{DomainName, Identities, Infra};
 
 impl Azure {
     /// The changes that are neither free nor simply immutable.
-    pub fn review(&self, next: &Draft<Self>) -> Diagnostics {
+    pub fn review(&self, cluster: &HostedCluster, next: &Draft<Self>) -> Diagnostics {
         let refuse = |detail: String| Diagnostic::error("This change cannot be made in place", detail);
         let mut found = Diagnostics::default();
-        let was_public = self.endpoint_access == Access::Public;
-        if let Some(access) = next.get(Self::ENDPOINT_ACCESS).filter(|access| (*access == Access::Public) != was_public)
-        {
-            let detail =
-                format!("a cluster cannot go from {} to {access}. Create another cluster.", self.endpoint_access);
-            found.add(refuse(detail).at(Self::ENDPOINT_ACCESS));
+        if let Some(access) = next.get(Self::ENDPOINT_ACCESS).filter(|access| *access != self.endpoint_access) {
+            let why = match [access, self.endpoint_access].contains(&Access::Public) {
+                true => Some(""),
+                // The API server would move between a Route and a load balancer, and `spec.services` is immutable.
+                false => cluster.external_dns_domain.is_none().then_some(" unless it has an `external_dns_domain`"),
+            };
+            let detail = why.map(|why| {
+                format!("a cluster cannot go from {} to {access}{why}. Create another cluster.", self.endpoint_access)
+            });
+            found.add(detail.map(|detail| refuse(detail).at(Self::ENDPOINT_ACCESS)));
         }
         let problem = match (
             &self.encryption_key_id,
