@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
+use acceptance_tests::golden::Golden;
 use acceptance_tests::*;
 use sandbox::paths;
 use sandbox::stand_ins::hypershift::step;
 
 use crate::hcl::{CLUSTER, WORKERS, cluster};
 
-const RUNBOOK: &str = r#"
+pub const RUNBOOK: &str = r#"
     resource "hcp_hosted_cluster" "hc1" {
       name           = "hc1"
       namespace      = local.namespace
@@ -27,46 +28,14 @@ const RUNBOOK: &str = r#"
       }
     }"#;
 
-/// Go writes empty structs and strings, which mean the same as none.
-fn without_empty_values(value: &Value) -> Value {
-    let Some(fields) = value.as_object() else { return value.clone() };
-    let fields = fields.iter().map(|(name, value)| (name.clone(), without_empty_values(value)));
-    fields.filter(|(_, value)| ![json!(null), json!(""), json!({})].contains(value)).collect()
-}
-
 fn the_runbook_cluster_is_stored_as_the_upstream_cli_stores_it(cli: Cli) {
-    let Some(mut golden) = upstream_objects("golden/kubevirt-runbook.yaml") else { return };
     let test = Test::new(cli);
-    golden.retain(|object| object.key().kind != NAMESPACE);
-    for object in &mut golden {
-        object["metadata"]["namespace"] = json!(test.namespace);
-        *object = test.sandbox().dry_run(object).unwrap();
-    }
-    let operators = [HOSTED_CLUSTER, NODE_POOL].map(|kind| test.script(kind, "hc1"));
-    operators.iter().for_each(|operator| _ = operator.hold(step::ACCEPT));
-
-    let mut apply = test.config(RUNBOOK).start_apply();
-    apply.until("every object exists", || golden.iter().all(|object| test.exists(object.key().kind, object.name())));
+    let Some(golden) = Golden::load(&test, "kubevirt-runbook") else { return };
+    golden.assert_reproduced_by(test.config(RUNBOOK));
     let infra_id = test.get(HOSTED_CLUSTER, "hc1").text("/spec/infraID").to_owned();
     assert!(regex::Regex::new("^hc1-[bcdfghjklmnpqrstvwxz2456789]{5}$").unwrap().is_match(&infra_id), "{infra_id}");
-    for mut expected in golden {
-        let stored = test.get(expected.key().kind, expected.name());
-        expected["metadata"]["labels"]["hypershift.openshift.io/auto-created-for-infra"] = json!(infra_id);
-        if let Some(generated) = expected.pointer_mut("/spec/infraID") {
-            *generated = json!(infra_id);
-        }
-        let essence = |object: &Value| {
-            let entries: Vec<_> = object["data"].as_object().into_iter().flat_map(|data| data.keys()).collect();
-            json!([object["metadata"]["labels"], without_empty_values(&object["spec"]), object["type"], entries])
-        };
-        assert_eq!(essence(&stored), essence(&expected), "{}", expected.key());
-    }
-    assert_eq!(test.names(SECRET), ["hc1-etcd-encryption-key", "hc1-pull-secret"]);
     assert_eq!(test.get(SECRET, "hc1-etcd-encryption-key").secret_data("key").len(), 32);
     assert_eq!(test.get(SECRET, "hc1-pull-secret").secret_data(".dockerconfigjson"), pull_secret("first").as_bytes());
-
-    operators.iter().for_each(|operator| _ = operator.release(step::ACCEPT));
-    test.finish_apply(apply);
 }
 
 fn the_plan_is_short_and_needs_no_cluster(cli: Cli) {

@@ -10,7 +10,7 @@ mod late_arrivals;
 mod metallb;
 mod platform;
 mod plugin;
-mod secrets;
 mod production;
+mod secrets;
 mod stand_ins;
 mod waiting;

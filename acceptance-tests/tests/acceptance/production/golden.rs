@@ -13,7 +13,7 @@ struct Case {
 }
 
 const CASES: [Case; 6] = [
-    Case { file: "kubevirt-runbook", hcl: runbook },
+    Case { file: "kubevirt-runbook", hcl: |_| crate::kubevirt_cluster::RUNBOOK.to_owned() },
     Case { file: "kubevirt-external-infra", hcl: external_infra },
     Case { file: "kubevirt-disconnected", hcl: disconnected },
     Case { file: "agent-minimal", hcl: agent },
@@ -23,11 +23,6 @@ const CASES: [Case; 6] = [
 
 fn resource(name: &str, body: &str) -> String {
     crate::hcl::named_cluster(name, body).replace("kubevirt {}", "")
-}
-
-fn runbook(_: &Test) -> String {
-    let pool = "node_pool \"default\" {\n replicas = 2\n kubevirt {\n memory = \"8Gi\"\n cores = 2\n}\n}";
-    resource("hc1", &format!("kubevirt {{ }}\netcd {{ storage_class = \"lvm-immediate\" }}\n{pool}"))
 }
 
 fn external_infra(_: &Test) -> String {
