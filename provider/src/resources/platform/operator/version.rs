@@ -31,7 +31,7 @@ impl OperatorVersion {
 
 /// The version in the name of a CSV.
 pub fn number_in(csv: &str) -> Option<Version> {
-    let (_, number) = csv.split_once('.')?;
+    let (_, number) = csv.split_once('.').filter(|(stem, _)| stem.trim_start_matches('v').parse::<u64>().is_err())?;
     Version::parse(number.strip_prefix('v').unwrap_or(number)).ok()
 }
 
@@ -43,6 +43,14 @@ pub fn is_later(csv: &str, other: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::values::properties::canonical_spelling_is_stable;
+
+    #[test]
+    fn its_canonical_spelling_is_stable() {
+        canonical_spelling_is_stable::<OperatorVersion>(
+            r"([a-z0-9-]{0,4}\.)?v?([0-9]{1,2}\.){1,3}[0-9](-[a-z0-9]{0,3})?\n?",
+        );
+    }
 
     #[test]
     fn a_version_names_its_csv() {
