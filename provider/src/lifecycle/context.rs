@@ -1,10 +1,11 @@
 //! The configured provider, and what one operation can do with it.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use tfplugin::{Call, Diagnostic, Diagnostics, Draft, Result, Schema, Value};
-use tokio::sync::{Mutex, MutexGuard};
+use tokio::sync::{Mutex, OwnedMutexGuard};
 
 use super::Definition;
 use crate::kubernetes::{self, Cluster, Connection};
@@ -34,8 +35,8 @@ pub struct Session {
     /// `None` while any part of it is unknown.
     config: Option<ProviderConfig>,
     kubernetes: Option<Arc<Connection>>,
-    /// Held by the serial resource whose turn it is.
-    turn: Mutex<()>,
+    /// For each serial type, the lock of the resource whose turn it is.
+    turns: Mutex<BTreeMap<&'static str, Arc<Mutex<()>>>>,
 }
 
 impl Session {
@@ -43,7 +44,7 @@ impl Session {
         let config = Draft::<ProviderConfig>::new(config).complete().ok();
         let settings =
             config.as_ref().and_then(|c| c.kubernetes.clone().or_else(kubernetes::Settings::from_environment));
-        Self { kubernetes: settings.map(Connection::new), config, turn: Mutex::default() }
+        Self { kubernetes: settings.map(Connection::new), config, turns: Mutex::default() }
     }
 }
 
@@ -119,13 +120,14 @@ impl<'a> Context<'a> {
         first.map_or(Ok(()), Err)
     }
 
-    /// Keeps other serial resources from checking or writing, if this is one, until the guard is dropped.
-    pub(super) async fn take_turn<R: Definition>(&self) -> Option<MutexGuard<'a, ()>> {
+    /// Keeps others of a serial type from checking or writing, until the guard is dropped.
+    pub(super) async fn take_turn<R: Definition>(&self) -> Option<OwnedMutexGuard<()>> {
         if !R::SERIAL {
             return None;
         }
         self.operation.obstacle(Some("It waits for its turn to write.".to_owned()));
-        let turn = self.call.session.turn.lock().await;
+        let lock = self.call.session.turns.lock().await.entry(R::TYPE).or_default().clone();
+        let turn = lock.lock_owned().await;
         self.operation.obstacle(None);
         Some(turn)
     }

@@ -57,7 +57,11 @@ impl<R: Resource> Attempt<R> {
         ownership.home = home;
         let current = match resource.find(&found) {
             Found::Nothing | Found::Leftovers => None,
-            Found::Unowned => Some(refresh::current(resource, &found, ownership, Scope::Claimed)),
+            Found::Unowned => {
+                let current = refresh::current(resource, &found, ownership, Scope::Claimed);
+                *resource = with_earlier_choices(resource, &current, planned)?;
+                Some(current)
+            }
             Found::Object(marks) => {
                 let current = refresh::current(resource, &found, ownership, Scope::Whole);
                 let id = resource.id(&found);
@@ -117,7 +121,7 @@ pub fn terminating(progress: &str) -> Diagnostic {
     Diagnostic::error("The object is being deleted", format!("{progress}\n\nApply again once it is gone."))
 }
 
-/// A resumed create keeps what the first attempt generated.
+/// A `computed` input keeps what the object has: what a first attempt generated, or what its owner chose.
 fn with_earlier_choices<R: Resource>(resource: &R, current: &Value, planned: &State) -> Result<R> {
     let mut inputs = resource.encode();
     fill_unknowns(&planned.0, &mut inputs, current);

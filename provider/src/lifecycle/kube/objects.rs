@@ -145,6 +145,9 @@ impl Objects {
         let source = item.source.as_ref().map(|key| live.get(key).ok_or(key));
         if let Some(Ok(source)) = source {
             put(&mut body, "data", source.at("data").clone());
+            // The source may be changing in this very write.
+            let written = self.items.iter().find(|other| other.key == source.key).map(|it| find(&it.body, "data"));
+            written.into_iter().filter(|data| !data.is_null()).for_each(|data| put(&mut body, "data", data.clone()));
         }
         let Some(object) = live.get(&item.key) else {
             return match item.generate {
