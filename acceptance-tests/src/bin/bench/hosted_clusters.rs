@@ -1,13 +1,13 @@
 //! KubeVirt hosted clusters: this provider, `kubernetes_manifest`, `terraform_data`, and the bare API calls.
 
-use acceptance_tests::{Cli, NAMESPACE, SECRET, Sandbox, Workspace, eventually, json, pull_secret};
+use acceptance_tests::{Cli, NAMESPACE, SECRET, eventually, json};
 use anyhow::Result;
 use sandbox::Api;
-use sandbox::proxy::Proxy;
 
 use crate::measure::{self, Measurement};
 use crate::options::Options;
 use crate::report::{self, Row};
+use crate::rig::Rig;
 use crate::{bare_api, upstream_file};
 
 const NAMESPACE_NAME: &str = "clusters";
@@ -19,13 +19,6 @@ provider "kubernetes" {
 }
 "#;
 
-struct Bench<'a> {
-    options: &'a Options,
-    sandbox: Sandbox,
-    /// Every contender goes through it, to be counted and delayed. The stand-ins do not.
-    proxy: Proxy,
-}
-
 pub fn compare(options: &Options) -> Result<()> {
     let (peer, objects) =
         (upstream_file("bench/kubernetes_manifest.tf")?, upstream_file("golden/kubevirt-runbook.yaml")?);
@@ -33,16 +26,15 @@ pub fn compare(options: &Options) -> Result<()> {
     if peer.is_none() {
         println!("HCP_UPSTREAM_DIR is not set: the CRDs have no schema, and the peer and the bare calls are skipped.");
     }
-    let sandbox = Sandbox::standard()?;
-    sandbox.create(&NAMESPACE.key("", NAMESPACE_NAME).object(json!({})))?;
-    let bench = Bench { options, proxy: Proxy::start(&sandbox)?, sandbox };
+    let bench = Rig::start(options)?;
+    bench.sandbox.create(&NAMESPACE.key("", NAMESPACE_NAME).object(json!({})))?;
     // The API server sets up a kind's validation on first use, which no contender should pay for.
-    bench.apply_and_destroy(Cli::Terraform, include_str!("hcp.tf"), 1)?;
+    bench.apply_and_destroy(Cli::Terraform, include_str!("hcp.tf"), "clusters", 1)?;
     bench.proxy.set_latency(options.latency);
 
     for &count in &options.clusters {
         for &cli in &options.clis {
-            let row = |name, hcl: &str| bench.row(name, || bench.apply_and_destroy(cli, hcl, count));
+            let row = |name, hcl: &str| bench.row(name, || bench.apply_and_destroy(cli, hcl, "clusters", count));
             let ours = row("hcp", include_str!("hcp.tf"))?;
             let peer =
                 peer.as_ref().filter(|_| options.peers).map(|hcl| row("kubernetes_manifest", hcl)).transpose()?;
@@ -50,15 +42,14 @@ pub fn compare(options: &Options) -> Result<()> {
             if let Some(objects) = &objects {
                 floors.push(bench.row("bare API calls", || bench.call_api(objects, count))?);
             }
-            let latency = options.latency.as_millis();
-            let title = format!("{count} hosted cluster(s), {}, {latency} ms added to each request", cli.program());
+            let title = bench.title(&format!("{count} hosted cluster(s)"), cli);
             report::print(&title, &ours, peer.as_ref(), &floors);
         }
     }
     Ok(())
 }
 
-impl Bench<'_> {
+impl Rig<'_> {
     fn row(&self, name: &'static str, run: impl Fn() -> Result<Measurement>) -> Result<Row> {
         let measurement = measure::repeat(self.options.runs, || {
             let is_clean = || self.sandbox.cached_list(SECRET, NAMESPACE_NAME).is_empty();
@@ -66,14 +57,6 @@ impl Bench<'_> {
             run()
         })?;
         Ok(Row { name, measurement })
-    }
-
-    fn apply_and_destroy(&self, cli: Cli, hcl: &str, count: usize) -> Result<Measurement> {
-        let workspace = Workspace::new(cli, &self.options.provider);
-        workspace.write("main.tf", hcl);
-        workspace.env("KUBE_CONFIG_PATH", workspace.write("kubeconfig", self.proxy.access().kubeconfig()));
-        workspace.env("TF_VAR_clusters", count.to_string()).env("TF_VAR_pull_secret", pull_secret("bench"));
-        measure::configuration(&workspace, &|| self.proxy.take_requests().len())
     }
 
     fn call_api(&self, objects: &str, count: usize) -> Result<Measurement> {

@@ -8,7 +8,9 @@ mod hosted_clusters;
 mod measure;
 mod memory;
 mod options;
+mod pools;
 mod report;
+mod rig;
 
 use anyhow::{Context, Result};
 use sandbox::paths;
@@ -22,6 +24,7 @@ fn main() -> Result<()> {
     println!("Times are the median of {} run(s), and leave out the operators' own provisioning.", options.runs);
     options.comparisons.iter().try_for_each(|comparison| match comparison {
         Comparison::HostedClusters => hosted_clusters::compare(&options),
+        Comparison::Pools => pools::compare(&options),
         Comparison::AzureIam => azure_iam::compare(&options),
     })
 }

@@ -9,8 +9,9 @@ use anyhow::{Context, Result, bail, ensure};
 
 const USAGE: &str = "\
 options:
-  --only clusters|azure  run one of the two comparisons
+  --only clusters        run one comparison: clusters, pools or azure
   --clusters 1,50        how many hosted clusters to make
+  --pools 200            how many MetalLB pools to make
   --latency-ms 0         the delay added to each Kubernetes request
   --cli terraform,tofu   the CLIs to run
   --runs 1               how often to repeat each measurement
@@ -19,12 +20,14 @@ options:
 
 pub enum Comparison {
     HostedClusters,
+    Pools,
     AzureIam,
 }
 
 pub struct Options {
     pub comparisons: Vec<Comparison>,
     pub clusters: Vec<usize>,
+    pub pools: Vec<usize>,
     pub latency: Duration,
     pub clis: Vec<Cli>,
     pub runs: usize,
@@ -35,8 +38,9 @@ pub struct Options {
 impl Options {
     pub fn parse(mut arguments: impl Iterator<Item = String>) -> Result<Self> {
         let mut options = Self {
-            comparisons: vec![Comparison::HostedClusters, Comparison::AzureIam],
+            comparisons: vec![Comparison::HostedClusters, Comparison::Pools, Comparison::AzureIam],
             clusters: vec![1, 50],
+            pools: vec![200],
             latency: Duration::ZERO,
             clis: Cli::BOTH.into(),
             runs: 1,
@@ -55,11 +59,13 @@ impl Options {
             "--only" => {
                 self.comparisons = match value {
                     "clusters" => vec![Comparison::HostedClusters],
+                    "pools" => vec![Comparison::Pools],
                     "azure" => vec![Comparison::AzureIam],
                     _ => bail!("there is no such comparison"),
                 }
             }
             "--clusters" => self.clusters = list(value)?,
+            "--pools" => self.pools = list(value)?,
             "--latency-ms" => self.latency = Duration::from_millis(value.parse()?),
             "--cli" => self.clis = list(value)?,
             "--runs" => self.runs = value.parse()?,
@@ -67,7 +73,7 @@ impl Options {
             "--provider" => self.provider = std::fs::canonicalize(value)?,
             _ => bail!("there is no such option"),
         }
-        ensure!(self.runs > 0 && !self.clusters.contains(&0), "the least is 1");
+        ensure!(self.runs > 0 && !self.clusters.contains(&0) && !self.pools.contains(&0), "the least is 1");
         Ok(())
     }
 }
