@@ -3,6 +3,7 @@
 mod azure;
 mod bad_input;
 mod connecting;
+mod dpf;
 mod drift;
 mod hcl;
 mod kubevirt_cluster;

@@ -8,6 +8,7 @@ use base64::prelude::BASE64_STANDARD;
 use serde_json::Value as Json;
 
 use super::{Key, Kind, mapping};
+use crate::values::Labels;
 
 /// Paths are dotted, as in `status.version.history.0.state`. What is missing reads as null, empty or `None`.
 #[derive(Clone)]
@@ -60,6 +61,10 @@ impl Object {
 
     pub fn label(&self, key: &str) -> Option<&str> {
         self.at("metadata.labels").get(key)?.as_str()
+    }
+
+    pub fn has_labels(&self, labels: &Labels) -> bool {
+        labels.iter().all(|(key, value)| self.label(key) == Some(value))
     }
 
     pub fn annotation(&self, key: &str) -> Option<&str> {

@@ -1,5 +1,6 @@
 //! Everything that users can declare.
 
+pub mod dpf;
 pub mod hosted;
 pub mod metallb;
 pub mod platform;
@@ -23,6 +24,10 @@ pub fn provider() -> Provider<Session> {
         Managed::<platform::MulticlusterHub>::entry(),
         Managed::<platform::ManagedCluster>::entry(),
         Managed::<platform::IngressPolicy>::entry(),
+        // DPF
+        Managed::<dpf::ProvisionerConfig>::entry(),
+        Managed::<dpf::DpuCluster>::entry(),
+        Managed::<dpf::Provisioner>::entry(),
         // MetalLB
         Managed::<metallb::Instance>::entry(),
         Managed::<metallb::Pool>::entry(),

@@ -1,5 +1,6 @@
 //! Stand-ins for operators. Each does what a client can see of the real one, awkward parts included.
 
+pub mod dpf;
 pub mod garbage_collector;
 pub mod hypershift;
 pub mod ingress;

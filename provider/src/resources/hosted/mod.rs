@@ -8,11 +8,14 @@ mod pool;
 mod versions;
 
 pub use access::Kubeconfig;
-pub use cluster::{Availability, HostedCluster, disjoint_networks, fits_control_plane_namespace};
+pub use cluster::{
+    Availability, HostedCluster, Status, Toleration, blocker, control_plane_namespace, fits_control_plane_namespace,
+    machine_cidrs_are_free, missing_class, service_cidrs_are_free,
+};
 pub use lookups::{AllClusters, OneCluster};
 pub use pool::NodePool;
 use tfplugin::Choice;
-pub use versions::check_upgrade;
+pub use versions::{Rollout, check_upgrade};
 
 use crate::kubernetes::Kind;
 

@@ -5,9 +5,10 @@ use jiff::{SignedDuration, Timestamp};
 use tfplugin::{Choice, Diagnostic, Diagnostics, Result, Schema};
 
 use super::leases::Lease;
-use super::{IP_ADDRESS_POOL, METALLB, ranges_of, selectors};
-use crate::kubernetes::{Kind, NODE, Object, SERVICE, Snapshot};
+use super::{IP_ADDRESS_POOL, METALLB, ranges_of};
+use crate::kubernetes::{Kind, NODE, Object, Snapshot};
 use crate::lifecycle::{Context, Definition, KubeResource, Metadata, Readiness, marks};
+use crate::resources::hosted::Toleration;
 use crate::values::{DnsLabel, LabelKey, Labels};
 
 /// Has the MetalLB operator run MetalLB: its controller, and a speaker on each node.
@@ -33,6 +34,12 @@ pub struct Instance {
     log_level: Option<LogLevel>,
     #[schema(flatten)]
     metadata: Metadata,
+    /// A taint that the speakers tolerate.
+    #[schema(block, at = "spec.speakerTolerations")]
+    speaker_toleration: Vec<Toleration>,
+    /// A taint that the controller tolerates.
+    #[schema(block, at = "spec.controllerTolerations")]
+    controller_toleration: Vec<Toleration>,
 }
 
 #[derive(Clone, Copy, Debug, Choice)]
@@ -75,7 +82,7 @@ impl Definition for Instance {
             return Ok(Diagnostics::default());
         }
         let nodes = cx.kubernetes()?.survey(&NODE.all()).await?;
-        let unmatched = nodes.is_some_and(|nodes| !nodes.iter().any(|it| selectors::matches(&self.node_selector, it)));
+        let unmatched = nodes.is_some_and(|nodes| !nodes.iter().any(|it| it.has_labels(&self.node_selector)));
         let detail = "matches no node. Until one has these labels, nothing announces MetalLB's addresses.";
         Ok(unmatched.then(|| Diagnostic::warning("No speaker will run", detail).at(Self::NODE_SELECTOR)).into())
     }
@@ -87,9 +94,10 @@ impl Definition for Instance {
         let holders = |live: &Snapshot| {
             let ranges: Vec<_> = live.all(IP_ADDRESS_POOL).flat_map(ranges_of).collect();
             let served = Lease::all(live).filter(|lease| ranges.iter().any(|range| range.contains(lease.address)));
-            served.map(|lease| lease.holder()).collect()
+            served.map(|lease| lease.holder(live)).collect()
         };
-        let queries = vec![SERVICE.all(), IP_ADDRESS_POOL.all().within(&self.namespace)];
+        let mut queries = Lease::queries(cx).await?;
+        queries.push(IP_ADDRESS_POOL.all().within(&self.namespace));
         cx.refuse_holders(next.is_none(), queries, holders).await
     }
 }

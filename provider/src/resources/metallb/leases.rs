@@ -2,8 +2,11 @@
 
 use std::net::IpAddr;
 
-use crate::kubernetes::{Object, SERVICE, Snapshot};
-use crate::lifecycle::Holder;
+use tfplugin::Result;
+
+use crate::kubernetes::{Object, Query, SERVICE, Snapshot};
+use crate::lifecycle::{Context, Holder};
+use crate::resources::hosted::{HOSTED_CLUSTER, control_plane_namespace};
 
 /// One address of one LoadBalancer Service.
 pub struct Lease<'a> {
@@ -12,6 +15,12 @@ pub struct Lease<'a> {
 }
 
 impl<'a> Lease<'a> {
+    /// What [`Self::all`] and [`Self::holder`] read. Hosted clusters are watched only if the user can see some.
+    pub async fn queries(cx: &Context<'_>) -> Result<Vec<Query>> {
+        let clusters = cx.kubernetes()?.survey(&HOSTED_CLUSTER.all()).await?.filter(|found| !found.is_empty());
+        Ok([SERVICE.all()].into_iter().chain(clusters.map(|_| HOSTED_CLUSTER.all())).collect())
+    }
+
     pub fn all(live: &'a Snapshot) -> impl Iterator<Item = Self> {
         let balanced = live.all(SERVICE).filter(|service| service.text("spec.type") == Some("LoadBalancer"));
         balanced.flat_map(|service| {
@@ -24,8 +33,12 @@ impl<'a> Lease<'a> {
         self.service.key.namespace.as_deref().unwrap_or_default()
     }
 
-    pub fn holder(&self) -> Holder {
+    /// The Service of a hosted cluster's API is on its way out as soon as that cluster is.
+    pub fn holder(&self, live: &Snapshot) -> Holder {
+        let mut leaving = live.all(HOSTED_CLUSTER).filter(|cluster| cluster.is_terminating());
+        let terminating = self.service.is_terminating()
+            || leaving.any(|cluster| control_plane_namespace(&cluster.key) == self.namespace());
         let description = format!("{} holds {}", self.service.key, self.address);
-        Holder { description, terminating: self.service.is_terminating() }
+        Holder { description, terminating }
     }
 }

@@ -8,7 +8,7 @@ mod selectors;
 
 pub use instance::Instance;
 pub use peer::BgpPeer;
-pub use pool::{Pool, PoolLookup, ranges_of};
+pub use pool::{PROVISIONER_LABEL, Pool, PoolLookup, ranges_of, reserved_for};
 
 use crate::kubernetes::Kind;
 

@@ -14,7 +14,3 @@ pub fn render(labels: &Labels) -> Json {
 pub fn read<'a>(object: &'a Object, path: &str) -> &'a Json {
     mapping::find(object.at(path), "0.matchLabels")
 }
-
-pub fn matches(labels: &Labels, object: &Object) -> bool {
-    labels.iter().all(|(key, value)| object.label(key) == Some(value))
-}

@@ -57,7 +57,7 @@ fn start(cluster: &Cluster) -> Result<()> {
 }
 
 /// The objects of `kind` in the namespace of an event.
-fn neighbours(kind: Kind) -> impl Fn(&Cluster, &Event) -> Vec<Key> {
+pub(super) fn neighbours(kind: Kind) -> impl Fn(&Cluster, &Event) -> Vec<Key> {
     move |cluster, event| cluster.cached_list(kind, event.object.namespace()).iter().map(|it| it.key()).collect()
 }
 

@@ -74,7 +74,7 @@ async fn prerequisites(cluster: &HostedCluster, management: &Cluster, cx: &Conte
     Ok(found)
 }
 
-fn missing_class(wanted: Option<&ObjectName>, classes: &[Object]) -> Option<String> {
+pub fn missing_class(wanted: Option<&ObjectName>, classes: &[Object]) -> Option<String> {
     let names: Vec<_> = classes.iter().map(|class| class.key.name.as_str()).collect();
     match wanted {
         Some(name) => (!names.contains(&&**name))

@@ -55,7 +55,7 @@ fn control_plane(cluster: &HostedCluster, main: &Object, goal: WaitFor) -> Readi
     Readiness::Pending(format!("{key} {shortfall}{details}"))
 }
 
-fn blocker(main: &Object) -> Option<(Condition<'_>, &'static str)> {
+pub fn blocker(main: &Object) -> Option<(Condition<'_>, &'static str)> {
     let failed = |name| main.current(name).filter(Condition::is_false);
     // The pull secret may only be missing from the operator's cache.
     let mut checks = CHECKS.iter().filter_map(|(name, advice)| Some((failed(name)?, *advice)));

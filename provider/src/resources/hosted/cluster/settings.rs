@@ -50,11 +50,11 @@ pub fn disjoint_networks(own: &[Cidr], others: &[(&str, &[Cidr])]) -> Result<(),
     overlap.map_or(Ok(()), Err)
 }
 
-fn service_cidrs_are_free(own: &[Cidr], pods: &[Cidr]) -> Result<(), String> {
+pub fn service_cidrs_are_free(own: &[Cidr], pods: &[Cidr]) -> Result<(), String> {
     disjoint_networks(own, &[("`cluster_cidrs`", pods)])
 }
 
-fn machine_cidrs_are_free(own: &[Cidr], pods: &[Cidr], services: &[Cidr]) -> Result<(), String> {
+pub fn machine_cidrs_are_free(own: &[Cidr], pods: &[Cidr], services: &[Cidr]) -> Result<(), String> {
     disjoint_networks(own, &[("`cluster_cidrs`", pods), ("`service_cidrs`", services)])
 }
 
@@ -80,7 +80,7 @@ pub struct ControlPlane {
 }
 
 #[derive(Clone, Debug, Schema)]
-struct Toleration {
+pub struct Toleration {
     /// The taint's key. Without one, the operator `Exists` matches every taint.
     #[schema(at = "key")]
     key: Option<LabelKey>,

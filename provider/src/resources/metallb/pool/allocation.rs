@@ -52,8 +52,8 @@ impl ServiceAllocation {
         let namespace = live.get(&NAMESPACE.named(lease.namespace())).filter(|_| self.selects_namespaces());
         let in_scope = (self.namespaces.is_empty() && !self.selects_namespaces())
             || self.namespaces.iter().any(|name| **name == *lease.namespace())
-            || namespace.is_some_and(|namespace| selectors::matches(&self.namespace_selector, namespace));
-        in_scope && selectors::matches(&self.service_selector, lease.service)
+            || namespace.is_some_and(|namespace| namespace.has_labels(&self.namespace_selector));
+        in_scope && lease.service.has_labels(&self.service_selector)
     }
 
     /// MetalLB takes an empty set of namespaces as no limit.
@@ -62,7 +62,7 @@ impl ServiceAllocation {
             return Ok(Diagnostics::default());
         }
         let namespaces = cx.kubernetes()?.survey(&NAMESPACE.all()).await?;
-        let open = namespaces.is_some_and(|all| !all.iter().any(|it| selectors::matches(&self.namespace_selector, it)));
+        let open = namespaces.is_some_and(|all| !all.iter().any(|it| it.has_labels(&self.namespace_selector)));
         let detail = "matches no namespace. Until it does, a Service in any namespace that asks for this pool is \
                       served. To close the pool meanwhile, list a name in `namespaces` too.";
         Ok(open.then(|| Diagnostic::warning("The pool is open to all", detail).at(Self::NAMESPACE_SELECTOR)).into())

@@ -1,16 +1,19 @@
 //! Addresses that a pool must not hold.
 
+use std::net::IpAddr;
+
+use futures::future::try_join_all;
 use serde_json::Value as Json;
 use tfplugin::{Diagnostic, Diagnostics, Result, Text};
 
 use super::{Pool, ranges_of};
-use crate::kubernetes::{INFRASTRUCTURE, NETWORK, NODE, Object, mapping};
+use crate::kubernetes::{Cluster, INFRASTRUCTURE, NETWORK, NODE, Object, mapping};
 use crate::lifecycle::{Context, KubeResource};
 use crate::resources::metallb::IP_ADDRESS_POOL;
 use crate::values::AddressRange;
 
 /// On the pools that the DPF provisioner operator makes for itself.
-const PROVISIONER_LABEL: &str = "dpfhcpprovisioner.dpu.hcp.io/name";
+pub const PROVISIONER_LABEL: &str = "dpfhcpprovisioner.dpu.hcp.io/name";
 /// Where OVN-Kubernetes records a node's gateways, as JSON.
 const GATEWAY_ANNOTATION: &str = "k8s.ovn.org/l3-gateway-config";
 
@@ -43,17 +46,33 @@ pub async fn with_the_cluster(pool: &Pool, prior: Option<&Pool>, cx: &Context<'_
     if before == pool.addresses {
         return Ok(Diagnostics::default());
     }
-    let cluster = cx.kubernetes()?;
-    let queries = [NODE.all(), INFRASTRUCTURE.named("cluster").into(), NETWORK.named("cluster").into()];
-    let answers = futures::future::try_join_all(queries.iter().map(|query| cluster.survey(query))).await?;
-    let mut reserved: Vec<_> = answers.iter().flatten().flatten().flat_map(reservations).collect();
+    let mut reserved = all_reservations(cx).await?;
     reserved.retain(|(taken, _)| !before.iter().any(|range| range.overlaps(taken)));
     let conflicts = pool.addresses.iter().enumerate().filter_map(|(index, range)| {
         let (_, purpose) = reserved.iter().find(|(taken, _)| taken.overlaps(range))?;
-        let detail = format!("{range} takes in {purpose}. A Service that got such an address would cut off its user.");
+        let detail = format!(
+            "{range} takes in {purpose}. A Service that was given it would take its traffic. Leave it out of the pool."
+        );
         Some(Diagnostic::error("The cluster uses these addresses", detail).at(index).at(Pool::ADDRESSES))
     });
     Ok(conflicts.collect())
+}
+
+/// What the cluster uses the address for, if anything.
+pub async fn reserved_for(address: IpAddr, cx: &Context<'_>) -> Result<Option<String>> {
+    Ok(all_reservations(cx).await?.into_iter().find(|(taken, _)| taken.contains(address)).map(|(_, purpose)| purpose))
+}
+
+async fn all_reservations(cx: &Context<'_>) -> Result<Vec<(AddressRange, String)>> {
+    let cluster = cx.kubernetes()?;
+    let queries = [NODE.all(), INFRASTRUCTURE.named("cluster").into(), NETWORK.named("cluster").into()];
+    // These change seldom and the list of nodes can be large, so what the run's plans have seen will do.
+    let shared = Cluster { planning: true, ..cluster.clone() };
+    let answers = match try_join_all(queries.iter().map(|query| shared.survey(query))).await {
+        Ok(answers) => answers,
+        Err(_) => try_join_all(queries.iter().map(|query| cluster.survey(query))).await?,
+    };
+    Ok(answers.iter().flatten().flatten().flat_map(reservations).collect())
 }
 
 /// The addresses that a Node, the Infrastructure or the Network says are in use, each with a description.

@@ -9,6 +9,7 @@ use std::collections::BTreeSet;
 use std::net::IpAddr;
 
 use async_trait::async_trait;
+pub use conflicts::{PROVISIONER_LABEL, reserved_for};
 pub use lookup::PoolLookup;
 use serde_json::Value as Json;
 use tfplugin::{Diagnostic, Diagnostics, Draft, Result, Schema, Text};
@@ -17,7 +18,7 @@ use self::advertisements::{Advertisement, Bgp, Layer2, Protocol};
 use self::allocation::ServiceAllocation;
 use super::IP_ADDRESS_POOL;
 use super::leases::Lease;
-use crate::kubernetes::{Kind, NAMESPACE, Object, SERVICE, Snapshot, mapping};
+use crate::kubernetes::{Kind, NAMESPACE, Object, Snapshot, mapping};
 use crate::lifecycle::{Context, Definition, Desired, KubeResource, Metadata};
 use crate::values::{AddressRange, DnsLabel, ObjectName};
 
@@ -126,12 +127,12 @@ impl Definition for Pool {
         if next.is_some_and(|next| self.is_covered_by(next)) {
             return Ok(Diagnostics::default());
         }
-        let mut queries = vec![SERVICE.all()];
+        let mut queries = Lease::queries(cx).await?;
         queries.extend(next.filter(|next| next.service_allocation.selects_namespaces()).map(|_| NAMESPACE.all()));
         let holders = |live: &Snapshot| {
             let own = Lease::all(live).filter(|lease| self.contains(lease.address));
             let stranded = own.filter(|lease| !next.is_some_and(|next| self.spares(lease, next, live)));
-            stranded.map(|lease| lease.holder()).collect()
+            stranded.map(|lease| lease.holder(live)).collect()
         };
         cx.refuse_holders(next.is_none(), queries, holders).await
     }

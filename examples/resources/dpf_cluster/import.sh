@@ -1,0 +1,1 @@
+terraform import dpf_cluster.dpu dpf-operator-system/dpf-hosted

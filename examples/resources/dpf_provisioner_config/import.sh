@@ -1,0 +1,1 @@
+terraform import dpf_provisioner_config.this default
