@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::Value as Json;
-use tfplugin::schema::Block;
+use tfplugin::schema::{Block, Type};
 use tfplugin::{Path, Step, Value};
 
 /// The immutable inputs of one version of a resource, canonical, by path.
@@ -48,6 +48,15 @@ impl Immutables {
                 if matches!(value, Value::Map(_)) { Value::object() } else { value.clone() }
             } else if let Some(body) = field.labelled_block() {
                 value.entries().for_each(|(label, block)| self.collect(body, block, &path.key(label)));
+                continue;
+            } else if let Type::Object(body) = field.ty
+                && !field.nullable
+            {
+                // Member by member, so that a refusal names the one that differs.
+                for member in &body.fields {
+                    let path = path.join(member.name);
+                    self.0.insert(path.to_string(), (path, member.canonical(value.get(member.name))));
+                }
                 continue;
             } else {
                 field.canonical(value)
