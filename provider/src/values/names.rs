@@ -48,6 +48,11 @@ pub(super) fn check_subdomain(name: &str) -> Result<(), String> {
 }
 
 impl DomainName {
+    /// Whether it ends in what could be a top-level domain.
+    pub fn is_qualified(&self) -> bool {
+        self.rsplit_once('.').is_some_and(|(_, last)| last.len() > 1 && last.bytes().all(|c| c.is_ascii_alphabetic()))
+    }
+
     /// Whether this is `parent`, or a name under it.
     pub fn is_within(&self, parent: &str) -> bool {
         self.strip_suffix(parent).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))

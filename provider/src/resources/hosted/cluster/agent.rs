@@ -24,9 +24,13 @@ pub struct Agent {
 }
 
 text_type!(
-    /// An IP address or a DNS name.
+    /// An IP address or a DNS name with its domain, as the CRD requires.
     Host,
-    |text| IpAddr::parse(text).map(|address| address.to_string()).or_else(|_| DomainName::parse(text).map(|name| name.to_string()))
+    |text| match (IpAddr::parse(text), DomainName::parse(text)) {
+        (Ok(address), _) => Ok(address.to_string()),
+        (_, Ok(name)) if name.is_qualified() => Ok(name.to_string()),
+        _ => Err("expected an IP address, or a DNS name with its domain, such as hub.example.com".to_owned()),
+    }
 );
 
 impl Agent {
