@@ -12,10 +12,11 @@ use crate::resources::hosted::pool::PoolBlock;
 use crate::resources::hosted::versions::{Rollout, check_upgrade};
 use crate::values::ReleaseImage;
 
-/// What the CRD holds immutable and only `extra_spec` can set.
-const IMMUTABLE_EXTRAS: [&str; 20] = [
+/// What the CRD holds immutable and `extra_spec` can set, since no `at` path claims it.
+const IMMUTABLE_EXTRAS: &[&str] = &[
     "spec.capabilities",
     "spec.clusterID",
+    "spec.configuration.ingress.domain",
     "spec.dns",
     "spec.etcd.managed.storage",
     "spec.etcd.managementType",
@@ -28,6 +29,14 @@ const IMMUTABLE_EXTRAS: [&str; 20] = [
     "spec.operatorConfiguration.clusterNetworkOperator.ovnKubernetesConfig.ipv6",
     "spec.operatorConfiguration.clusterNetworkOperator.ovnKubernetesConfig.v4InternalSubnet",
     "spec.operatorConfiguration.clusterNetworkOperator.ovnKubernetesConfig.v6InternalSubnet",
+    "spec.platform.azure.location",
+    "spec.platform.azure.private.swift",
+    "spec.platform.azure.private.type",
+    "spec.platform.azure.resourceGroup",
+    "spec.platform.azure.securityGroupID",
+    "spec.platform.azure.subnetID",
+    "spec.platform.azure.subscriptionID",
+    "spec.platform.azure.vnetID",
     "spec.platform.kubevirt.baseDomainPassthrough",
     "spec.platform.kubevirt.credentials",
     "spec.platform.kubevirt.generateID",
@@ -48,7 +57,7 @@ pub fn review(prior: &HostedCluster, status: &Draft<Status>, next: &Draft<Hosted
         );
     }
     if let Some(extra) = next.get(HostedCluster::EXTRA_SPEC) {
-        let refusal = extra_spec::check_change(prior.extra_spec.as_ref(), extra.as_ref(), &IMMUTABLE_EXTRAS);
+        let refusal = extra_spec::check_change(prior.extra_spec.as_ref(), extra.as_ref(), IMMUTABLE_EXTRAS);
         found.add(refusal.map(|refusal| refusal.at(HostedCluster::EXTRA_SPEC)));
     }
     if let Some((before, after)) = prior.kubevirt.as_ref().zip(next.optional(HostedCluster::KUBEVIRT)) {
