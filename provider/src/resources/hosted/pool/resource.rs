@@ -33,7 +33,7 @@ pub struct NodePool {
     #[schema(immutable, computed, at = "spec.platform.type")]
     platform: Option<Platform>,
     /// The subnet of an Azure cluster, which is the default of `azure.subnet_id`. It is read from the cluster.
-    #[schema(local, computed)]
+    #[schema(immutable, local, computed)]
     cluster_subnet_id: Option<ArmId>,
     #[schema(flatten)]
     spec: PoolSpec,
