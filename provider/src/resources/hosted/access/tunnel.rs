@@ -3,9 +3,11 @@
 use std::fmt::Display;
 use std::net::Ipv4Addr;
 
+use http::StatusCode;
 use k8s_openapi::api::core::v1::Pod;
 use kube::Api;
 use kube::api::Portforwarder;
+use kube::client::UpgradeConnectionError;
 use serde_json::Value as Json;
 use tfplugin::{Diagnostic, Result};
 use tokio::net::{TcpListener, TcpStream};
@@ -81,8 +83,11 @@ impl Destination {
         let target = ready.find_map(|pod| Some((pod, target_port(&service, pod)?)));
         let (pod, port) = target.ok_or_else(|| failure(format!("{key} has no ready pod")))?;
         let api = Api::<Pod>::namespaced(self.cluster.client().await?, &self.namespace);
-        let refused = |error| {
-            failure(format!("{error}. It needs the right to `get` and `create` pods/portforward in {}", self.namespace))
+        let refused = |error| match error {
+            kube::Error::UpgradeConnection(UpgradeConnectionError::ProtocolSwitch(StatusCode::FORBIDDEN)) => failure(
+                format!("The user needs the right to `get` and `create` pods/portforward in {}", self.namespace),
+            ),
+            error => failure(format!("The management cluster cannot reach {}: {error}", pod.key)),
         };
         Ok((api.portforward(&pod.key.name, &[port]).await.map_err(refused)?, port))
     }
