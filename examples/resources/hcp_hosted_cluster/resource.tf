@@ -1,0 +1,65 @@
+variable "pull_secret" {
+  description = "The contents of your OpenShift pull secret."
+  type        = string
+  ephemeral   = true # keeps it out of plan files
+}
+
+# Nodes as KubeVirt virtual machines in the management cluster.
+resource "hcp_hosted_cluster" "hc1" {
+  name                = "hc1"
+  release_image       = "quay.io/openshift-release-dev/ocp-release:4.20.0-multi"
+  pull_secret_wo      = var.pull_secret
+  deletion_protection = true
+
+  etcd { storage_class = "lvm-immediate" }
+  kubevirt {}
+
+  node_pool "default" {
+    replicas = 2
+
+    kubevirt {
+      memory = "8Gi"
+      cores  = 2
+    }
+  }
+
+  node_pool "batch" {
+    autoscaling {
+      min = 1
+      max = 5
+    }
+
+    taint {
+      key    = "example.com/batch"
+      effect = "NoSchedule"
+    }
+  }
+}
+
+# Nodes on discovered hosts, installed from a mirror.
+resource "hcp_hosted_cluster" "edge" {
+  name             = "edge"
+  release_image    = "mirror.example.com/openshift/release-images:4.20.0-multi"
+  pull_secret_name = "mirror-pull-secret"
+  base_domain      = "lab.example.com"
+
+  image_mirrors = {
+    "quay.io/openshift-release-dev/ocp-v4.0-art-dev" = ["mirror.example.com/openshift/release"]
+  }
+
+  # For what has no attribute.
+  extra_spec = yamlencode({
+    configuration = { proxy = { httpsProxy = "http://proxy.example.com:3128" } }
+  })
+
+  agent {
+    namespace   = "hardware"
+    api_address = "hub.lab.example.com"
+  }
+
+  node_pool "default" {
+    replicas = 3
+
+    agent { label_selector = { rack = "r1" } }
+  }
+}
