@@ -9,6 +9,7 @@ mod crds;
 mod framework;
 pub mod https;
 pub mod kinds;
+pub mod kubelet;
 mod object;
 pub mod paths;
 pub mod pki;

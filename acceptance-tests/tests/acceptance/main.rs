@@ -1,5 +1,7 @@
 //! The acceptance tests: one binary, so that it links once and its tests share servers. One module an area.
 
+mod access;
+mod attributes;
 mod azure;
 mod bad_input;
 mod connecting;

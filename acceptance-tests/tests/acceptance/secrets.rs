@@ -19,7 +19,7 @@ fn traced_cluster(cli: Cli) -> Test {
 }
 
 /// A plan file is a zip archive, so searching it as it is would find nothing.
-fn unzipped(test: &Test, plan: &Plan) -> String {
+pub fn unzipped(test: &Test, plan: &Plan) -> String {
     let script = "import sys, zipfile; z = zipfile.ZipFile(sys.argv[1]); sys.stdout.buffer.writelines(map(z.read, z.namelist()))";
     let output = Command::new("python3").args(["-c", script]).arg(test.path(plan.file())).output().unwrap();
     let text = String::from_utf8_lossy(&output.stdout).into_owned();

@@ -93,6 +93,11 @@ pub trait ResourceHandler<S>: Send + Sync {
     /// The resource's attributes. Those marked `identity` make up its identity.
     fn schema(&self) -> &Block;
 
+    /// The API version and the kind of the object that the schema's `at` paths describe, if there is one.
+    fn object_type(&self) -> Option<(&'static str, &'static str)> {
+        None
+    }
+
     /// The version of the state's format.
     fn version(&self) -> i64;
 

@@ -34,6 +34,10 @@ impl<R: Resource> ResourceHandler<Session> for Managed<R> {
         self.schema.get_or_init(state::schema::<R>)
     }
 
+    fn object_type(&self) -> Option<(&'static str, &'static str)> {
+        R::OBJECT_TYPE
+    }
+
     fn version(&self) -> i64 {
         R::STATE_VERSION
     }

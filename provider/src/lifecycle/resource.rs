@@ -68,6 +68,9 @@ pub trait Resource: Definition {
     /// Whatever [`Self::observe`] fetches.
     type Live: Send + Sync;
 
+    /// The API version and the kind of the object that its `at` paths describe.
+    const OBJECT_TYPE: Option<(&'static str, &'static str)> = None;
+
     /// The value of `id`, which is also what imports it.
     fn id(&self, live: &Self::Live) -> String;
 

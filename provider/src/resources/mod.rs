@@ -49,3 +49,31 @@ pub fn provider() -> Provider<Session> {
         ephemeral_resources: ephemeral_resources.into(),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use tfplugin::schema::Block;
+
+    fn undocumented(path: &str, block: &Block) -> Vec<String> {
+        let of_field = block.fields.iter().flat_map(|field| {
+            let path = format!("{path}.{}", field.name);
+            let members = field.ty.body().map(|body| undocumented(&path, body)).unwrap_or_default();
+            field.doc.is_empty().then_some(path).into_iter().chain(members)
+        });
+        of_field.collect()
+    }
+
+    #[test]
+    fn every_schema_and_every_field_has_a_doc_comment() {
+        let provider = super::provider();
+        let mut schemas = vec![("provider", provider.config)];
+        schemas.extend(provider.resources.iter().map(|(name, handler)| (*name, handler.schema())));
+        schemas.extend(provider.resources.iter().filter_map(|(name, handler)| Some((*name, handler.list_schema()?))));
+        schemas.extend(provider.data_sources.iter().map(|(name, handler)| (*name, handler.schema())));
+        schemas.extend(provider.ephemeral_resources.iter().map(|(name, handler)| (*name, handler.schema())));
+        let missing = schemas.into_iter().flat_map(|(name, block)| {
+            block.doc.is_empty().then(|| name.to_owned()).into_iter().chain(undocumented(name, block))
+        });
+        assert_eq!(missing.collect::<Vec<_>>(), [""; 0]);
+    }
+}

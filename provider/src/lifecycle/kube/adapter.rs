@@ -14,6 +14,8 @@ use crate::lifecycle::{Context, Found, Imported, Ownership, Readiness, Reading, 
 impl<R: KubeResource> Resource for R {
     type Live = Snapshot;
 
+    const OBJECT_TYPE: Option<(&'static str, &'static str)> = Some((R::KIND.api_version, R::KIND.name));
+
     fn id(&self, _: &Snapshot) -> String {
         self.key().id()
     }

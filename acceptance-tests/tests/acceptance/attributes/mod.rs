@@ -1,0 +1,10 @@
+//! Tests that are driven by the provider's own schemas, so that a new attribute is covered, or fails, by itself.
+
+mod catalogue;
+mod changes;
+mod crds;
+mod live;
+mod places;
+mod reviewed;
+mod samples;
+mod scenarios;
