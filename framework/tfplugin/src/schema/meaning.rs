@@ -13,7 +13,9 @@ impl Field {
     pub fn canonical(&self, value: &Value) -> Value {
         let defaults = (value.is_null() && self.block && !self.nullable).then(Value::object);
         let canonical = self.ty.canonical(defaults.as_ref().unwrap_or(self.or_default(value)));
-        if self.is_set(&canonical) { canonical } else { Value::Null }
+        // APIs written in Go cannot tell an empty string from none.
+        let is_blank = self.nullable && self.behaviour.at.is_some() && canonical.as_str() == Some("");
+        if self.is_set(&canonical) && !is_blank { canonical } else { Value::Null }
     }
 }
 
