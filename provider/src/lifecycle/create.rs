@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tfplugin::{Diagnostic, Draft, Result, Value};
+use tfplugin::{Diagnostic, Diagnostics, Draft, Result, Value};
 
 use super::context::Halt;
 use super::inputs::{Immutables, Scope, fill_unknowns};
@@ -16,23 +16,27 @@ const AFTERMATH: Duration = Duration::from_secs(5);
 struct Attempt<R: Resource> {
     resource: R,
     ownership: Ownership,
-    /// Set just before the first write.
+    /// Set as soon as there is something to answer for: an object to resume, or the first write.
     live: Option<R::Live>,
+    /// The inputs as the API held them before the first write.
+    before: Option<Value>,
 }
 
 /// The new state. If the create is unfinished, that is reported, and the state is still returned for the CLI to save.
 pub async fn create<R: Resource>(mut state: State, config: &Value, cx: &Context<'_>) -> Result<Option<State>> {
     let resource = R::decode(&state.draft::<R>(config).value().without_unknowns())?;
-    let mut attempt = Attempt { resource, ownership: Ownership::new_attempt(), live: None };
+    let mut attempt = Attempt { resource, ownership: Ownership::new_attempt(), live: None, before: None };
     let limit = state.timeout::<R>(Timeouts::CREATE);
     let outcome = cx.run(limit, attempt.run(&state, cx)).await;
     let refused = matches!(outcome, Err(Halt::Failed(_)));
     let interrupted = matches!(outcome, Err(Halt::Interrupted));
     let problem = outcome.err().map(|halt| halt.explain(cx, "create", limit));
     let left_nothing = refused && attempt.live.is_some() && attempt.left_nothing(cx).await;
-    let Attempt { resource, mut ownership, live: Some(live) } = attempt else { return problem.map_or(Ok(None), Err) };
+    let Attempt { resource, mut ownership, live: Some(live), .. } = attempt else {
+        return problem.map_or(Ok(None), Err);
+    };
     match problem {
-        None => ownership.pending = None,
+        None => (ownership.pending, ownership.resumes) = (None, None),
         Some(error) if left_nothing => return Err(error),
         // An error would taint the resource. The CLI fails an interrupted run anyway.
         Some(error) if interrupted => cx.report(Diagnostic::warning(error.summary, error.detail)),
@@ -51,11 +55,12 @@ pub async fn create<R: Resource>(mut state: State, config: &Value, cx: &Context<
 
 impl<R: Resource> Attempt<R> {
     async fn run(&mut self, planned: &State, cx: &Context<'_>) -> Result<()> {
-        let Self { resource, ownership, live } = self;
+        let Self { resource, ownership, live, before } = self;
         resource.choose(cx).await?;
         let (found, home) = futures::try_join!(resource.observe(ownership, cx), resource.home(cx))?;
         ownership.home = home;
-        let current = match resource.find(&found) {
+        let mut findings = Diagnostics::default();
+        *before = match resource.find(&found) {
             Found::Nothing | Found::Leftovers => None,
             Found::Unowned => {
                 let current = refresh::current(resource, &found, ownership, Scope::Claimed);
@@ -67,18 +72,28 @@ impl<R: Resource> Attempt<R> {
                 let id = resource.id(&found);
                 check_resumable::<R>(&id, &marks, &current, planned)?;
                 *resource = with_earlier_choices(resource, &current, planned)?;
-                cx.enforce(R::decode(&current)?.review(&resource.outputs(&found), &Draft::from(&*resource)))?;
+                findings = R::decode(&current)?.review(&resource.outputs(&found), &Draft::from(&*resource));
                 let detail = format!(
                     "An earlier run began to create {id} and did not finish. This one goes on with the same objects."
                 );
                 cx.report(Diagnostic::warning("Resuming an unfinished create", detail));
+                ownership.resumes = marks.attempt;
                 Some(current)
             }
         };
-        let current = current.as_ref().map(R::decode).transpose()?;
-        let turn = cx.take_turn::<R>().await;
-        cx.enforce(resource.preflight(current.as_ref(), cx).await?)?;
-        let live = live.insert(found);
+        let current = before.as_ref().map(R::decode).transpose()?;
+        let checks = async {
+            cx.enforce(findings)?;
+            let turn = cx.take_turn::<R>().await;
+            cx.enforce(resource.preflight(current.as_ref(), cx).await?).map(|()| turn)
+        };
+        // The CLI has dropped the entry of the create that this resumes, so from here on a failure must leave one.
+        let (live, turn) = if ownership.resumes.is_some() {
+            (live.insert(found), checks.await?)
+        } else {
+            let turn = checks.await?;
+            (live.insert(found), turn)
+        };
         resource.write(Write { current: current.as_ref(), live, ownership }, cx).await?;
         drop(turn);
         resource.finish(live, ownership, cx).await
@@ -87,11 +102,15 @@ impl<R: Resource> Attempt<R> {
     /// After a refusal, clears away the parts that were made for a main object that never was. If that cannot be
     /// established, the state is saved: an unfinished entry deletes only what bears its own attempt, so it is harmless.
     async fn left_nothing(&self, cx: &Context<'_>) -> bool {
-        let Self { resource, ownership, .. } = self;
+        let Self { resource, ownership, before, .. } = self;
         let look = async {
             let live = resource.observe(ownership, cx).await?;
             match resource.find(&live) {
-                Found::Nothing | Found::Unowned => Ok(true),
+                Found::Nothing => Ok(true),
+                Found::Unowned => {
+                    let now = refresh::current(resource, &live, ownership, Scope::Claimed);
+                    Ok(before.as_ref().is_none_or(|before| *before == now))
+                }
                 Found::Leftovers => resource.delete(live, ownership, cx).await.map(|()| true),
                 Found::Object(marks) => Ok(!ownership.owns(&marks)),
             }

@@ -8,6 +8,8 @@ use tfplugin::{Choice, Schema};
 pub struct Ownership {
     /// The ID of the create that made the object; null if it was imported.
     pub attempt: Option<String>,
+    /// The ID of the earlier create that an unfinished one set out to resume. The object may still bear it.
+    pub resumes: Option<String>,
     /// The object's own unique ID.
     pub uid: Option<String>,
     /// The cluster or subscription that holds it.
@@ -75,7 +77,9 @@ impl Ownership {
     pub(super) fn owns(&self, marks: &Marks) -> bool {
         let same_attempt = !self.is_imported() && self.attempt == marks.attempt;
         match self.pending {
-            Some(Pending::Create) => same_attempt,
+            Some(Pending::Create) => {
+                same_attempt || (marks.unfinished && self.resumes.is_some() && self.resumes == marks.attempt)
+            }
             Some(Pending::Cleanup) => false,
             _ => same_attempt || self.has_uid_of(marks) || (self.uid.is_none() && self.is_imported()),
         }
