@@ -195,9 +195,10 @@ impl Objects {
             created = cluster.create(key, body).await;
         }
         match created {
-            // Either our own request took effect and its reply was lost, or somebody else was quicker.
-            Err(error) if error.code() == Some(409) => {
-                let object = cluster.get(key).await?.ok_or(error)?;
+            // Either our own request took effect and its reply was lost, or somebody else was quicker. The refusal need
+            // not be a conflict: a webhook that allows one object of a kind, or a quota, sees the repeat first.
+            Err(error) if error.code().is_some() => {
+                let Ok(Some(object)) = cluster.get(key).await else { return Err(error.into()) };
                 let agrees = |mark| {
                     find(body, "metadata.annotations")
                         .get(mark)
