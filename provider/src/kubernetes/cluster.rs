@@ -142,13 +142,14 @@ impl Cluster {
         self.operation.retry(|| self.discover(kind)).await
     }
 
-    /// What tells this cluster from any other: the UID of `kube-system`, or the address if that may not be read.
+    /// What tells this cluster from any other: the UID of `kube-system`, if that may be read, and its address.
     pub async fn identity(&self) -> Result<String> {
         let look = || async {
+            let url = self.connection.link().await?.url.clone();
             match self.get(&NAMESPACE.named("kube-system")).await {
-                Ok(Some(namespace)) => Ok(namespace.uid().unwrap_or_default().to_owned()),
+                Ok(Some(namespace)) => Ok(format!("{} at {url}", namespace.uid().unwrap_or_default())),
                 Err(error) if error.code() != Some(403) => Err(error),
-                _ => Ok(self.connection.link().await?.url.clone()),
+                _ => Ok(format!("at {url}")),
             }
         };
         self.connection.identity.get_or_try_init(look).await.cloned()

@@ -29,7 +29,9 @@ pub async fn locate<R: Resource>(
     // The object's own UID is proof enough, and saves a request.
     if ownership.home.is_none() || !matches!(&found, Found::Object(marks) if ownership.has_uid_of(marks)) {
         let home = resource.home(cx).await?;
-        if let Some((then, now)) = ownership.home.as_ref().zip(home.as_ref()).filter(|(then, now)| then != now) {
+        if let Some((then, now)) =
+            ownership.home.as_ref().zip(home.as_ref()).filter(|(then, now)| !is_same_home(then, now))
+        {
             if !cx.allows_cluster_change() {
                 return Err(elsewhere(&resource.id(&live), then, now));
             }
@@ -48,6 +50,16 @@ pub async fn locate<R: Resource>(
         Found::Object(_) => Standing::Foreign,
     };
     Ok((standing, live))
+}
+
+/// A home is a kind of place, its ID, and perhaps `at` and its address. The address counts only where one of the two
+/// lacks the ID, as for a user who may not read it.
+fn is_same_home(then: &str, now: &str) -> bool {
+    match (then.split_once(" at "), now.split_once(" at ")) {
+        (Some((first, _)), Some((second, _))) if first.contains(' ') && second.contains(' ') => first == second,
+        (Some((_, first)), Some((_, second))) => first == second,
+        _ => then == now,
+    }
 }
 
 fn elsewhere(id: &str, then: &str, now: &str) -> Diagnostic {
