@@ -6,15 +6,17 @@ use tfplugin::{Diagnostics, Draft, Result, Schema};
 
 use super::checks::{holder, is_observed};
 use super::kinds::ROUTE;
-use crate::kubernetes::mapping::find;
+use crate::kubernetes::mapping::{find, put};
 use crate::kubernetes::{INGRESS_CONTROLLER, Kind, Object, Snapshot, patch};
 use crate::lifecycle::{Context, Definition, KubeResource, Readiness};
 use crate::values::ObjectName;
 
 const ALLOWED: &str = "WildcardsAllowed";
+/// On the controller while it is not as a destroy would leave it. A create that is resumed has no other way to know.
+const AFTER_DESTROY: &str = "terraform-provider-hcp/allow-wildcards-after-destroy";
 
 /// Whether one of the cluster's IngressControllers admits wildcard routes, which KubeVirt clusters need for their
-/// `*.apps` names. It changes that one field, and never creates or deletes the controller.
+/// `*.apps` names. It changes that one field, notes in an annotation what it was, and never creates or deletes the controller.
 #[derive(Clone, Debug, Schema)]
 pub struct IngressPolicy {
     /// The IngressController, in `openshift-ingress-operator`.
@@ -43,7 +45,8 @@ impl Definition for IngressPolicy {
 
     async fn choose(&mut self, cx: &Context) -> Result<()> {
         let found = cx.kubernetes()?.get(&self.key()).await?;
-        self.allow_wildcards_after_destroy.get_or_insert(found.as_ref().is_some_and(allows_wildcards));
+        let noted = found.as_ref().and_then(|controller| controller.annotation(AFTER_DESTROY)?.parse().ok());
+        self.allow_wildcards_after_destroy.get_or_insert(noted.unwrap_or(found.as_ref().is_some_and(allows_wildcards)));
         Ok(())
     }
 
@@ -67,7 +70,11 @@ impl KubeResource for IngressPolicy {
     const PATCHES_ONLY: bool = true;
 
     fn render(&self) -> Json {
-        policy(self.allow_wildcards)
+        let mut controller = policy(self.allow_wildcards);
+        if let Some(after) = self.allow_wildcards_after_destroy.filter(|after| *after != self.allow_wildcards) {
+            put(&mut controller, "metadata.annotations", json!({ AFTER_DESTROY: after.to_string() }));
+        }
+        controller
     }
 
     fn read_rest(seen: &mut Draft<Self>, _: Option<&Self>, main: &Object, _: &Snapshot) {
@@ -84,9 +91,14 @@ impl KubeResource for IngressPolicy {
 
     /// Leaving the field out is how a new cluster disallows them.
     fn farewell(&self, main: &Object) -> Option<Json> {
-        match self.allow_wildcards_after_destroy.filter(|after| *after != allows_wildcards(main))? {
-            true => Some(policy(true)),
-            false => patch::difference(&policy(true), &json!({ "spec": {} }), main.json()),
+        let mut patch = match self.allow_wildcards_after_destroy.filter(|after| *after != allows_wildcards(main)) {
+            Some(true) => Some(policy(true)),
+            Some(false) => patch::difference(&policy(true), &json!({ "spec": {} }), main.json()),
+            None => None,
+        };
+        if main.annotation(AFTER_DESTROY).is_some() {
+            patch.get_or_insert(json!({}))["metadata"] = json!({ "annotations": { AFTER_DESTROY: null } });
         }
+        patch
     }
 }
