@@ -67,7 +67,8 @@ fn base(settings: &Settings) -> Result<(Cluster, AuthInfo), String> {
     select(kubeconfig, settings.config_context.as_deref())
 }
 
-fn expand_home(path: &str) -> PathBuf {
+/// A path as a shell would take it: `~` is the home directory.
+pub fn expand_home(path: &str) -> PathBuf {
     let under_home = Path::new(path).strip_prefix("~").ok().zip(env::home_dir());
     under_home.map_or_else(|| path.into(), |(rest, home)| home.join(rest))
 }

@@ -19,7 +19,7 @@ pub use kind::{
     CONFIG_MAP, INFRASTRUCTURE, INGRESS_CONTROLLER, Key, Kind, NAMESPACE, NETWORK, NODE, Query, SECRET, SERVICE,
     STORAGE_CLASS,
 };
-pub use kubeconfig::KubeconfigText;
+pub use kubeconfig::{KubeconfigText, expand_home};
 pub use object::{Condition, Object};
 pub use settings::Settings;
 pub use snapshot::Snapshot;

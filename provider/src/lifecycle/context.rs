@@ -96,6 +96,11 @@ impl<'a> Context<'a> {
         Ok(Cluster { connection, operation: self.operation.clone(), planning: self.planning })
     }
 
+    /// The provider's cluster, as the home of a resource that lives in it.
+    pub async fn cluster_home(&self) -> Result<Option<String>> {
+        Ok(Some(format!("cluster {}", self.kubernetes()?.identity().await?)))
+    }
+
     /// Tells the user something when the call returns.
     pub fn report(&self, diagnostics: impl Into<Diagnostics>) {
         self.call.report(diagnostics);

@@ -107,8 +107,13 @@ impl<'a, R: Resource> Planner<'a, R> {
             fill_unknowns(open.get(name), planned.0.entry(name), draft.value().get(name));
         }
         // What the configuration itself leaves unknown is not the resource's to choose.
+        let chosen = planned.0.clone();
         fill_unknowns(self.config, &mut planned.0, &open);
         match outputs {
+            // Nor can outputs be foreseen from such a choice.
+            Value::Map(outputs) if chosen != planned.0 => {
+                outputs.into_keys().map(|name| (name, Value::Unknown)).collect()
+            }
             Value::Unknown => {
                 R::Outputs::block().fields.iter().map(|field| (field.name.into(), Value::Unknown)).collect()
             }

@@ -132,10 +132,11 @@ pub fn current<R: Resource>(claimed: &R, live: &R::Live, ownership: &Ownership, 
     settle(R::block(), &claimed.encode(), read(claimed, live, ownership).inputs.value(), scope).0
 }
 
-/// Every output, null where the API has none or holds something that does not fit the schema.
+/// Every output that is known, null where the API has none or holds something that does not fit the schema.
 pub fn outputs<R: Resource>(resource: &R, live: &R::Live) -> Value {
     let found = Value::from(resource.outputs(live));
-    let fields = R::Outputs::block().fields.iter().map(|field| {
+    let known = R::Outputs::block().fields.iter().filter(|field| *found.get(field.name) != Value::Unknown);
+    let fields = known.map(|field| {
         let value = found.get(field.name);
         (field.name.to_owned(), if field.ty.validate(value).has_errors() { Value::Null } else { value.clone() })
     });

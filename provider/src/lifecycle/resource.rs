@@ -36,6 +36,7 @@ pub trait Definition: Schema + Clone + Send + Sync + 'static {
     }
 
     /// Gives the outputs that the plan can know, and sets the `computed` inputs that it can.
+    /// In an update, the draft's value also holds the outputs in the state.
     fn foresee(_planned: &mut Draft<Self>) -> Draft<Self::Outputs> {
         Draft::default()
     }
@@ -86,7 +87,7 @@ pub trait Resource: Definition {
     /// Overwrites the inputs that the API holds. The lifecycle then keeps the user's spelling, and drops what others added.
     fn read(&self, live: &Self::Live, reading: &mut Reading<Self>);
 
-    /// Its outputs, as far as they are there: an unfinished create has few.
+    /// Its outputs, as far as they are there: an unfinished create has few. One that is unknown keeps its value in the state.
     fn outputs(&self, live: &Self::Live) -> Draft<Self::Outputs>;
 
     /// Whether a write-only input differs from what the API holds.

@@ -21,7 +21,7 @@ impl<R: KubeResource> Resource for R {
     }
 
     async fn home(&self, cx: &Context) -> Result<Option<String>> {
-        Ok(Some(format!("cluster {}", cx.kubernetes()?.identity().await?)))
+        cx.cluster_home().await
     }
 
     async fn observe(&self, _: &Ownership, cx: &Context) -> Result<Snapshot> {
@@ -162,7 +162,10 @@ async fn converge<R: KubeResource>(
     let (wanted, mut before) = (objects(next, live), current.map(|current| objects(current, live)));
     let main = live.get(&next.key());
     if let Some((main, item)) = main.zip(before.as_mut().and_then(|before| before.items.last_mut())) {
-        R::SECRET_REFERENCES.iter().for_each(|path| put(&mut item.body, path, main.at(path).clone()));
+        R::SECRET_REFERENCES
+            .iter()
+            .chain(R::EXCLUSIVE)
+            .for_each(|path| put(&mut item.body, path, main.at(path).clone()));
     }
     let note = current.zip(main).and_then(|(current, main)| next.update_note(current, main));
     let mut flags = json!({});

@@ -39,6 +39,9 @@ pub trait KubeResource: Definition {
     /// The paths in the main object that are set only while an optional write-only input is given. No state shows
     /// that, so they are compared with the object itself.
     const SECRET_REFERENCES: &'static [&'static str] = &[];
+    /// The paths in the main object that exclude one another. A write removes those that are not rendered, whatever
+    /// others have put there.
+    const EXCLUSIVE: &'static [&'static str] = &[];
     /// The path of a list in the main object whose entries have a `name`, and to which others add entries or fields.
     const NAMED_LIST: Option<&'static str> = None;
 
