@@ -112,6 +112,7 @@ kinds! {
     // OpenShift.
     CLUSTER_OPERATOR: "config.openshift.io/v1" "ClusterOperator" "clusteroperators" Cluster Custom;
     CLUSTER_VERSION: "config.openshift.io/v1" "ClusterVersion" "clusterversions" Cluster Custom;
+    ETCD: "operator.openshift.io/v1" "Etcd" "etcds" Cluster Custom;
     IMAGE_REGISTRY_CONFIG: "imageregistry.operator.openshift.io/v1" "Config" "configs" Cluster Custom;
     INFRASTRUCTURE: "config.openshift.io/v1" "Infrastructure" "infrastructures" Cluster Custom;
     INGRESS_CONTROLLER: "operator.openshift.io/v1" "IngressController" "ingresscontrollers" Namespaced Custom;
@@ -128,6 +129,9 @@ kinds! {
     MULTI_CLUSTER_ENGINE: "multicluster.openshift.io/v1" "MultiClusterEngine" "multiclusterengines" Cluster Custom;
     MULTI_CLUSTER_HUB: "operator.open-cluster-management.io/v1" "MultiClusterHub" "multiclusterhubs" Namespaced Custom;
     VIRTUAL_MACHINE: "kubevirt.io/v1" "VirtualMachine" "virtualmachines" Namespaced Custom;
+
+    // Konvoy.
+    PREPROVISIONED_INVENTORY: "infrastructure.cluster.konvoy.d2iq.io/v1alpha1" "PreprovisionedInventory" "preprovisionedinventories" Namespaced Custom;
 
     // DPF.
     DPF_PROVISIONER: "provisioning.dpu.hcp.io/v1alpha1" "DPFHCPProvisioner" "dpfhcpprovisioners" Namespaced Custom;

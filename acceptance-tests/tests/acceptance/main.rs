@@ -16,4 +16,5 @@ mod plugin;
 mod production;
 mod secrets;
 mod stand_ins;
+mod upi;
 mod waiting;

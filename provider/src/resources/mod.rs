@@ -4,6 +4,7 @@ pub mod dpf;
 pub mod hosted;
 pub mod metallb;
 pub mod platform;
+pub mod upi;
 
 use tfplugin::{Provider, Schema};
 
@@ -32,6 +33,12 @@ pub fn provider() -> Provider<Session> {
         Managed::<metallb::Instance>::entry(),
         Managed::<metallb::Pool>::entry(),
         Managed::<metallb::BgpPeer>::entry(),
+        // User-provisioned infrastructure
+        Managed::<upi::Inventory>::entry(),
+        Managed::<upi::Ignition>::entry(),
+        Managed::<upi::Bootstrap>::entry(),
+        Managed::<upi::Cluster>::entry(),
+        Managed::<upi::ImageRegistry>::entry(),
     ];
     let data_sources = [
         // Hosted clusters
@@ -39,6 +46,8 @@ pub fn provider() -> Provider<Session> {
         Lookup::<hosted::AllClusters>::data_source(),
         // MetalLB
         Lookup::<metallb::PoolLookup>::data_source(),
+        // User-provisioned infrastructure
+        Lookup::<upi::Preflight>::data_source(),
     ];
     let ephemeral_resources = [Lookup::<hosted::Kubeconfig>::ephemeral()];
     Provider {

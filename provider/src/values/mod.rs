@@ -10,9 +10,11 @@ mod document;
 mod duration;
 mod files;
 mod labels;
+mod mac_address;
 mod names;
 mod quantity;
 mod release_image;
+mod words;
 
 pub use address_range::AddressRange;
 pub use arm_id::ArmId;
@@ -22,9 +24,11 @@ pub use document::Document;
 pub use duration::GoDuration;
 pub use files::{CertificateBundle, PullSecret, SshPublicKey, clean_text};
 pub use labels::{Annotations, LabelKey, LabelValue, Labels};
+pub use mac_address::MacAddress;
 pub use names::{DnsLabel, DomainName, NamespacedName, ObjectName, SecretReference};
 pub use quantity::Quantity;
 pub use release_image::ReleaseImage;
+pub use words::{DevicePath, FolderUrl, UserName};
 
 /// Defines a [`tfplugin::Text`] that is held as its canonical spelling, which `$canonical` gives or refuses.
 macro_rules! text_type {

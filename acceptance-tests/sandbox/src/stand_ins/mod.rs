@@ -10,6 +10,7 @@ pub mod multicluster;
 pub mod namespaces;
 pub mod network;
 pub mod olm;
+pub mod upi;
 pub mod virtualization;
 
 use crate::StandIn;

@@ -1,0 +1,1 @@
+terraform import upi_image_registry.okd cluster

@@ -1,0 +1,35 @@
+variable "phase" {
+  description = "\"bootstrap\" for the first apply. \"installed\" for the second, and from then on."
+  type        = string
+  default     = "bootstrap"
+}
+
+variable "machine_network" {
+  description = "The hosts' network. The default is on loopback, so that the example contacts nothing until you set it."
+  type        = string
+  default     = "127.0.10.0/24"
+}
+
+variable "workers" {
+  description = "Each worker's number in the network, by name."
+  type        = map(number)
+  default     = { worker-1 = 21, worker-2 = 22, worker-3 = 23 }
+}
+
+variable "dns_server" {
+  description = "Set it once the helper runs on the inventory's files, to have DNS and the load balancer checked."
+  type        = object({ address = string, port = optional(number) })
+  default     = null
+}
+
+variable "ssh_public_key" {
+  description = "The public key that may log in to the hosts as core."
+  type        = string
+  default     = null
+}
+
+variable "pull_secret" {
+  description = "The pull secret, in JSON."
+  type        = string
+  ephemeral   = true
+}

@@ -1,0 +1,206 @@
+//! `upi_cluster`.
+//!
+//! `request` checks one certificate request, `admission` decides among all of them, and `progress` says what is still
+//! missing. All three are pure: this file does the watching and the approving.
+
+mod admission;
+mod progress;
+mod request;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use async_trait::async_trait;
+use jiff::Timestamp;
+use serde_json::json;
+use tfplugin::{Diagnostic, Draft, Result, Schema};
+use tokio::time::timeout;
+
+use super::abridged;
+use super::site::{Phase, Site};
+use crate::kubernetes::{Kind, NODE, Query, Snapshot, mapping};
+use crate::lifecycle::{Context, Definition, Found, Ownership, Readiness, Reading, Resource, Write};
+use crate::values::GoDuration;
+use admission::{Admission, Approval};
+use request::Round;
+
+const REQUEST: Kind =
+    Kind::new("certificates.k8s.io/v1", "CertificateSigningRequest", "certificatesigningrequests").cluster_wide();
+
+/// How often a wait looks again without an event, since requests age and operators settle by the clock.
+const TICK: Duration = Duration::from_secs(2);
+
+/// Lets the inventory's hosts join the cluster, and waits until they are Ready and the installation is complete. It
+/// approves certificate requests only during an apply, and only for those hosts. It never denies a request, and never
+/// drains or deletes a Node, on destroy or when a host leaves the inventory.
+#[derive(Clone, Debug, Schema)]
+pub struct Cluster {
+    /// The `inventory` output of a `upi_inventory`.
+    #[schema(local, check = is_past_bootstrap)]
+    inventory: Site,
+    /// How old a request to join may be. A kubelet that is still running asks again.
+    #[schema(local, default = "2h")]
+    max_request_age: GoDuration,
+    /// How long every cluster operator must have stopped progressing before the installation counts as complete.
+    #[schema(local, default = "30s")]
+    settle_time: GoDuration,
+}
+
+#[derive(Schema)]
+pub struct Outputs {
+    /// The address of the API.
+    #[schema(follows(inventory))]
+    api_url: Option<String>,
+    /// The address of the web console.
+    #[schema(follows(inventory))]
+    console_url: Option<String>,
+    /// The newest version that the cluster has completed.
+    #[schema(late)]
+    version: Option<String>,
+    /// The names of the Nodes, by host.
+    #[schema(follows(inventory))]
+    nodes: BTreeMap<String, String>,
+    /// The certificate requests that are left pending, by name, each with the reason.
+    #[schema(follows(inventory, max_request_age))]
+    pending_requests: BTreeMap<String, String>,
+}
+
+fn is_past_bootstrap(site: &Site) -> Option<Diagnostic> {
+    let detail = "workers boot after the bootstrap host has left the load balancer. Apply `upi_bootstrap` first, and \
+                  add this resource together with `phase = \"installed\"`.";
+    (site.phase == Phase::Bootstrap).then(|| Diagnostic::warning("The inventory is in its bootstrap phase", detail))
+}
+
+fn urls(site: &Site) -> Draft<Outputs> {
+    let mut outputs = Draft::default();
+    outputs.set(Outputs::API_URL, Some(format!("https://{}:6443", site.full_name("api"))));
+    outputs.set(Outputs::CONSOLE_URL, Some(format!("https://{}", site.full_name("console-openshift-console.apps"))));
+    outputs
+}
+
+fn queries() -> Vec<Query> {
+    vec![NODE.all(), REQUEST.all(), progress::version_key().into()]
+}
+
+impl Cluster {
+    fn admission<'a>(&'a self, live: &'a Snapshot) -> Admission<'a> {
+        Admission::new(&self.inventory, live, self.max_request_age.0, Timestamp::now())
+    }
+
+    async fn approve(&self, approval: &Approval<'_>, cx: &Context<'_>) -> Result<()> {
+        let (Approval { request, host, round }, cluster) = (approval, cx.kubernetes()?);
+        if *round == Round::Client {
+            // A watch may lag, and this would hand out a running node's identity.
+            let names = [host.to_string(), self.inventory.full_name(host)];
+            if cluster.snapshot(&names.map(|name| NODE.named(&name).into())).await?.all(NODE).next().is_some() {
+                return Ok(());
+            }
+        }
+        let message = format!("Approved by upi_cluster for the host {host} of its inventory.");
+        let condition = json!({ "type": "Approved", "status": "True", "reason": "UPIInventory", "message": message });
+        let conditions = request.items("status.conditions").iter().cloned().chain([condition]).collect();
+        let mut approved = request.json().clone();
+        mapping::put(&mut approved, "status.conditions", conditions);
+        match cluster.replace_subresource(&request.key, "approval", &approved).await {
+            // The request has changed or gone since it was checked, and the watch will show how.
+            Err(error) if matches!(error.code(), Some(404 | 409)) => Ok(()),
+            Err(error) => Err(error.into()),
+            Ok(_) => {
+                tracing::info!("upi_cluster: approved {} for {host}", request.key);
+                Ok(())
+            }
+        }
+    }
+}
+
+impl Definition for Cluster {
+    const TYPE: &'static str = "upi_cluster";
+    const TIMEOUT: Duration = Duration::from_mins(70);
+    type Outputs = Outputs;
+
+    fn foresee(planned: &mut Draft<Self>) -> Draft<Outputs> {
+        planned.get(Self::INVENTORY).as_ref().map(urls).unwrap_or_default()
+    }
+}
+
+#[async_trait]
+impl Resource for Cluster {
+    type Live = Snapshot;
+
+    fn id(&self, _: &Snapshot) -> String {
+        self.inventory.domain()
+    }
+
+    async fn home(&self, cx: &Context) -> Result<Option<String>> {
+        cx.cluster_home().await
+    }
+
+    async fn observe(&self, ownership: &Ownership, cx: &Context) -> Result<Snapshot> {
+        let cluster = cx.kubernetes()?;
+        if ownership.is_creating() {
+            cluster.connection.expect_late_start();
+        }
+        Ok(cluster.snapshot(&queries()).await?)
+    }
+
+    fn find(&self, _: &Snapshot) -> Found {
+        Found::Unowned
+    }
+
+    fn read(&self, live: &Snapshot, reading: &mut Reading<Self>) {
+        let admission = self.admission(live);
+        let absent = admission.absent().map(|host| format!("{host} has no Node."));
+        let renewals = admission.approvals.iter().filter(|approval| approval.round == Round::Serving);
+        let renewals: BTreeSet<_> = renewals.map(|it| format!("{} asks for a serving certificate.", it.host)).collect();
+        reading.drift.extend(absent.chain(renewals));
+    }
+
+    fn outputs(&self, live: &Snapshot) -> Draft<Outputs> {
+        let Admission { nodes, refusals, .. } = self.admission(live);
+        let mut outputs = urls(&self.inventory);
+        outputs.set(Outputs::VERSION, progress::completed_version(live).map(str::to_owned));
+        outputs
+            .set(Outputs::NODES, nodes.iter().map(|(host, node)| (host.to_string(), node.key.name.clone())).collect());
+        outputs.set(Outputs::PENDING_REQUESTS, refusals);
+        outputs
+    }
+
+    async fn write(&self, _: Write<'_, Self>, _: &Context) -> Result<()> {
+        Ok(())
+    }
+
+    async fn finish(&self, live: &mut Snapshot, ownership: &Ownership, cx: &Context) -> Result<()> {
+        let mut waiter = cx.watch(queries().into_iter().chain([progress::OPERATOR.all()]).collect())?;
+        let mut joining = BTreeSet::new();
+        *live = waiter.next().await?;
+        loop {
+            let admission = self.admission(live);
+            joining.extend(admission.absent().cloned());
+            // A new worker need not wait for an upgrade to end.
+            let installation = ownership.is_creating().then(|| progress::installation(live, self.settle_time.0));
+            let verdict = progress::hosts(&admission, &joining).into_iter().chain(installation).collect();
+            let refusals = abridged(admission.refusals.iter().map(|(name, why)| format!("{name}: {why}")), "\n  ");
+            let refusals = (!refusals.is_empty()).then(|| format!("These stay pending:\n  {refusals}"));
+            let verdict = match (verdict, &refusals) {
+                (Readiness::Pending(reason), Some(refusals)) => Readiness::Pending(format!("{reason}\n{refusals}")),
+                (verdict, _) => verdict,
+            };
+            if waiter.is_done(verdict) {
+                cx.report(
+                    refusals.map(|list| Diagnostic::warning("Some certificate requests were not approved", list)),
+                );
+                return Ok(());
+            }
+            for approval in &admission.approvals {
+                self.approve(approval, cx).await?;
+            }
+            if let Ok(latest) = timeout(TICK, waiter.next()).await {
+                *live = latest?;
+            }
+        }
+    }
+
+    async fn delete(&self, _: Snapshot, _: &Ownership, _: &Context) -> Result<()> {
+        Ok(())
+    }
+}

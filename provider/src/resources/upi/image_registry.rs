@@ -1,0 +1,166 @@
+//! `upi_image_registry`.
+
+use async_trait::async_trait;
+use serde_json::{Value as Json, json};
+use tfplugin::{Choice, Diagnostic, Diagnostics, Draft, Result, Schema, Text};
+
+use crate::kubernetes::{Kind, Object, Query, Snapshot, mapping};
+use crate::lifecycle::{Context, Definition, KubeResource, Readiness};
+use crate::values::ObjectName;
+
+const CONFIG: Kind = Kind::new("imageregistry.operator.openshift.io/v1", "Config", "configs")
+    .cluster_wide()
+    .supplied_by("OpenShift's ImageRegistry capability");
+const CLAIM: Kind = Kind::new("v1", "PersistentVolumeClaim", "persistentvolumeclaims");
+const CLAIM_NAME: &str = "spec.storage.pvc.claim";
+const NAMESPACE: &str = "openshift-image-registry";
+
+/// Turns on the internal image registry, which starts out removed where the platform has no object storage, and waits
+/// until it serves. Destroying this leaves the registry running, since removing it would delete every image.
+#[derive(Clone, Debug, Schema)]
+pub struct ImageRegistry {
+    /// Where images are kept. With `emptyDir` they are lost whenever the registry's pod goes.
+    #[schema(required)]
+    storage: Option<Storage>,
+    /// For `pvc`, an existing claim in `openshift-image-registry`. If left out, the claim in use is kept, or else the
+    /// operator asks the default StorageClass for 100Gi, ReadWriteMany.
+    #[schema(computed, check = needs_a_volume(storage))]
+    claim: Option<ObjectName>,
+    /// The number of registry pods. More than one needs a ReadWriteMany claim.
+    #[schema(default = 1, min = 1, at = "spec.replicas", check = can_share(storage))]
+    replicas: u16,
+    /// How pods are replaced. A ReadWriteOnce claim needs `Recreate`.
+    #[schema(default = "RollingUpdate", at = "spec.rolloutStrategy")]
+    rollout_strategy: Rollout,
+    /// Publish the registry outside the cluster, by a route.
+    #[schema(at = "spec.defaultRoute")]
+    default_route: Option<bool>,
+    /// Always `Managed`. A plan shows here that the registry was removed, or taken from its operator.
+    #[schema(default = "Managed", at = "spec.managementState", check = is_managed)]
+    management_state: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Choice)]
+enum Storage {
+    #[schema(rename = "pvc")]
+    Pvc,
+    #[schema(rename = "emptyDir")]
+    EmptyDir,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Choice)]
+enum Rollout {
+    RollingUpdate,
+    Recreate,
+}
+
+fn needs_a_volume(claim: &Option<ObjectName>, storage: &Option<Storage>) -> Result<(), String> {
+    let idle = claim.is_some() && *storage != Some(Storage::Pvc);
+    if idle { Err("has no effect unless `storage` is \"pvc\".".to_owned()) } else { Ok(()) }
+}
+
+fn can_share(replicas: &u16, storage: &Option<Storage>) -> Result<(), String> {
+    let split = *replicas > 1 && *storage == Some(Storage::EmptyDir);
+    if split { Err("must be 1 with \"emptyDir\", or each pod would have other images.".to_owned()) } else { Ok(()) }
+}
+
+fn is_managed(state: &str) -> Result<(), String> {
+    if state == "Managed" { Ok(()) } else { Err("must be \"Managed\": \"Removed\" deletes every image.".to_owned()) }
+}
+
+/// The kinds of storage that the spec names. The operator stops if there are two.
+fn backends(config: &Object) -> impl Iterator<Item = &str> {
+    let members = config.at("spec.storage").as_object().into_iter().flatten();
+    members.filter(|(_, settings)| settings.is_object()).map(|(name, _)| name.as_str())
+}
+
+#[async_trait]
+impl Definition for ImageRegistry {
+    const TYPE: &'static str = "upi_image_registry";
+    const TIMEOUT: std::time::Duration = std::time::Duration::from_mins(15);
+    type Outputs = ();
+
+    async fn choose(&mut self, cx: &Context) -> Result<()> {
+        if self.claim.is_none() {
+            let config = cx.kubernetes()?.get(&self.key()).await?;
+            self.claim = config.and_then(|config| ObjectName::parse(config.text(CLAIM_NAME)?).ok());
+        }
+        Ok(())
+    }
+
+    async fn preflight(&self, _: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
+        let found = cx.kubernetes()?.survey(&self.key().into()).await?.unwrap_or_default();
+        let Some(config) = found.first() else { return Ok(Diagnostics::default()) };
+        if let Some(other) = backends(config).find(|name| Storage::parse(name).is_err()) {
+            let detail = format!("The registry keeps its images in {other}. Take that out of {} first.", config.key);
+            return Ok(Diagnostic::error("The registry has other storage", detail).at(Self::STORAGE).into());
+        }
+        let moves =
+            |claim: &&str| self.storage != Some(Storage::Pvc) || self.claim.as_deref().is_some_and(|it| it != *claim);
+        let left = config.text(CLAIM_NAME).filter(moves).map(|claim| {
+            let detail = format!("The claim {claim} is kept, and the registry will no longer serve the images on it.");
+            Diagnostic::warning("Images are not moved", detail).at(Self::STORAGE)
+        });
+        Ok(left.into())
+    }
+}
+
+impl KubeResource for ImageRegistry {
+    const KIND: Kind = CONFIG;
+    const NAME: &'static str = "cluster";
+    const PATCHES_ONLY: bool = true;
+    const EXCLUSIVE: &'static [&'static str] = &["spec.storage.pvc", "spec.storage.emptyDir"];
+
+    fn render(&self) -> Json {
+        let mut config = mapping::render(self);
+        let storage = match self.storage {
+            Some(Storage::Pvc) => json!({ "pvc": { "claim": self.claim.as_deref().unwrap_or_default() } }),
+            Some(Storage::EmptyDir) => json!({ "emptyDir": {} }),
+            None => json!({}),
+        };
+        mapping::put(&mut config, "spec.storage", storage);
+        config
+    }
+
+    fn read_rest(seen: &mut Draft<Self>, _: Option<&Self>, main: &Object, _: &Snapshot) {
+        let storage = match Vec::from_iter(backends(main)).as_slice() {
+            [only] => Storage::parse(only).ok(),
+            _ => None,
+        };
+        seen.set(Self::STORAGE, storage);
+        if let Some(claim) = main.text(CLAIM_NAME) {
+            seen.set_raw(Self::CLAIM, claim);
+        }
+    }
+
+    fn watched(&self) -> Vec<Query> {
+        vec![CLAIM.all().within(NAMESPACE)]
+    }
+
+    fn readiness(&self, config: &Object, live: &Snapshot) -> Readiness {
+        let key = &config.key;
+        if config.number("status.observedGeneration") < Some(config.generation()) {
+            return Readiness::Pending(format!("The operator has not seen the change to {key} yet."));
+        }
+        let condition = |name| config.condition(name);
+        // The operator also calls a rollout degraded that merely takes over a minute.
+        if let Some(fault) = condition("Degraded").filter(|it| it.is_true() && it.reason() != "Unavailable") {
+            return Readiness::Failed(format!("{key} has {fault}\nCheck `claim`, `replicas` and `rollout_strategy`."));
+        }
+        // It reports Available while the registry is removed, so the pods are counted too.
+        let ready = config.number("status.readyReplicas").unwrap_or_default();
+        if ready >= self.replicas.into()
+            && config.is("Available")
+            && condition("Progressing").is_some_and(|it| it.is_false())
+        {
+            return Readiness::Ready;
+        }
+        let mut reason = format!("{key} has {ready} of {} pods ready.", self.replicas);
+        reason.extend(["Available", "Progressing"].into_iter().filter_map(condition).map(|it| format!("\n  {it}")));
+        let claim = config.text(CLAIM_NAME).and_then(|name| live.get(&CLAIM.key(NAMESPACE, name)));
+        reason.extend(claim.filter(|claim| claim.text("status.phase") != Some("Bound")).map(|claim| {
+            format!("\n{} is not bound. It needs a volume, or a default StorageClass that can provide one.", claim.key)
+        }));
+        Readiness::Pending(reason)
+    }
+}

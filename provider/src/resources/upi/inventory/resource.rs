@@ -1,0 +1,148 @@
+//! The inventory's life: nothing at all to do, unless it keeps Konvoy's objects.
+
+use async_trait::async_trait;
+use serde_json::json;
+use tfplugin::{Diagnostic, Diagnostics, Draft, ImportKey, Result, Text};
+
+use super::konvoy::{self, Pools};
+use super::{Inventory, Outputs, host_checks, hosts};
+use crate::kubernetes::Snapshot;
+use crate::lifecycle::{Context, Definition, Found, Imported, Ownership, Reading, Resource, Write, marks};
+use crate::resources::upi::abridged;
+use crate::resources::upi::site::Phase;
+use crate::values::{DomainName, NamespacedName};
+
+#[async_trait]
+impl Definition for Inventory {
+    const TYPE: &'static str = "upi_inventory";
+    type Outputs = Outputs;
+
+    fn foresee(planned: &mut Draft<Self>) -> Draft<Outputs> {
+        let (blocks, map) = (planned.get(Self::HOST), planned.get(Self::HOSTS));
+        if let (None, Some(blocks), Some(map)) = (planned.get(Self::CONTROL_PLANE_SCHEDULABLE), blocks, map) {
+            planned.set(Self::CONTROL_PLANE_SCHEDULABLE, Some(hosts::is_compact(&blocks) && hosts::is_compact(&map)));
+        }
+        let outputs = planned.complete().and_then(|inventory| inventory.derive_outputs());
+        outputs.map_or_else(|_| Draft::unknown(), |outputs| Draft::from(&outputs))
+    }
+
+    fn review(&self, _: &Draft<Outputs>, next: &Draft<Self>) -> Diagnostics {
+        let Ok(next) = next.complete() else { return Diagnostics::default() };
+        // The configuration's own check does not see a value that was chosen earlier and kept.
+        let mut found = Diagnostics::from(host_checks::routers_have_a_place(
+            &next.control_plane_schedulable,
+            &next.host,
+            &next.hosts,
+        ))
+        .at(Self::CONTROL_PLANE_SCHEDULABLE);
+        if (self.phase, next.phase) == (Phase::Bootstrap, Phase::Installed) && next.base_domain.is_some() {
+            let detail = "Load the new files on the helper, power off the bootstrap host, and boot the workers. Delete \
+                          bootstrap.ign from the web server: it holds the cluster's keys.";
+            found.add(Diagnostic::warning("The bootstrap host leaves every file", detail));
+        }
+        found
+    }
+
+    async fn preflight(&self, _: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
+        let Some(pools) = self.kept_pools() else { return Ok(Diagnostics::default()) };
+        let live = cx.kubernetes()?.survey(&pools.query()).await?.into_iter().flatten().collect();
+        let leaving = abridged(pools.leaving(&live), ", ");
+        let detail = format!("No host has {leaving}, which the cluster lists. Nothing here drains or wipes a machine.");
+        Ok((!leaving.is_empty()).then(|| Diagnostic::warning("Addresses leave Konvoy's inventory", detail)).into())
+    }
+}
+
+#[async_trait]
+impl Resource for Inventory {
+    type Live = Snapshot;
+
+    fn id(&self, _: &Snapshot) -> String {
+        self.kept_pools().map_or_else(|| self.cluster_name.to_string(), |pools| pools.id())
+    }
+
+    async fn home(&self, cx: &Context) -> Result<Option<String>> {
+        if self.kept_pools().is_some() { cx.cluster_home().await } else { Ok(None) }
+    }
+
+    async fn observe(&self, _: &Ownership, cx: &Context) -> Result<Snapshot> {
+        let Some(pools) = self.kept_pools() else { return Ok(Snapshot::default()) };
+        let cluster = cx.kubernetes()?;
+        let mut live = cluster.snapshot(&[pools.query()]).await?;
+        pools.objects(&live).fetch(&mut live, &cluster).await?;
+        Ok(live)
+    }
+
+    fn find(&self, live: &Snapshot) -> Found {
+        let Some(pools) = self.kept_pools() else { return Found::Unowned };
+        match live.get(&pools.main()) {
+            Some(main) => Found::Object(marks::of(main)),
+            None if pools.objects(live).own_parts(live, false).is_empty() => Found::Nothing,
+            None => Found::Leftovers,
+        }
+    }
+
+    fn read(&self, live: &Snapshot, reading: &mut Reading<Self>) {
+        let Some(pools) = self.kept_pools() else { return };
+        if let Some((main, block)) = live.get(&pools.main()).zip(reading.inputs.optional(Self::KONVOY)) {
+            reading.inputs.set_raw(Self::KONVOY, konvoy::read(block, &self.cluster_name, main));
+        }
+        // An import has no hosts to compare until it has been applied.
+        if !self.hosts().is_empty() {
+            reading.drift = pools.drift(live);
+        }
+    }
+
+    fn outputs(&self, _: &Snapshot) -> Draft<Outputs> {
+        self.derive_outputs().map(|outputs| Draft::from(&outputs)).unwrap_or_default()
+    }
+
+    async fn write(&self, write: Write<'_, Self>, cx: &Context) -> Result<()> {
+        let Write { current, live, ownership } = write;
+        let Some(pools) = self.kept_pools() else { return self.derive_outputs().map(drop) };
+        let before = current.and_then(Self::kept_pools).map(|current: Pools| current.dropped_by(&pools, live));
+        let creating = json!({ marks::ATTEMPT: ownership.attempt, marks::UNFINISHED: "true" });
+        let flags = if ownership.is_creating() { creating } else { json!({}) };
+        pools.objects(live).write(before.as_ref(), &flags, live, ownership, cx).await
+    }
+
+    async fn finish(&self, live: &mut Snapshot, _: &Ownership, cx: &Context) -> Result<()> {
+        let main = self.kept_pools().and_then(|pools| live.get(&pools.main()));
+        if let Some((main, patch)) = main.zip(main.and_then(marks::clearing)) {
+            live.insert(cx.kubernetes()?.patch(main, patch).await?);
+        }
+        Ok(())
+    }
+
+    async fn delete(&self, live: Snapshot, ownership: &Ownership, cx: &Context) -> Result<()> {
+        let Some(pools) = self.kept_pools() else { return Ok(()) };
+        let main = live.get(&pools.main());
+        cx.delete_all(&pools.objects(&live).own_parts(&live, ownership.is_imported() && main.is_some())).await?;
+        cx.delete_all(main.as_slice()).await
+    }
+
+    async fn import(key: ImportKey, cx: &Context) -> Result<Imported<Self>> {
+        let refusal = |detail: String| Diagnostic::error("Cannot import", detail);
+        let id = match &key {
+            ImportKey::Id(id) => id.trim(),
+            ImportKey::Identity(identity) => identity.get(Self::CLUSTER_NAME.name()).as_str().unwrap_or_default(),
+        };
+        let (name, query) = match (NamespacedName::parse(id), DomainName::parse(id)) {
+            (Ok(id), _) => (id.name.to_string(), konvoy::main_key(&id.namespace, &id.name).into()),
+            (_, Ok(name)) => (name.to_string(), konvoy::all_of(&name)),
+            _ => return Err(refusal(format!("{id:?} is not valid: expected namespace/cluster_name."))),
+        };
+        let mut found = cx.kubernetes()?.list(&query).await?;
+        let main_name = konvoy::main_key("", &name).name;
+        found.retain(|pool| pool.key.name == main_name);
+        let [main] = found.as_slice() else {
+            let count = found.len();
+            return Err(refusal(format!(
+                "{id:?} matches {count} PreprovisionedInventories named {main_name}. The ID is namespace/cluster_name."
+            )));
+        };
+        let mut inputs = Draft::default();
+        inputs.set_raw(Self::CLUSTER_NAME, name.as_str());
+        inputs.set_raw(Self::KONVOY, konvoy::read(Draft::default(), &name, main));
+        Ok(Imported { id: main.key.beside(main.key.kind, &name).id(), inputs })
+    }
+}
