@@ -67,6 +67,10 @@ provider "hcp" {
 resource "upi_bootstrap" "okd" {
   provider   = hcp.okd
   depends_on = [data.upi_preflight.okd]
+
+  lifecycle {
+    replace_triggered_by = [upi_ignition.okd.expires_at] # new Ignition files are a new cluster
+  }
 }
 
 resource "upi_cluster" "okd" {

@@ -77,14 +77,14 @@ fn pools_made_by_hand_are_imported_unchanged(cli: Cli) {
 }
 
 #[test]
-fn labels_follow_the_block_and_rendering_alone_contacts_no_cluster() {
-    let test = Test::new(Cli::Tofu);
+fn rendering_alone_contacts_no_cluster_and_labels_and_identity_work_once_it_does() {
+    let test = Test::new(Cli::Terraform);
     test.sandbox().install_crds(&[POOL]).unwrap();
     let config = |settings: &str| {
         test.config(format!(
             r#"resource "upi_inventory" "demo" {{
               provider     = hcp
-              cluster_name = "demo"
+              cluster_name = "solo"
               konvoy {{
                 namespace = local.namespace
                 {settings}
@@ -106,11 +106,18 @@ fn labels_follow_the_block_and_rendering_alone_contacts_no_cluster() {
 
     config("render_only = false\nlabels = { team = \"ml\", tier = \"gold\" }\nssh_private_key_secret_name = \"key\"")
         .apply();
-    assert_eq!(test.get(POOL, "demo-md-0").label("tier"), "gold");
+    assert_eq!(test.get(POOL, "solo-md-0").label("tier"), "gold");
     config("labels = { team = \"ml\" }").apply();
-    let workers = test.get(POOL, "demo-md-0");
+    let workers = test.get(POOL, "solo-md-0");
     assert_eq!([workers.label("team"), workers.label("tier")], ["ml", ""]);
-    assert_eq!(workers.text("/spec/sshConfig/privateKeyRef/name"), "demo-ssh-key");
+    assert_eq!(workers.text("/spec/sshConfig/privateKeyRef/name"), "solo-ssh-key");
+
+    // An identity has no namespace, so this finds the one cluster of that name.
+    test.run(&["state", "rm", ADDRESS]).expect_success();
+    let identity = "identity = { cluster_name = \"solo\" }";
+    test.write("import.tf", format!("import {{\nprovider = hcp\nto = {ADDRESS}\n{identity}\n}}"));
+    test.apply();
+    assert_eq!(test.state(ADDRESS)["id"], format!("{}/solo", test.namespace));
 }
 
 on_both_clis!(pools_are_kept_repaired_and_removed, pools_made_by_hand_are_imported_unchanged);

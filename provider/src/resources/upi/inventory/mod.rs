@@ -72,8 +72,8 @@ pub struct Inventory {
     /// The networks inside the cluster.
     #[schema(block, local, check = networking::is_consistent(machine_network, machine_network_ipv6))]
     networking: Networking,
-    /// A machine, labelled with its short or its full name. At most 5,000.
-    #[schema(block, local, max = 5000)]
+    /// A machine, labelled with its short or its full name. At most 2,500.
+    #[schema(block, local, max = 2500)]
     #[schema(check = host_checks::names(cluster_name, base_domain))]
     #[schema(check = host_checks::addresses(machine_network, machine_network_ipv6))]
     #[schema(check = host_checks::duplicates(gateway, load_balancer, load_balancer_ipv6))]
@@ -81,7 +81,7 @@ pub struct Inventory {
     host: Hosts,
     /// The machines as a map by name, in place of `host` blocks. Use it when they come from a variable or a resource,
     /// because the CLIs refuse a `dynamic` block whose labels do.
-    #[schema(local, max = 5000)]
+    #[schema(local, max = 2500)]
     #[schema(check = host_checks::names(cluster_name, base_domain))]
     #[schema(check = host_checks::addresses(machine_network, machine_network_ipv6))]
     #[schema(check = host_checks::duplicates(gateway, load_balancer, load_balancer_ipv6))]

@@ -68,7 +68,7 @@ fn each_mistake_has_an_error_that_names_its_cause() {
         (networking(json!({ "service_cidrs": ["172.0.0.0/11"] })), "no wider than a /12"),
         (networking(json!({ "service_cidrs": ["fd02::/112"] })), "has no machine network"),
         (networking(json!({ "cluster_cidrs": ["10.128.0.0/24"] })), "smaller than the /23"),
-        (workers(4999), "at most 5000"),
+        (workers(2499), "at most 2500"),
     ] {
         let errors = findings(changes, Severity::Error);
         assert!(errors.contains(cause), "{cause:?} is not in {errors:?}");
