@@ -48,8 +48,7 @@ fn overlapping_networks_fail_validation_and_are_both_named(cli: Cli) {
             (networking(r#"machine_cidrs = ["10.132.8.0/24"]"#), "machine_cidrs", &["10.132.8.0/24", "10.132.0.0/14"]),
             (networking(r#"machine_cidrs = ["172.16.0.0/12"]"#), "machine_cidrs", &["172.16.0.0/12", "172.31.0.0/16"]),
             (networking(r#"service_cidrs = ["10.133.0.0/16"]"#), "service_cidrs", &["10.133.0.0/16", "10.132.0.0/14"]),
-            // The error is about the default of service_cidrs, which has no line of its own.
-            (networking(r#"cluster_cidrs = ["172.28.0.0/14"]"#), "networking", &["172.28.0.0/14", "172.31.0.0/16"]),
+            (networking(r#"cluster_cidrs = ["172.28.0.0/14"]"#), "cluster_cidrs", &["172.28.0.0/14", "172.31.0.0/16"]),
             (networking(r#"machine_cidrs = ["fd00::/48", "fd00::/64"]"#), "machine_cidrs", &["fd00::/48", "fd00::/64"]),
             (networking(r#"cluster_cidrs = ["10.132.0.1/14"]"#), "cluster_cidrs", &["host bits"]),
         ],

@@ -10,7 +10,7 @@ mod versions;
 pub use access::Kubeconfig;
 pub use cluster::{
     Availability, HostedCluster, Status, Toleration, blocker, control_plane_namespace, fits_control_plane_namespace,
-    machine_cidrs_are_free, missing_class, service_cidrs_are_free,
+    missing_class, networks_are_disjoint,
 };
 pub use lookups::{AllClusters, OneCluster};
 pub use pool::NodePool;

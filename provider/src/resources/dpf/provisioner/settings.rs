@@ -4,7 +4,7 @@ use serde_json::Value as Json;
 use tfplugin::{Choice, Schema};
 
 use crate::kubernetes::{Key, Kind};
-use crate::resources::hosted::{machine_cidrs_are_free, service_cidrs_are_free};
+use crate::resources::hosted::networks_are_disjoint;
 use crate::values::{Cidr, DnsLabel, Labels, ObjectName};
 
 #[derive(Clone, Debug, Schema)]
@@ -38,6 +38,7 @@ pub struct ControlPlane {
 }
 
 #[derive(Clone, Debug, Schema)]
+#[schema(check = networks_are_disjoint)]
 pub struct Networking {
     /// The pods' network, as a list of one.
     #[schema(immutable, default = ["10.132.0.0/14"], min = 1, max = 1, at = "clusterNetwork[].cidr")]
@@ -47,11 +48,9 @@ pub struct Networking {
     host_prefix: Option<u8>,
     /// The Services' network, as a list of one.
     #[schema(immutable, default = ["172.31.0.0/16"], min = 1, max = 1, at = "serviceNetwork[].cidr")]
-    #[schema(check = service_cidrs_are_free(cluster_cidrs))]
     service_cidrs: Vec<Cidr>,
     /// The DPUs' network, as a list of one. By default, none is stated.
     #[schema(immutable, max = 1, at = "machineNetwork[].cidr")]
-    #[schema(check = machine_cidrs_are_free(cluster_cidrs, service_cidrs))]
     machine_cidrs: Vec<Cidr>,
 }
 

@@ -22,7 +22,7 @@ pub use checks::fits_control_plane_namespace;
 pub use preflight::missing_class;
 pub use readiness::blocker;
 use serde_json::Value as Json;
-pub use settings::{Availability, Toleration, disjoint_networks, machine_cidrs_are_free, service_cidrs_are_free};
+pub use settings::{Availability, Toleration, disjoint_networks, networks_are_disjoint};
 use settings::{Capability, ControlPlane, Etcd, Networking, Pause, WaitFor};
 pub use status::{Status, control_plane_namespace};
 use tfplugin::{Diagnostics, Draft, Result, Schema, Secret};

@@ -1,7 +1,8 @@
 //! A cluster's blocks and choices that are the same on every platform.
 
 use jiff::Timestamp;
-use tfplugin::{Choice, Schema};
+use tfplugin::schema::Field;
+use tfplugin::{Choice, Diagnostic, Diagnostics, Draft, Schema, Typed};
 
 use crate::resources::hosted::pool::{Effect, at_least};
 use crate::values::{Cidr, LabelKey, LabelValue, Labels, ObjectName, Quantity, text_type};
@@ -17,18 +18,16 @@ pub struct Etcd {
 }
 
 #[derive(Clone, Debug, Schema)]
+#[schema(check = networks_are_disjoint)]
 pub struct Networking {
     /// The pods' networks: one, or one for each IP family.
     #[schema(immutable, default = ["10.132.0.0/14"], min = 1, max = 2, at = "networking.clusterNetwork[].cidr")]
-    #[schema(check = |own: &Vec<Cidr>| disjoint_networks(own, &[]))]
     pub cluster_cidrs: Vec<Cidr>,
     /// The Services' networks.
     #[schema(immutable, default = ["172.31.0.0/16"], min = 1, max = 2, at = "networking.serviceNetwork[].cidr")]
-    #[schema(check = service_cidrs_are_free(cluster_cidrs))]
     pub service_cidrs: Vec<Cidr>,
     /// The nodes' networks.
     #[schema(immutable, max = 2, at = "networking.machineNetwork[].cidr")]
-    #[schema(check = machine_cidrs_are_free(cluster_cidrs, service_cidrs))]
     machine_cidrs: Vec<Cidr>,
     /// The network plugin. With `Other`, you install one.
     #[schema(immutable, default = "OVNKubernetes", at = "networking.networkType")]
@@ -50,12 +49,19 @@ pub fn disjoint_networks(own: &[Cidr], others: &[(&str, &[Cidr])]) -> Result<(),
     overlap.map_or(Ok(()), Err)
 }
 
-pub fn service_cidrs_are_free(own: &[Cidr], pods: &[Cidr]) -> Result<(), String> {
-    disjoint_networks(own, &[("`cluster_cidrs`", pods)])
-}
-
-pub fn machine_cidrs_are_free(own: &[Cidr], pods: &[Cidr], services: &[Cidr]) -> Result<(), String> {
-    disjoint_networks(own, &[("`cluster_cidrs`", pods), ("`service_cidrs`", services)])
+/// For a `networking` block, of any resource.
+pub fn networks_are_disjoint<T: Schema>(config: &Draft<T>) -> Diagnostics {
+    let mut fields: Vec<_> = T::block().fields.iter().filter(|field| field.name.ends_with("_cidrs")).collect();
+    // Defaults go first, so that the error is at a line that the user wrote.
+    fields.sort_by_key(|field| !config.value().get(field.name).is_null());
+    let networks =
+        |field: &Field| Vec::<Cidr>::decode(field.or_default(config.value().get(field.name))).unwrap_or_default();
+    let lists: Vec<_> = fields.iter().map(|field| (field.name, networks(field))).collect();
+    let problems = lists.iter().enumerate().filter_map(|(index, (name, own))| {
+        let earlier: Vec<_> = lists.iter().take(index).map(|(name, networks)| (*name, &networks[..])).collect();
+        Some(Diagnostic::invalid(disjoint_networks(own, &earlier).err()?).at(*name))
+    });
+    problems.collect()
 }
 
 fn needs_ovn(mtu: &Option<u16>, plugin: &NetworkType) -> Result<(), String> {
