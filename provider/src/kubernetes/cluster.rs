@@ -6,6 +6,7 @@ use std::time::Duration;
 use futures::future::try_join_all;
 use http::{Method, Request, header};
 use serde_json::{Value as Json, json};
+use tfplugin::Diagnostic;
 use tokio::time::timeout;
 
 use super::error::Refusal;
@@ -214,21 +215,31 @@ impl Cluster {
         }
     }
 
+    /// Objects that are served only in a version that the provider does not know still exist, so that is an error.
     async fn discover(&self, kind: Kind) -> Result<bool> {
         let read = async |path: String, member: &str| {
-            let call =
-                Call { method: Method::GET, path, kind, action: "discover the cluster's APIs".into(), body: None };
+            let action = "discover the cluster's APIs".into();
+            let call = Call { method: Method::GET, path, kind, action, body: None };
             let list = self.exchange(&call).await?.get_mut(member).and_then(Json::as_array_mut).map(std::mem::take);
             list.ok_or_else(|| self.unreachable("The server does not answer as a Kubernetes API server does."))
         };
-        let has_version = |group: &Json| {
-            let mut versions = find(group, "versions").as_array().into_iter().flatten();
-            versions.any(|version| find(version, "groupVersion") == kind.api_version)
-        };
-        if kind.group().is_some() && !read("/apis".to_owned(), "groups").await?.iter().any(has_version) {
-            return Ok(false);
+        let Some(group) = kind.group() else { return Ok(true) };
+        let groups = read("/apis".to_owned(), "groups").await?;
+        let listed = groups.iter().find(|it| find(it, "name") == group).and_then(|it| find(it, "versions").as_array());
+        let versions: Vec<_> =
+            listed.into_iter().flatten().filter_map(|it| find(it, "groupVersion").as_str()).collect();
+        let mut serving = Vec::new();
+        for version in versions {
+            let resources = read(format!("/apis/{version}"), "resources").await?;
+            serving.extend(resources.iter().any(|served| find(served, "name") == kind.plural).then_some(version));
         }
-        Ok(read(kind.group_path(), "resources").await?.iter().any(|served| find(served, "name") == kind.plural))
+        if serving.is_empty() || serving.iter().any(|it| *it == kind.api_version || Some(*it) == kind.older_version) {
+            return Ok(serving.contains(&kind.api_version));
+        }
+        let (name, wanted, serving) = (kind.name, kind.api_version, serving.join(", "));
+        let detail =
+            format!("The cluster serves {name} as {serving}, and this release of the provider needs {wanted}.");
+        Err(ApiError::Settings(Diagnostic::error("Unsupported API version", detail)))
     }
 
     async fn exchange(&self, call: &Call<'_>) -> Result<Json> {

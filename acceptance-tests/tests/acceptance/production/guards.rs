@@ -1,6 +1,7 @@
 //! No sequence deletes a cluster that nobody asked to delete.
 
 use acceptance_tests::*;
+use sandbox::proxy::Fault;
 
 use super::{assert_nothing_is_left, fingerprint};
 use crate::hcl::{CLUSTER, WORKERS, cluster};
@@ -115,6 +116,31 @@ fn state_is_not_refreshed_against_another_cluster() {
             "provider \"hcp\" {\n allow_cluster_change = true\n kubernetes { config_path = local.kubeconfig }\n}";
         assert_eq!(test.config(cluster("") + lifted).plan().actions(), [format!("create {CLUSTER}")]);
     }
+}
+
+#[test]
+fn only_the_api_servers_own_not_found_means_gone() {
+    let test = Test::on(Cli::Terraform, Sandbox::bare().unwrap());
+    let path = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
+    let version = |name| {
+        let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+        json!({"name": name, "served": true, "storage": name == "v2", "schema": schema})
+    };
+    let names = json!({"kind": "HostedCluster", "plural": "hostedclusters"});
+    let spec = json!({"group": HOSTED_CLUSTER.group(), "names": names, "scope": "Namespaced", "versions": [version("v1beta1"), version("v2")]});
+    let name = format!("hostedclusters.{}", HOSTED_CLUSTER.group());
+    test.sandbox().request("POST".parse().unwrap(), path, &json!({"metadata": {"name": name}, "spec": spec})).unwrap();
+    let proxy = test.proxy();
+    test.config(cluster("wait_for = \"none\"")).apply();
+
+    proxy.inject(Fault::Status(404), usize::MAX, |request| request.path.contains("/hostedclusters/"));
+    test.plan_fails().assert_error(&["read HostedCluster", "404"]);
+    proxy.clear_faults();
+
+    let later = json!({"spec": {"versions": [version("v2")]}});
+    test.sandbox().request("PATCH".parse().unwrap(), &format!("{path}/{name}"), &later).unwrap();
+    eventually("the old version is withdrawn", || !test.exists(HOSTED_CLUSTER, "hc"));
+    test.plan_fails().assert_error(&["hypershift.openshift.io/v2", "needs hypershift.openshift.io/v1beta1"]);
 }
 
 on_both_clis!(
