@@ -9,7 +9,7 @@ PYTHON ?= python3
 FETCH = $(PYTHON) scripts/fetch_tools.py
 TARGET = $(or $(CARGO_TARGET_DIR),target)
 
-.PHONY: demo test sandbox install bench tools build release
+.PHONY: demo test soak states sandbox install bench tools build release
 
 # Creates a hosted cluster in a sandbox and destroys it. CLI=tofu uses OpenTofu.
 demo: build
@@ -19,6 +19,15 @@ demo: build
 # TESTS=<part of a name> runs some of the tests.
 test: build tools
 	cargo test --workspace --no-fail-fast -- $(TESTS)
+
+# The fault tests in full, and the parsers' properties on many more cases. See docs/guides/fault-testing.md.
+soak: build tools
+	PROPTEST_CASES=50000 PROPTEST_RNG_SEED=$(or $(HCP_SEED),1) cargo test --workspace --lib
+	HCP_SOAK=1 RUST_TEST_THREADS=2 cargo test --workspace --test acceptance -- faults::$(if $(STACK),stacks::$(STACK))
+
+# Records this version's state files, which every later one must open.
+states: build tools
+	cargo test --workspace --test acceptance -- --ignored faults::states::record
 
 # Keeps a sandbox up until Ctrl-C.
 sandbox: build

@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::ops::Deref;
+use std::process::Command;
 
 use sandbox::Object;
 use serde_json::Value;
@@ -52,6 +53,16 @@ impl<'a> Plan<'a> {
     /// The plan as people read it.
     pub fn text(&self) -> String {
         self.workspace.run(&["show", "-no-color", &self.file]).expect_success().stdout
+    }
+
+    /// All that the plan file holds. It is a zip archive, so searching it as it is would find nothing.
+    pub fn unpacked(&self) -> String {
+        let script = "import sys, zipfile; z = zipfile.ZipFile(sys.argv[1]); sys.stdout.buffer.writelines(map(z.read, z.namelist()))";
+        let output =
+            Command::new("python3").args(["-c", script]).arg(self.workspace.path(&self.file)).output().unwrap();
+        let text = String::from_utf8_lossy(&output.stdout).into_owned();
+        assert!(text.contains(crate::PROVIDER_SOURCE), "the plan was not unpacked");
+        text
     }
 
     /// The output of `show -json`.

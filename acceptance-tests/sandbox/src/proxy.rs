@@ -48,6 +48,8 @@ pub enum Fault {
     Refuse,
     /// Passes the request on, then hangs up in place of the reply.
     DropReply,
+    /// Passes the request on, and never replies. [`Proxy::held_replies`] counts it once it has taken effect.
+    HoldReply,
     /// Answers with this status, such as 429, 500 or 410, without passing the request on.
     Status(u16),
 }
@@ -64,6 +66,7 @@ struct State {
     /// How many of them `take_requests` has handed out.
     taken: usize,
     rules: Vec<Rule>,
+    held: usize,
     latency: Duration,
     open_watches: CancellationToken,
 }
@@ -112,6 +115,10 @@ impl Proxy {
     /// Meets the next `times` requests that `applies` picks with `fault`. `usize::MAX` is for good.
     pub fn inject(&self, fault: Fault, times: usize, applies: impl FnMut(&Request) -> bool + Send + 'static) {
         self.state.lock().unwrap().rules.push(Rule { fault, remaining: times, applies: Box::new(applies) });
+    }
+
+    pub fn held_replies(&self) -> usize {
+        self.state.lock().unwrap().held
     }
 
     pub fn clear_faults(&self) {
@@ -175,6 +182,11 @@ async fn handle(request: https::Request, upstream: kube::Client, state: Arc<Mute
         Some(Fault::DropReply) => {
             upstream.send(request).await?;
             bail!("reply dropped")
+        }
+        Some(Fault::HoldReply) => {
+            upstream.send(request).await?;
+            state.lock().unwrap().held += 1;
+            std::future::pending().await
         }
     };
     state.lock().unwrap().requests[index].status = Some(response.status().as_u16());

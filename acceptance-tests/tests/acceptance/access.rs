@@ -101,7 +101,7 @@ fn other_providers_configure_a_cluster_in_the_apply_that_creates_it(cli: Cli) {
     // Now that the cluster exists, the plan opens the kubeconfig too.
     test.config(kubeconfig(false) + GUEST_PROVIDER + RELEASE + COPY_OF_OUTPUTS);
     let plan = test.plan();
-    test.assert_no_secrets("a plan file", &crate::secrets::unzipped(&test, &plan));
+    test.assert_no_secrets("a plan file", &plan.unpacked());
     let log = test.read("trace.log");
     assert!(log.contains("OpenEphemeralResource"), "the log does not cover the kubeconfig");
     test.assert_no_secrets("the trace log", &log);

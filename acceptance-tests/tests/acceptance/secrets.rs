@@ -1,7 +1,5 @@
 //! No secret reaches the state, a plan file, the output or a log.
 
-use std::process::Command;
-
 use acceptance_tests::*;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use sandbox::Webhook;
@@ -16,15 +14,6 @@ fn traced_cluster(cli: Cli) -> Test {
     test.env("TF_VAR_kubeconfig", test.sandbox().admin().kubeconfig());
     test.env("TF_LOG", "trace").env("TF_LOG_PATH", test.path("trace.log"));
     test
-}
-
-/// A plan file is a zip archive, so searching it as it is would find nothing.
-pub fn unzipped(test: &Test, plan: &Plan) -> String {
-    let script = "import sys, zipfile; z = zipfile.ZipFile(sys.argv[1]); sys.stdout.buffer.writelines(map(z.read, z.namelist()))";
-    let output = Command::new("python3").args(["-c", script]).arg(test.path(plan.file())).output().unwrap();
-    let text = String::from_utf8_lossy(&output.stdout).into_owned();
-    assert!(text.contains("hcp_hosted_cluster"), "the plan was not unpacked");
-    text
 }
 
 fn the_pull_secret_rotates_in_place_and_shows_nowhere(cli: Cli) {
@@ -53,7 +42,7 @@ fn the_pull_secret_rotates_in_place_and_shows_nowhere(cli: Cli) {
     assert_eq!(stored(), pull_secret("second").into_bytes());
 
     for plan in [creation, rotation] {
-        test.assert_no_secrets("a plan file", &unzipped(&test, &plan));
+        test.assert_no_secrets("a plan file", &plan.unpacked());
     }
     test.destroy();
     let log = test.read("trace.log");

@@ -1,14 +1,15 @@
 //! What every parser must do, whatever it is given.
 
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed, TestRunner};
+use proptest::test_runner::{Config, RngSeed, TestRunner, contextualize_config};
 use tfplugin::Text;
 
 use super::*;
 
-/// A seeded runner, so that a failure repeats.
+/// A seeded runner, so that a failure repeats. `make soak` sets the seed and the number of cases by proptest's variables.
 pub fn runner() -> TestRunner {
-    TestRunner::new(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })
+    let config = Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
+    TestRunner::new(contextualize_config(config))
 }
 
 /// Parsing never panics, and a canonical spelling parses to itself. `nearly_valid` is a regular expression.
@@ -48,6 +49,9 @@ fn every_canonical_spelling_is_stable() {
         r" ?[a-z.]{0,6}(:5000)?/[a-z]{0,4}(:4\.[0-9]{1,2}\.[0-9](-multi)?)?\n?",
     );
     canonical_spelling_is_stable::<Document>(r#"[a-c]: (\{[a-c]: [0-9]{1,22}\}|\[no, "x", 1\.5\]|~|\{)\r?\n"#);
+    canonical_spelling_is_stable::<SshPublicKey>(
+        r"(#.{0,4}\r?\n)?( ?ssh-ed25519[ \t]AAAAC3NzaC1lZDI1NTE5[A-Za-z0-9=]{0,4}( .{0,4})?\r?\n?){1,2}",
+    );
     canonical_spelling_is_stable::<PullSecret>(
         r#"\{"auths": ?\{("[a-z.]{0,5}": \{"auth": "[a-zA-Z=]{0,8}"\})?\}\}?\r?\n?"#,
     );

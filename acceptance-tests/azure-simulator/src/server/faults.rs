@@ -16,11 +16,26 @@ pub struct Match {
     service: Option<Service>,
     methods: &'static [&'static str],
     path: Option<Regex>,
+    condition: Option<Condition>,
+}
+
+#[derive(Clone)]
+struct Condition(Arc<dyn Fn(&Exchange) -> bool + Send + Sync>);
+
+impl std::fmt::Debug for Condition {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str("a condition")
+    }
 }
 
 impl Match {
     pub fn any() -> Self {
         Self::default()
+    }
+
+    /// The requests that `holds` picks. An injection asks it once for each.
+    pub fn when(holds: impl Fn(&Exchange) -> bool + Send + Sync + 'static) -> Self {
+        Self { condition: Some(Condition(Arc::new(holds))), ..Self::any() }
     }
 
     pub fn service(service: Service) -> Self {
@@ -66,6 +81,7 @@ impl Match {
         self.service.is_none_or(|service| service == exchange.service)
             && (self.methods.is_empty() || self.methods.contains(&exchange.method.as_str()))
             && self.path.as_ref().is_none_or(|path| path.is_match(exchange.url.path()))
+            && self.condition.as_ref().is_none_or(|condition| condition.0(exchange))
     }
 }
 

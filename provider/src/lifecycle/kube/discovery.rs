@@ -82,3 +82,28 @@ fn describe<R: KubeResource>(main: &Object) -> Imported<R> {
     R::read_rest(&mut inputs, None, main, &Snapshot::from_iter([main.clone()]));
     Imported { id: main.key.id(), inputs }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::kubernetes::{NAMESPACE, SECRET};
+    use crate::values::properties::runner;
+
+    #[test]
+    fn an_import_id_names_one_object_and_parses_back_to_it() {
+        let property = |(id, kind): (String, Kind)| {
+            if let Ok(key) = parse_id(kind, &id) {
+                let is_one_step =
+                    |name: &String| !name.is_empty() && !name.starts_with('.') && !name.contains(['/', '?', '%']);
+                prop_assert!(key.namespace.iter().chain([&key.name]).all(is_one_step));
+                prop_assert_eq!(key.namespace.is_some(), kind.namespaced);
+                prop_assert!(parse_id(kind, &key.id()) == Ok(key));
+            }
+            Ok(())
+        };
+        let ids = prop_oneof![any::<String>(), "[a-b.]{0,3}(/[a-bA.?%-]{0,3}){0,2}"];
+        runner().run(&(ids, prop::sample::select(vec![NAMESPACE, SECRET])), property).unwrap();
+    }
+}

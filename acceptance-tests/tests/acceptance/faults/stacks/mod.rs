@@ -1,0 +1,151 @@
+//! The configurations that faults are tried on. Between them they have every resource and every write-only input.
+
+use acceptance_tests::azure::Azure;
+use acceptance_tests::*;
+use sandbox::stand_ins::{self, OPENSHIFT, STANDARD};
+use sandbox::{Kind, StandIn, paths};
+
+use super::trap::Fault;
+
+pub struct Stack {
+    /// Its configuration is `<name>.tf`, beside this file.
+    pub name: &'static str,
+    /// The changes that `var.with` switches on.
+    pub edits: &'static [&'static str],
+    /// Merge patches that somebody else might send to its objects.
+    pub outside_changes: &'static [(Kind, &'static str)],
+    /// The faults of which `make test` runs one trial each.
+    pub quick_faults: &'static [Fault],
+    /// Gives what the stack needs to exist already.
+    pub prepare: fn(Cli) -> (Test, Option<Azure>),
+}
+
+fn read_configuration(name: &str) -> String {
+    let folder = paths::repository().join("acceptance-tests/tests/acceptance/faults/stacks");
+    std::fs::read_to_string(folder.join(format!("{name}.tf"))).unwrap()
+}
+
+/// The values of the secret variables, each in its canonical spelling.
+pub fn secrets(test: &Test) -> Vec<(&'static str, String)> {
+    vec![
+        ("pull_secret", pull_secret("first")),
+        ("other_pull_secret", pull_secret("second")),
+        ("password", format!("{SECRET_MARKER}-password")),
+        ("admin_kubeconfig", format!("{}\n", test.sandbox().admin().kubeconfig().trim_end())),
+    ]
+}
+
+pub fn set_secrets(test: &Test) {
+    for (name, value) in secrets(test) {
+        test.env(&format!("TF_VAR_{name}"), value);
+    }
+}
+
+impl Stack {
+    pub fn hcl(&self) -> String {
+        read_configuration(self.name)
+    }
+
+    pub fn configure(&self, test: &Test) {
+        set_secrets(test);
+        test.config(format!("{}\n{}", read_configuration("variables"), self.hcl()));
+        self.edit(test, &[]);
+    }
+
+    pub fn edit(&self, test: &Test, edits: &[&str]) {
+        let with = Value::from_iter(self.edits.iter().map(|edit| (*edit, edits.contains(edit))));
+        test.write("terraform.tfvars.json", json!({"with": with}).to_string());
+    }
+}
+
+/// For a stack with cluster-wide objects.
+fn on_own_cluster(cli: Cli, stand_ins: &[StandIn]) -> Test {
+    let sandbox = Sandbox::bare().unwrap();
+    stand_ins.iter().for_each(|stand_in| sandbox.install(stand_in).unwrap());
+    Test::on(cli, sandbox)
+}
+
+const KUBEVIRT: Stack = Stack {
+    name: "kubevirt",
+    edits: &["upgrade", "rotation", "ssh_key", "other_pool", "autoscaling", "labels"],
+    outside_changes: &[
+        (NODE_POOL, r#"{"spec": {"replicas": 7, "autoScaling": null}}"#),
+        (NODE_POOL, r#"{"spec": {"management": {"autoRepair": true}}}"#),
+        (HOSTED_CLUSTER, r#"{"spec": {"infrastructureAvailabilityPolicy": "HighlyAvailable"}}"#),
+    ],
+    quick_faults: &[Fault::Lost, Fault::Killed, Fault::Denied],
+    prepare: |cli| (Test::new(cli), None),
+};
+
+const METALLB_STACK: Stack = Stack {
+    name: "metallb",
+    edits: &["bgp", "wider", "no_password", "no_bfd", "labels"],
+    outside_changes: &[
+        (IP_ADDRESS_POOL, r#"{"spec": {"autoAssign": false}}"#),
+        (L2_ADVERTISEMENT, r#"{"spec": {"ipAddressPools": ["another"]}}"#),
+        (BGP_PEER, r#"{"spec": {"peerASN": 64999}}"#),
+        (BFD_PROFILE, r#"{"spec": {"receiveInterval": 999}}"#),
+        (SECRET, r#"{"data": {"password": "b3RoZXI="}}"#),
+    ],
+    quick_faults: &[Fault::Refused, Fault::Status429, Fault::Status500, Fault::Interrupted],
+    prepare: |cli| (Test::new(cli), None),
+};
+
+const PLATFORM: Stack = Stack {
+    name: "platform",
+    edits: &["upgrade", "labels"],
+    outside_changes: &[(STORAGE_CLASS, r#"{"allowVolumeExpansion": false}"#)],
+    quick_faults: &[],
+    prepare: |cli| (on_own_cluster(cli, OPENSHIFT), None),
+};
+
+const HUB: Stack = Stack {
+    name: "hub",
+    edits: &["labels"],
+    outside_changes: &[],
+    quick_faults: &[],
+    prepare: |cli| (on_own_cluster(cli, OPENSHIFT), None),
+};
+
+const DPF: Stack = Stack {
+    name: "dpf",
+    edits: &["rotation", "labels"],
+    outside_changes: &[(DPU_CLUSTER, r#"{"spec": {"maxNodes": 3}}"#)],
+    quick_faults: &[],
+    prepare: |cli| {
+        use stand_ins::dpf::{CHART, OPERATOR, deployment};
+        let test = on_own_cluster(cli, STANDARD);
+        [OPERATOR, CHART].iter().for_each(|stand_in| test.sandbox().install(stand_in).unwrap());
+        test.create(DPU_DEPLOYMENT, "dpudeployment", deployment());
+        (test, None)
+    },
+};
+
+/// Lists the stacks, and gives each its tests. Those with no quick faults run in a soak only.
+macro_rules! stacks {
+    ($($name:ident: $stack:ident),+) => {
+        pub const ALL: &[&Stack] = &[$(&$stack),+];
+
+        $(mod $name {
+            use crate::faults::{is_soak, sequences, sweep};
+
+            #[test]
+            fn converges_whichever_request_fails() {
+                if is_soak() || !super::$stack.quick_faults.is_empty() {
+                    return sweep::sweep(&super::$stack);
+                }
+                acceptance_tests::report_skipped("it is part of `make soak`");
+            }
+
+            #[test]
+            fn converges_after_any_sequence() {
+                if is_soak() || !super::$stack.quick_faults.is_empty() {
+                    return sequences::sequences(&super::$stack);
+                }
+                acceptance_tests::report_skipped("it is part of `make soak`");
+            }
+        })+
+    };
+}
+
+stacks!(kubevirt: KUBEVIRT, metallb: METALLB_STACK, platform: PLATFORM, hub: HUB, dpf: DPF);
