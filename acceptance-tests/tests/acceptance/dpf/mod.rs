@@ -1,4 +1,5 @@
-//! Hosted clusters for DPUs. On the shared sandbox, the operator's Config stays as its chart made it.
+//! Hosted clusters for DPUs. On the shared sandbox, the operator's Config stays as its chart made it, and MetalLB runs
+//! where the operator expects it.
 
 mod lifecycle;
 mod runbook;
@@ -6,8 +7,9 @@ mod stalls;
 
 use acceptance_tests::*;
 use sandbox::Key;
-use sandbox::stand_ins::dpf;
+use sandbox::stand_ins::{dpf, metallb};
 
+const POOL_NAMESPACE: &str = "openshift-operators";
 const SSH_KEY: &str = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAECAwQFBgcICQoLDA0ODxAREhMUFRYXGBkaGxwdHh8g me@host";
 
 /// A test whose DPF objects are in the namespace `<namespace>-dpf`, which has a DPUDeployment.
@@ -15,6 +17,9 @@ fn with_dpf(cli: Cli) -> Test {
     let test = Test::new(cli);
     let (sandbox, deployment) = (test.sandbox(), dpf_key(&test, DPU_DEPLOYMENT, "dpudeployment"));
     [dpf::OPERATOR, dpf::CHART].iter().for_each(|stand_in| sandbox.install(stand_in).unwrap());
+    sandbox.create_if_absent(&NAMESPACE.key("", POOL_NAMESPACE).object(json!({}))).unwrap();
+    test.patch(NAMESPACE, POOL_NAMESPACE, json!({"metadata": {"labels": {metallb::INSTALLED_LABEL: "true"}}}));
+    sandbox.create_if_absent(&METALLB.key(POOL_NAMESPACE, "metallb").object(json!({}))).unwrap();
     test.create(NAMESPACE, &deployment.namespace, json!({}));
     sandbox.create(&deployment.object(dpf::deployment())).unwrap();
     test

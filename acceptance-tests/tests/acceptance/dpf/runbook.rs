@@ -1,16 +1,14 @@
 use acceptance_tests::*;
 use sandbox::paths;
-use sandbox::stand_ins::{dpf, garbage_collector, namespaces, olm};
+use sandbox::stand_ins::{OPENSHIFT, dpf};
 
-use super::{SSH_KEY, import};
+use super::{SSH_KEY, import, provisioner};
 
 /// Helm installs an empty chart. When its namespace appears, the sandbox supplies what the real one holds.
 fn the_example_takes_a_bare_cluster_to_dpu_services_and_back(cli: Cli) {
     let test = Test::on(cli, Sandbox::bare().unwrap());
     let sandbox = test.sandbox();
-    [garbage_collector::STAND_IN, namespaces::STAND_IN, olm::STAND_IN]
-        .iter()
-        .for_each(|it| sandbox.install(it).unwrap());
+    OPENSHIFT.iter().for_each(|it| sandbox.install(it).unwrap());
     test.require_provider("helm").copy_configuration(&paths::repository().join("examples/dpf"));
     test.write("chart/Chart.yaml", "apiVersion: v2\nname: empty\nversion: 1.0.0\n");
     let variables = json!({
@@ -29,8 +27,8 @@ fn the_example_takes_a_bare_cluster_to_dpu_services_and_back(cli: Cli) {
     assert!(outcome.warnings().is_empty(), "{outcome}");
 
     let get = |kind: sandbox::Kind, namespace, name| sandbox.get(&kind.key(namespace, name)).unwrap();
-    let provisioner = get(DPF_PROVISIONER, "clusters", "dpf-hosted").unwrap();
-    assert_eq!((provisioner.text("/status/phase"), provisioner.text("/spec/virtualIP")), ("Ready", "192.0.2.200"));
+    let live = get(DPF_PROVISIONER, "clusters", "dpf-hosted").unwrap();
+    assert_eq!((live.text("/status/phase"), live.text("/spec/virtualIP")), ("Ready", "192.0.2.200"));
     let dpu_cluster = get(DPU_CLUSTER, dpf::NAMESPACE_OF_OPERATOR, "dpf-hosted").unwrap();
     assert_eq!(
         dpu_cluster["spec"],
@@ -50,7 +48,13 @@ fn the_example_takes_a_bare_cluster_to_dpu_services_and_back(cli: Cli) {
     test.sibling().config(import("dpf_provisioner_config.this", "default") + settings).apply();
     assert_eq!(test.get(DPF_PROVISIONER_CONFIG, "default")["spec"], config["spec"]);
 
+    // With the operator's own pools, a second provisioner would stall. Without the Config, everything would.
+    let second = test.sibling();
+    second.config(provisioner("second", &["virtual_ip = \"192.0.2.201\""]));
+    test.patch(DPF_PROVISIONER_CONFIG, "default", json!({"spec": {"disableMetalLB": false}}));
+    second.apply_fails().assert_error_at("virtual_ip", &["openshift-operators", "disable_metallb"]);
     test.delete(DPF_PROVISIONER_CONFIG, "default");
+    second.apply_fails().assert_error(&["operator is idle", "DPFHCPProvisionerConfig"]);
     test.destroy_fails().assert_error(&["would hang", "DPFHCPProvisionerConfig"]);
     test.create(DPF_PROVISIONER_CONFIG, "default", json!({"spec": config["spec"]}));
     test.destroy();

@@ -1,4 +1,5 @@
 use acceptance_tests::*;
+use sandbox::stand_ins::hypershift::step;
 
 use super::{address_of, balanced_service};
 
@@ -107,6 +108,35 @@ fn an_import_takes_nothing_from_other_pools_or_from_an_operator(cli: Cli) {
     test.config(imported("api", "@.2", "")).apply();
     test.destroy();
     assert_eq!(test.get(L2_ADVERTISEMENT, "api")["spec"]["ipAddressPools"], json!(["api", "dpu"]));
+}
+
+/// Nothing orders the two deletions, and the Service goes only at the end of the cluster's.
+#[test]
+fn a_destroy_waits_for_the_api_service_of_a_cluster_that_is_being_deleted() {
+    let test = Test::new(Cli::Terraform);
+    let cluster = r#"resource "hcp_hosted_cluster" "hc" {
+        name           = "hc"
+        namespace      = local.namespace
+        release_image  = local.release_image
+        pull_secret_wo = var.pull_secret
+        kubevirt {}
+    }"#;
+    test.config(pool("api", "@.8", "") + cluster).apply();
+    let (sandbox, api) = (test.sandbox(), SERVICE.key(&format!("{}-hc", test.namespace), "kube-apiserver"));
+    sandbox.create(&api.object(json!({"spec": {"type": "LoadBalancer", "ports": [{"port": 6443}]}}))).unwrap();
+    eventually("the API has an address", || !address_of(&sandbox.get(&api).unwrap().unwrap()).is_empty());
+
+    let operator = test.script(HOSTED_CLUSTER, "hc");
+    operator.hold(step::TEARDOWN);
+    test.delete(HOSTED_CLUSTER, "hc");
+    let mut run = test.start_destroy();
+    eventually("the pool's deletion begins", || run.stdout().contains("metallb_pool.api: Destroying"));
+    // Longer than the grace period, after which a Service that stays would have ended the run.
+    run.assert_runs_for(std::time::Duration::from_secs(2));
+    assert!(test.exists(IP_ADDRESS_POOL, "api"));
+    operator.release(step::TEARDOWN);
+    run.finish().expect_success();
+    assert!(!test.exists(IP_ADDRESS_POOL, "api"));
 }
 
 on_both_clis!(
