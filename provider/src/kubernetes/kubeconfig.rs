@@ -93,6 +93,9 @@ fn merge_files(paths: &[PathBuf]) -> Result<Kubeconfig, String> {
 
 fn select(kubeconfig: Kubeconfig, context: Option<&str>) -> Result<(Cluster, AuthInfo), String> {
     let Kubeconfig { contexts, clusters, auth_infos, current_context, .. } = kubeconfig;
+    if contexts.is_empty() {
+        return Err("the kubeconfig is empty, or lists no context".to_owned());
+    }
     let name =
         context.or(current_context.as_deref()).ok_or("the kubeconfig has no current-context; set config_context")?;
     let Some(context) = contexts.iter().find(|named| named.name == name).and_then(|named| named.context.as_ref())

@@ -15,7 +15,7 @@ pub fn clean_text(text: &str) -> Result<String, String> {
     if text.len() > MAX_BYTES {
         return Err("it is larger than 1 MiB, the most that Kubernetes stores in one object".to_owned());
     }
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 fn public_text(text: &str) -> Result<String, String> {
@@ -99,9 +99,13 @@ mod tests {
 
     fn assert_saving_changes_nothing<T: Text>(clean: &str) {
         let expected = spelling::<T>(clean).unwrap();
-        for saved in
-            [clean.replace('\n', "\r\n"), format!("\u{feff}{clean}"), format!("{clean}\n\n"), clean.trim().to_owned()]
-        {
+        for saved in [
+            clean.replace('\n', "\r\n"),
+            clean.replace('\n', "\r"),
+            format!("\u{feff}{clean}"),
+            format!("{clean}\n\n"),
+            clean.trim().to_owned(),
+        ] {
             assert_eq!(spelling::<T>(&saved).as_ref(), Ok(&expected), "{saved:?}");
         }
     }
