@@ -14,14 +14,19 @@ pub const OWNER: &str = "terraform-provider-hcp/owner";
 
 pub struct Inventory {
     namespace: String,
+    /// The password that the installer made, which a second run of it would change.
+    installation: Option<String>,
     pub objects: Vec<Value>,
     pub azure: BTreeMap<String, Value>,
 }
 
-/// The kind that a request's path names, and its namespace. Namespaces themselves are never deleted, and so left out.
+/// The kind that a request's path names, and its namespace. The provider never deletes a namespace or a
+/// certificate request, so those are left out.
 pub fn collection(path: &str) -> Option<(Kind, String)> {
     let namespace = path.split_once("/namespaces/").and_then(|(_, rest)| rest.split('/').next()).unwrap_or_default();
-    let kind = kinds::ALL.iter().find(|kind| **kind != NAMESPACE && path.starts_with(&kind.path(namespace)))?;
+    let kind = kinds::ALL.iter().find(|kind| {
+        ![NAMESPACE, CERTIFICATE_SIGNING_REQUEST].contains(kind) && path.starts_with(&kind.path(namespace))
+    })?;
     Some((*kind, namespace.into()))
 }
 
@@ -34,6 +39,7 @@ impl Inventory {
         };
         Self {
             namespace: test.namespace.clone(),
+            installation: std::fs::read_to_string(test.path("install/auth/kubeadmin-password")).ok(),
             objects: collections.iter().flat_map(list).collect(),
             azure: azure.map(|azure| azure.snapshot().0).unwrap_or_default(),
         }
@@ -68,13 +74,13 @@ impl Inventory {
     /// left out: nothing has used them.
     pub fn identities(&self) -> BTreeMap<String, Value> {
         let is_used = |part: &&Value| {
-            let owner = part.annotation(OWNER);
-            !owner.contains(' ')
-                || self.objects.iter().any(|it| owner.starts_with(it.text("/kind")) && owner.ends_with(it.name()))
+            let (kind, name) = part.annotation(OWNER).split_once(' ').unwrap_or_default();
+            let is_owner = |it: &Value| it["kind"] == kind && name.ends_with(it.name());
+            kinds::ALL.iter().all(|it| it.name != kind) || self.objects.iter().any(is_owner)
         };
         let objects = self.marked().filter(is_used).map(|it| (it.key().to_string(), json!([it.uid(), keys_in(it)])));
         let azure = self.azure.iter().map(|(id, body)| (id.clone(), body["properties"]["principalId"].clone()));
-        objects.chain(azure).collect()
+        objects.chain(azure).chain(self.installation.clone().map(|it| ("the installation".into(), it.into()))).collect()
     }
 
     /// The generated keys, in base64.

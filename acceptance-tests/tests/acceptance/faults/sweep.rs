@@ -44,7 +44,10 @@ pub fn sweep(stack: &'static Stack) {
     let reference = Reference::record(stack, Cli::BOTH[random.usize(..2)]);
     report(&format!("{}: requests in {PHASES:?}: {:?}", stack.name, reference.requests.each_ref().map(Vec::len)));
     let mut trials = reference.trials(&mut random);
-    if !is_soak() {
+    if let Ok(chosen) = std::env::var("HCP_FAULTS") {
+        trials.retain(|trial| chosen.split(',').any(|name| name == format!("{:?}", trial.fault)));
+        assert!(!trials.is_empty(), "HCP_FAULTS names none of {:?} and {:?}", Fault::PASSING, Fault::FATAL);
+    } else if !is_soak() {
         let mut wanted = stack.quick_faults.to_vec();
         trials.retain(|trial| wanted.extract_if(.., |fault| *fault == trial.fault).count() > 0);
     }
@@ -58,6 +61,7 @@ impl Reference {
     fn record(stack: &'static Stack, cli: Cli) -> Self {
         let mut site = Site::new(stack, cli);
         site.test.env("TF_LOG", "trace");
+        let before = site.inventory().azure;
         let mut apply = |edits| {
             stack.edit(&site.test, edits);
             let plan = site.test.plan().unpacked();
@@ -71,6 +75,7 @@ impl Reference {
         let destroy = site.run_undisturbed(Command::Destroy);
         destroy.outcome.expect_success();
         eventually("nothing of the provider's is left", || site.inventory().marked().next().is_none());
+        assert_eq!(Vec::from_iter(site.inventory().azure.keys()), Vec::from_iter(before.keys()));
         let remains = site.inventory().remains();
         Self { requests: [create.0, update.0, destroy.requests], outlines: [create.1, update.1], remains }
     }

@@ -31,7 +31,7 @@ fn numbered(subnet: &str, settings: &str, hosts: &[(&str, &str, u8)]) -> String 
 }
 
 /// Puts the installer's stand-in first in the test's `PATH`. It logs its commands to `installer.log`.
-fn provide_installer(test: &Test) {
+pub fn provide_installer(test: &Test) {
     test.link("bin/openshift-install", &debug_provider().with_file_name("openshift-install-stand-in"));
     let inherited = env::var_os("PATH").unwrap_or_default();
     test.env("PATH", env::join_paths([test.path("bin")].into_iter().chain(env::split_paths(&inherited))).unwrap());

@@ -121,6 +121,32 @@ const DPF: Stack = Stack {
     },
 };
 
+/// The machines have booted, and the workers wait for their certificates.
+const UPI: Stack = Stack {
+    name: "upi",
+    edits: &["other_pool", "labels"],
+    outside_changes: &[(PREPROVISIONED_INVENTORY, r#"{"spec": {"sshConfig": {"user": "another"}}}"#)],
+    quick_faults: &[],
+    prepare: |cli| {
+        use stand_ins::upi::{installation, kubelet, registry};
+        let test = on_own_cluster(cli, &[kubelet::STAND_IN, registry::STAND_IN]);
+        let cluster = test.sandbox();
+        crate::upi::provide_installer(&test);
+        cluster.install_crds(&[PREPROVISIONED_INVENTORY]).unwrap();
+        for milestone in [installation::finish_bootstrap, installation::remove_bootstrap_member, installation::complete]
+        {
+            milestone(cluster).unwrap();
+        }
+        for number in 1..=3 {
+            kubelet::register(cluster, &format!("cp-{number}.okd.example.test")).unwrap();
+        }
+        for number in 1..=2 {
+            kubelet::boot(cluster, &format!("worker-{number}"), &format!("127.0.10.2{number}")).unwrap();
+        }
+        (test, None)
+    },
+};
+
 /// Lists the stacks, and gives each its tests. Those with no quick faults run in a soak only.
 macro_rules! stacks {
     ($($name:ident: $stack:ident),+) => {
@@ -148,4 +174,4 @@ macro_rules! stacks {
     };
 }
 
-stacks!(kubevirt: KUBEVIRT, metallb: METALLB_STACK, platform: PLATFORM, hub: HUB, dpf: DPF);
+stacks!(kubevirt: KUBEVIRT, metallb: METALLB_STACK, platform: PLATFORM, hub: HUB, dpf: DPF, upi: UPI);
