@@ -230,7 +230,14 @@ impl Cluster {
             listed.into_iter().flatten().filter_map(|it| find(it, "groupVersion").as_str()).collect();
         let mut serving = Vec::new();
         for version in versions {
-            let resources = read(format!("/apis/{version}"), "resources").await?;
+            let resources = match read(format!("/apis/{version}"), "resources").await {
+                // A group is listed from the moment that its first CRD is created, and answers once that is established.
+                Err(error) if error.code() == Some(404) => {
+                    let message = format!("The cluster lists {version}, and does not serve it yet.");
+                    return Err(ApiError::Unreachable { message, retry: Retry::WithBackoff });
+                }
+                resources => resources?,
+            };
             serving.extend(resources.iter().any(|served| find(served, "name") == kind.plural).then_some(version));
         }
         if serving.is_empty() || serving.iter().any(|it| *it == kind.api_version || Some(*it) == kind.older_version) {
