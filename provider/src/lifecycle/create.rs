@@ -6,7 +6,7 @@ use tfplugin::{Diagnostic, Diagnostics, Draft, Result, Value};
 
 use super::context::Halt;
 use super::inputs::{Immutables, Scope, fill_unknowns};
-use super::state::{Record, State, Timeouts};
+use super::state::{Controls, Record, State, Timeouts};
 use super::{Context, Found, Marks, Ownership, Resource, Write, refresh};
 
 /// How long a failed create spends finding out whether it left anything behind.
@@ -85,6 +85,10 @@ impl<R: Resource> Attempt<R> {
         let checks = async {
             cx.enforce(findings)?;
             let turn = cx.take_turn::<R>().await;
+            // What is there already may be in use, as in an update.
+            if let Some(current) = current.as_ref().filter(|_| !planned.is(Controls::FORCE_DESTROY)) {
+                cx.enforce(current.ensure_unused(Some(resource), cx).await?)?;
+            }
             cx.enforce(resource.preflight(current.as_ref(), cx).await?).map(|()| turn)
         };
         // The CLI has dropped the entry of the create that this resumes, so from here on a failure must leave one.

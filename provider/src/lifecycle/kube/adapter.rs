@@ -118,7 +118,12 @@ impl<R: KubeResource> Resource for R {
                 cx.delete_all(&[main]).await?;
             }
         }
-        cx.delete_all(&self.remains(&live)).await?;
+        let remains = self.remains(&live);
+        if !remains.is_empty() {
+            cx.delete_all(&remains).await?;
+            // What it shared with a sibling is left to whichever of the two goes last.
+            cx.delete_all(&self.remains(&self.observe(ownership, cx).await?)).await?;
+        }
         cx.delete_all(&objects(self, &live).own_parts(&live, ownership.is_imported() && main.is_some())).await
     }
 
