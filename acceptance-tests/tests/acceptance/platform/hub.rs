@@ -103,7 +103,7 @@ fn a_hub_imports_and_detaches_a_cluster(test: &Test) {
     import_again(&acm, &format!("{HUB}{EDGE}"), &["hcp_multicluster_hub.this", "hcp_managed_cluster.edge"]);
 
     let second = test.sibling();
-    second.config(engine(r#"name = "second""#)).apply_fails().assert_error(&["ACM manages the engine"]);
+    second.config(engine(r#"name = "second""#)).plan_fails().assert_error(&["ACM manages the engine"]);
     acm.destroy();
     assert_eq!(test.names(MANAGED_CLUSTER), [registration::LOCAL]);
     test.destroy();

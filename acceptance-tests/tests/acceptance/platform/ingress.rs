@@ -61,6 +61,7 @@ fn the_policy_touches_one_field(test: &Test) {
     let route = json!({"spec": {"wildcardPolicy": "Subdomain"}, "status": {"ingress": [{"routerName": "default"}]}});
     test.create(ROUTE, "guest-apps", route);
     test.config(POLICY.replace("true", "false")).plan_fails().assert_error(&["in use", "guest-apps"]);
+    test.sibling().config(POLICY.replace("true", "false")).apply_fails().assert_error(&["in use", "guest-apps"]);
     test.delete(ROUTE, "guest-apps");
     test.destroy();
     assert_eq!(spec(), original);

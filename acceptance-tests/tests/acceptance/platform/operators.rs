@@ -104,8 +104,17 @@ fn an_install_that_stalls_says_what_to_change(cli: Cli) {
     assert_eq!(test.names(OPERATOR_GROUP), [""; 0]);
 }
 
+fn operators_in_one_namespace_share_its_group(cli: Cli) {
+    let test = with_olm(cli);
+    test.config(pinned("sample", "1.2.0") + &operator("other", "")).apply();
+    assert_eq!(test.names(OPERATOR_GROUP), [&*test.namespace]);
+    test.destroy();
+    assert_eq!(test.names(OPERATOR_GROUP), [""; 0]);
+}
+
 on_both_clis!(
     a_pinned_operator_moves_only_to_the_version_that_is_asked_for,
     a_plan_that_would_upgrade_a_neighbour_is_not_approved,
     an_install_that_stalls_says_what_to_change,
+    operators_in_one_namespace_share_its_group,
 );

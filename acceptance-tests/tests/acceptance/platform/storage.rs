@@ -1,5 +1,7 @@
 //! `hcp_lvm_cluster` and `hcp_storage_class`.
 
+use std::time::Duration;
+
 use acceptance_tests::*;
 use sandbox::stand_ins::lvm_storage::{self, DEFAULT_MARK, VOLUME_GROUPS};
 
@@ -60,14 +62,25 @@ fn storage_is_changed_in_place_and_never_removed_under_a_volume(cli: Cli) {
     // The old `Ready` does not answer for a new disk.
     let two_disks = r#"paths = ["/dev/sdb", "/dev/sdc"]"#;
     script.hold(VOLUME_GROUPS);
-    let impatient = format!("{VG2}\ntimeouts {{ update = \"1s\" }}");
-    test.config(storage(two_disks, &impatient)).apply_fails().assert_error(&["timed out", "with 1 disk(s)"]);
+    let mut apply = test.config(storage(two_disks, VG2)).start_apply();
+    apply.until("the disk is added", || test.get(LVM_CLUSTER, "lvmcluster").generation() > theirs.generation());
+    apply.assert_runs_for(Duration::from_secs(1));
     script.release(VOLUME_GROUPS);
+    apply.finish().expect_success();
     import_again(&test, &storage(two_disks, VG2), &["hcp_lvm_cluster.this", "hcp_storage_class.immediate"]);
     let mut expected = theirs["spec"].clone();
     expected["storage"]["deviceClasses"][1]["deviceSelector"]["paths"] = json!(["/dev/sdb", "/dev/sdc"]);
     assert_eq!(test.get(LVM_CLUSTER, "lvmcluster")["spec"], expected);
     assert_eq!(defaults(&test), ["lvm-immediate"]);
+
+    let rival = r#"
+        resource "hcp_storage_class" "rival" {
+          name                = "rival"
+          storage_provisioner = "nfs"
+          default             = true
+        }"#;
+    test.sibling().config(rival).apply_fails().assert_error(&["lvm-immediate", "one class only"]);
+    test.delete(STORAGE_CLASS, "rival");
 
     let volume = json!({"spec": {
         "capacity": {"storage": "8Gi"}, "accessModes": ["ReadWriteOnce"], "persistentVolumeReclaimPolicy": "Delete",

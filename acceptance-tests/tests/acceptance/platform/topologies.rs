@@ -79,6 +79,17 @@ fn one_cluster_becomes_hub_host_and_hypervisor(cli: Cli) {
     assert_eq!(route_admission(cluster), json!({"wildcardPolicy": "WildcardsAllowed"}));
     assert!(test.output("api_url").as_str().unwrap().starts_with("https://"));
 
+    let duplicates = r#"
+        resource "hcp_operator" "engine" { package = "multicluster-engine" }
+        resource "hcp_lvm_cluster" "elsewhere" {
+          namespace = "openshift-storage"
+          device_class "vg1" { use_all_disks = true }
+        }"#;
+    (test.sibling().config(duplicates).plan_fails())
+        .assert_error(&["MultiClusterHub", "engine itself"])
+        .assert_warning(&["only one", "openshift-lvm-storage/lvmcluster"])
+        .assert_warning(&["namespace", "runs in openshift-lvm-storage"]);
+
     test.destroy();
     assert_bare_again(cluster);
     assert_eq!(route_admission(cluster), Value::Null);

@@ -1,9 +1,9 @@
 //! Checks that several of these resources share.
 
 use futures::future::try_join_all;
-use tfplugin::{Diagnostics, Result};
+use tfplugin::{Diagnostic, Diagnostics, Result};
 
-use super::kinds::SUBSCRIPTION;
+use super::kinds::{MULTI_CLUSTER_HUB, SUBSCRIPTION};
 use crate::kubernetes::{Key, Object, Query, Snapshot};
 use crate::lifecycle::{Context, Holder};
 
@@ -33,6 +33,16 @@ pub async fn singleton(key: &Key, packages: &[&str], cx: &Context<'_>) -> Result
         found.add(cx.obstacle("The operator is in another namespace", detail).at("namespace"));
     }
     Ok(found)
+}
+
+/// Before the create of an engine or of its operator. It fails the plan, since the apply would find ACM's own object,
+/// and advise importing it.
+pub async fn engine_is_acms(cx: &Context<'_>) -> Result<Option<Diagnostic>> {
+    let live = survey([MULTI_CLUSTER_HUB.all()], cx).await?;
+    Ok(live.all(MULTI_CLUSTER_HUB).next().map(|hub| {
+        let detail = format!("{} installs and upgrades the multicluster engine itself. Remove this resource.", hub.key);
+        Diagnostic::error("ACM manages the engine", detail)
+    }))
 }
 
 /// An object that stands in the way by being there.

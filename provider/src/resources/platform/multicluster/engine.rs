@@ -6,8 +6,8 @@ use async_trait::async_trait;
 use serde_json::Value as Json;
 use tfplugin::{Diagnostics, Draft, Result, Schema};
 
-use super::super::checks::{singleton, survey};
-use super::super::kinds::{MULTI_CLUSTER_ENGINE, MULTI_CLUSTER_HUB};
+use super::super::checks::{engine_is_acms, singleton};
+use super::super::kinds::MULTI_CLUSTER_ENGINE;
 use super::hosting;
 use super::settings::{self, Release, Settings};
 use crate::kubernetes::{Kind, Object, Query, Snapshot};
@@ -49,9 +49,8 @@ impl Definition for MulticlusterEngine {
         if prior.is_some() {
             return Ok(Diagnostics::default());
         }
-        if let Some(hub) = survey([MULTI_CLUSTER_HUB.all()], cx).await?.all(MULTI_CLUSTER_HUB).next() {
-            let detail = format!("{} brings an engine of its own. Remove this resource.", hub.key);
-            return Ok(cx.obstacle("ACM manages the engine", detail).into());
+        if let Some(refusal) = engine_is_acms(cx).await? {
+            return Ok(refusal.into());
         }
         singleton(&self.key(), &[], cx).await
     }

@@ -11,8 +11,8 @@ use async_trait::async_trait;
 use serde_json::{Value as Json, json};
 use tfplugin::{Diagnostic, Diagnostics, Draft, Result, Schema};
 
-use super::checks::survey;
-use super::kinds::{CLUSTER_SERVICE_VERSION, INSTALL_PLAN, MULTI_CLUSTER_HUB, OPERATOR_GROUP, SUBSCRIPTION};
+use super::checks::{engine_is_acms, survey};
+use super::kinds::{CLUSTER_SERVICE_VERSION, INSTALL_PLAN, OPERATOR_GROUP, SUBSCRIPTION};
 use crate::kubernetes::{Kind, Object, Query, Snapshot, mapping};
 use crate::lifecycle::{Context, Definition, Desired, KubeResource, Metadata, Readiness, Role};
 use crate::values::{DnsLabel, ObjectName};
@@ -114,9 +114,6 @@ impl Operator {
         } else if let Some(csv) = self.csvs(live).first().filter(|_| live.get(&self.key()).is_none()) {
             found.push(format!("{} has no Subscription, and OLM installs nothing over it. Delete it.", csv.key));
         }
-        found.extend(live.all(MULTI_CLUSTER_HUB).map(|hub| {
-            format!("{} installs and upgrades the multicluster engine itself. Remove this resource.", hub.key)
-        }));
         found
     }
 }
@@ -153,8 +150,12 @@ impl Definition for Operator {
         if prior.is_some() {
             return Ok(Diagnostics::default());
         }
-        let hubs = (*self.package == *packages::MULTICLUSTER_ENGINE).then(|| MULTI_CLUSTER_HUB.all());
-        let live = survey(self.related().into_iter().chain(hubs), cx).await?;
+        if *self.package == *packages::MULTICLUSTER_ENGINE
+            && let Some(refusal) = engine_is_acms(cx).await?
+        {
+            return Ok(refusal.into());
+        }
+        let live = survey(self.related(), cx).await?;
         Ok(self.conflicts(&live).into_iter().map(|why| cx.obstacle("The operator cannot be installed", why)).collect())
     }
 
