@@ -4,6 +4,7 @@
 
 mod azure_iam;
 mod bare_api;
+mod existing;
 mod hosted_clusters;
 mod measure;
 mod memory;
@@ -25,6 +26,7 @@ fn main() -> Result<()> {
     options.comparisons.iter().try_for_each(|comparison| match comparison {
         Comparison::HostedClusters => hosted_clusters::compare(&options),
         Comparison::Pools => pools::compare(&options),
+        Comparison::Existing => existing::compare(&options),
         Comparison::AzureIam => azure_iam::compare(&options),
     })
 }

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 const USAGE: &str = "\
 options:
-  --only clusters        run one comparison: clusters, pools or azure
+  --only clusters        run one comparison: clusters, existing, pools or azure
   --clusters 1,50        how many hosted clusters to make
   --pools 200            how many MetalLB pools to make
   --latency-ms 0         the delay added to each Kubernetes request
@@ -20,6 +20,7 @@ options:
 
 pub enum Comparison {
     HostedClusters,
+    Existing,
     Pools,
     AzureIam,
 }
@@ -38,7 +39,12 @@ pub struct Options {
 impl Options {
     pub fn parse(mut arguments: impl Iterator<Item = String>) -> Result<Self> {
         let mut options = Self {
-            comparisons: vec![Comparison::HostedClusters, Comparison::Pools, Comparison::AzureIam],
+            comparisons: vec![
+                Comparison::HostedClusters,
+                Comparison::Existing,
+                Comparison::Pools,
+                Comparison::AzureIam,
+            ],
             clusters: vec![1, 50],
             pools: vec![200],
             latency: Duration::ZERO,
@@ -59,6 +65,7 @@ impl Options {
             "--only" => {
                 self.comparisons = match value {
                     "clusters" => vec![Comparison::HostedClusters],
+                    "existing" => vec![Comparison::Existing],
                     "pools" => vec![Comparison::Pools],
                     "azure" => vec![Comparison::AzureIam],
                     _ => bail!("there is no such comparison"),

@@ -16,7 +16,11 @@ pub fn print(title: &str, ours: &Row, peer: Option<&Row>, floors: &[Row]) {
     let mut table = vec![[""].into_iter().chain(headings).map(String::from).collect()];
     table.extend([ours].into_iter().chain(peer).chain(floors).map(figures));
     table.extend(peer.map(|peer| ratios(peer, ours)));
+    print_table(title, table);
+}
 
+/// The first row has the headings.
+pub fn print_table(title: &str, mut table: Vec<Vec<String>>) {
     let width = |column: usize| table.iter().map(|row: &Vec<String>| row[column].len()).max().unwrap_or_default();
     let widths: Vec<_> = (0..table[0].len()).map(width).collect();
     table.insert(1, widths.iter().map(|&width| "-".repeat(width)).collect());

@@ -20,13 +20,17 @@ impl<'a> Rig<'a> {
         Ok(Self { options, proxy: Proxy::start(&sandbox)?, sandbox })
     }
 
-    /// Measures a configuration whose `variable` says how many things it makes.
-    pub fn apply_and_destroy(&self, cli: Cli, hcl: &str, variable: &str, count: usize) -> Result<Measurement> {
+    /// A workspace for a configuration whose `variable` says how many things it makes.
+    pub fn workspace(&self, cli: Cli, hcl: &str, variable: &str, count: usize) -> Workspace {
         let workspace = Workspace::new(cli, &self.options.provider);
         workspace.write("main.tf", hcl);
         workspace.env("KUBE_CONFIG_PATH", workspace.write("kubeconfig", self.proxy.access().kubeconfig()));
         workspace.env(&format!("TF_VAR_{variable}"), count.to_string()).env("TF_VAR_pull_secret", pull_secret("bench"));
-        measure::configuration(&workspace, &|| self.proxy.take_requests().len())
+        workspace
+    }
+
+    pub fn apply_and_destroy(&self, cli: Cli, hcl: &str, variable: &str, count: usize) -> Result<Measurement> {
+        measure::configuration(&self.workspace(cli, hcl, variable, count), &|| self.proxy.take_requests().len())
     }
 
     /// The heading of a table about `subject`.
