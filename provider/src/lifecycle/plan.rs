@@ -74,7 +74,7 @@ impl<'a, R: Resource> Planner<'a, R> {
         if differs || respelled || self.secrets_may_differ(prior, &draft).await? {
             self.cx.enforce(resource.review(&Draft::new(prior.0.clone()), &draft))?;
             self.check_online(&resource, &planned).await?;
-            leave_open(R::Outputs::block(), prior, &mut planned);
+            leave_open::<R>(prior, &mut planned);
             planned.0.extend(foreseen);
         }
         Ok(Planned { stored: Stored { state: planned.0, private: Vec::new() }, requires_replace })
@@ -222,11 +222,12 @@ impl<'a, R: Resource> Planner<'a, R> {
 }
 
 /// Marks as unknown what any update may set.
-fn leave_open(outputs: &Block, prior: &State, planned: &mut State) {
-    for field in &outputs.fields {
+fn leave_open<R: Resource>(prior: &State, planned: &mut State) {
+    let followers_may_change = if R::REPAIR_KEEPS_OUTPUTS { prior.pending().is_some() } else { prior.is_unsettled() };
+    for field in &R::Outputs::block().fields {
         let unset = prior.0.get(field.name).is_null();
         if (unset && (field.behaviour.late || prior.is_unsettled()))
-            || (prior.is_unsettled() && !field.behaviour.follows.is_empty())
+            || (followers_may_change && !field.behaviour.follows.is_empty())
         {
             planned.0.set(field.name, Value::Unknown);
         }

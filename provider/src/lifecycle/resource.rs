@@ -22,6 +22,8 @@ pub trait Definition: Schema + Clone + Send + Sync + 'static {
     const CAN_BE_IN_USE: bool = false;
     /// It is checked against its siblings, so a run lets only one at a time go from [`Self::preflight`] to its write.
     const SERIAL: bool = false;
+    /// Repairing drift changes no output that has a value, so the plan of a repair leaves those known.
+    const REPAIR_KEEPS_OUTPUTS: bool = false;
     /// The default for each of its timeouts.
     const TIMEOUT: Duration = Duration::from_mins(10);
     /// Raise it, and add a step to [`Self::upgrade`], when a released state would no longer mean the same.
@@ -46,7 +48,7 @@ pub trait Definition: Schema + Clone + Send + Sync + 'static {
         Diagnostics::default()
     }
 
-    /// Sets the `computed` inputs that are still `None`, at the start of a create.
+    /// Sets the `computed` inputs that are still `None`, at the start of a create, or of an update that adds their block.
     async fn choose(&mut self, _cx: &Context) -> Result<()> {
         Ok(())
     }

@@ -3,7 +3,7 @@
 use tfplugin::schema::Block;
 use tfplugin::{Diagnostic, Result, Schema, Value};
 
-use super::inputs::{Immutables, Scope, keep_inherited, union};
+use super::inputs::{Immutables, Scope, fill_unknowns, keep_inherited, union};
 use super::ownership::Pending;
 use super::refresh::{self, Standing};
 use super::state::{Controls, Record, State, Timeouts};
@@ -19,7 +19,7 @@ pub async fn update<R: Resource>(
 ) -> Result<Option<State>> {
     let limit = planned.timeout::<R>(Timeouts::UPDATE);
     let mut written = false;
-    match cx.run(limit, converge::<R>(&prior, &planned, config, &mut written, cx)).await {
+    match cx.run(limit, converge::<R>(&prior, &mut planned, config, &mut written, cx)).await {
         Ok(values) => {
             planned.resolve(&values);
             Ok(Some(planned))
@@ -34,11 +34,12 @@ pub async fn update<R: Resource>(
 /// Makes the change, and gives the values of what the plan left unknown.
 async fn converge<R: Resource>(
     prior: &State,
-    planned: &State,
+    planned: &mut State,
     config: &Value,
     written: &mut bool,
     cx: &Context<'_>,
 ) -> Result<Value> {
+    choose::<R>(planned, config, cx).await?;
     let (before, after) = (prior.effective(R::block()), planned.effective(R::block()));
     let next = planned.draft::<R>(config).complete()?;
     let mut ownership = prior.ownership();
@@ -76,6 +77,21 @@ async fn converge<R: Resource>(
     next.finish(&mut live, &ownership, cx).await?;
     values.extend(refresh::outputs(&next, &live));
     Ok(values)
+}
+
+/// Settles the `computed` inputs of a block that this update adds.
+async fn choose<R: Resource>(planned: &mut State, config: &Value, cx: &Context<'_>) -> Result<()> {
+    let open = Value::from(planned.draft::<R>(config));
+    if R::block().inputs().all(|field| open.get(field.name).is_known()) {
+        return Ok(());
+    }
+    let mut resource = R::decode(&open.without_unknowns())?;
+    resource.choose(cx).await?;
+    let chosen = resource.encode();
+    for name in R::block().inputs().map(|field| field.name) {
+        fill_unknowns(open.get(name), planned.0.entry(name), chosen.get(name));
+    }
+    Ok(())
 }
 
 fn vanished(subject: &str) -> Diagnostic {

@@ -61,8 +61,9 @@ impl Objects {
 
     /// The copies that no longer equal their source.
     pub fn stale_copies<'a>(&'a self, live: &'a Snapshot) -> impl Iterator<Item = &'a Desired> {
-        let data = |key: &Key| live.get(key).map(|secret| secret.at("data"));
-        let is_stale = move |item: &Desired| Some(data(item.source.as_ref()?)? != data(&item.key)?);
+        let is_stale = move |item: &Desired| {
+            Some(copied_data(item, live.get(item.source.as_ref()?)?) != *live.get(&item.key)?.at("data"))
+        };
         self.items.iter().filter(move |item| is_stale(item) == Some(true))
     }
 
@@ -144,7 +145,7 @@ impl Objects {
         }
         let source = item.source.as_ref().map(|key| live.get(key).ok_or(key));
         if let Some(Ok(source)) = source {
-            put(&mut body, "data", source.at("data").clone());
+            put(&mut body, "data", copied_data(item, source));
             // The source may be changing in this very write.
             let written = self.items.iter().find(|other| other.key == source.key).map(|it| find(&it.body, "data"));
             written.into_iter().filter(|data| !data.is_null()).for_each(|data| put(&mut body, "data", data.clone()));
@@ -209,6 +210,13 @@ impl Objects {
             created => Ok(created?),
         }
     }
+}
+
+/// The source's entries, and any that the copy adds.
+fn copied_data(copy: &Desired, source: &Object) -> Json {
+    let mut data = source.at("data").clone();
+    copy.body.get("data").into_iter().for_each(|added| put(&mut data, "", added.clone()));
+    data
 }
 
 fn item_with(mut body: Json, data: Json) -> Json {
