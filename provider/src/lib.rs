@@ -2,11 +2,12 @@
 //!
 //! - [`resources`] state facts: their objects, how to read them back, and whether they are ready.
 //! - [`lifecycle`] acts on those facts, in the same way for all of them.
-//! - [`kubernetes`] and `azure` are the clients, and [`operation`] is how they retry and report progress.
+//! - [`kubernetes`] and [`azure`] are the clients, and [`operation`] is how they retry and report progress.
 //! - [`values`] parse users' text and compare it by meaning.
 
 #![warn(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing)]
 
+pub mod azure;
 pub mod kubernetes;
 pub mod lifecycle;
 pub mod operation;

@@ -8,6 +8,7 @@ use tfplugin::{Call, Diagnostic, Diagnostics, Draft, Result, Schema, Value};
 use tokio::sync::{Mutex, OwnedMutexGuard};
 
 use super::Definition;
+use crate::azure::{self, Azure};
 use crate::kubernetes::{self, Cluster, Connection};
 use crate::operation::Operation;
 use crate::values::GoDuration;
@@ -21,11 +22,15 @@ pub struct ProviderConfig {
     /// The cluster to manage. Without this block, only `KUBE_CONFIG_PATH` and `KUBE_CTX` are read.
     #[schema(block)]
     kubernetes: Option<kubernetes::Settings>,
+    /// The subscription to manage. Without this block, the `ARM_*` variables are read.
+    #[schema(block)]
+    azure: azure::Settings,
     /// Accept that the state was written against another cluster or subscription, as after a migration or a restore.
     #[schema(default = false)]
     allow_cluster_change: bool,
     /// How long an operator must report the same sort of failure before a wait ends. Some, such as an unreachable
-    /// registry, clear by themselves.
+    /// registry, clear by themselves. Azure gets four times as long to learn of a new object, and ten times as long to
+    /// let go of a deleted one.
     #[schema(default = "30s")]
     failure_grace_period: GoDuration,
 }
@@ -35,6 +40,7 @@ pub struct Session {
     /// `None` while any part of it is unknown.
     config: Option<ProviderConfig>,
     kubernetes: Option<Arc<Connection>>,
+    azure: Arc<azure::Connection>,
     /// For each serial type, the lock of the resource whose turn it is.
     turns: Mutex<BTreeMap<&'static str, Arc<Mutex<()>>>>,
 }
@@ -44,7 +50,8 @@ impl Session {
         let config = Draft::<ProviderConfig>::new(config).complete().ok();
         let settings =
             config.as_ref().and_then(|c| c.kubernetes.clone().or_else(kubernetes::Settings::from_environment));
-        Self { kubernetes: settings.map(Connection::new), config, turns: Mutex::default() }
+        let azure = azure::Connection::new(config.as_ref().map(|c| c.azure.clone()).unwrap_or_default());
+        Self { kubernetes: settings.map(Connection::new), azure, config, turns: Mutex::default() }
     }
 }
 
@@ -99,6 +106,13 @@ impl<'a> Context<'a> {
     /// The provider's cluster, as the home of a resource that lives in it.
     pub async fn cluster_home(&self) -> Result<Option<String>> {
         Ok(Some(format!("cluster {}", self.kubernetes()?.identity().await?)))
+    }
+
+    pub fn azure(&self) -> Result<Azure> {
+        // A grace period of zero is meant for operators' failures, and would turn Azure's usual lag into errors.
+        let grace = self.grace_period()?.max(Duration::from_secs(1));
+        let connection = self.call.session.azure.clone();
+        Ok(Azure { connection, operation: self.operation.clone(), planning: self.planning, grace })
     }
 
     /// Tells the user something when the call returns.

@@ -1,12 +1,13 @@
 //! Plan, apply, wait, resume and protect, written once for every resource.
 //!
 //! A resource implements [`Definition`], and then either [`KubeResource`], if Kubernetes objects are all there is to
-//! it, or [`Resource`], if it calls other APIs. [`Managed`] drives it through the CLI's calls:
+//! it, [`azure::AzureResource`], if it lives in Azure, or else [`Resource`]. [`Managed`] drives it through the CLI's calls:
 //!
 //! - `refresh` reads it, `plan` decides on a change, `create`, `update` and `delete` make it, and `import` finds it.
 //! - `inputs` has the rules that go attribute by attribute.
-//! - `kube` turns a [`KubeResource`] into a [`Resource`].
+//! - `kube` turns a [`KubeResource`] into a [`Resource`], and [`azure`] does the same for Azure.
 
+pub mod azure;
 mod context;
 mod create;
 mod delete;

@@ -1,5 +1,6 @@
 //! Everything that users can declare.
 
+pub mod azure;
 pub mod dpf;
 pub mod hosted;
 pub mod metallb;
@@ -16,6 +17,14 @@ pub fn provider() -> Provider<Session> {
         // Hosted clusters
         Managed::<hosted::HostedCluster>::entry(),
         Managed::<hosted::NodePool>::entry(),
+        // Azure
+        Managed::<azure::OidcIssuer>::entry(),
+        Managed::<azure::Iam>::entry(),
+        Managed::<azure::Infrastructure>::entry(),
+        Managed::<azure::ExternalDns>::entry(),
+        Managed::<azure::NatSubnet>::entry(),
+        Managed::<azure::DnsLink>::entry(),
+        Managed::<azure::HyperShiftConfig>::entry(),
         // The management cluster
         Managed::<platform::Operator>::entry(),
         Managed::<platform::LvmCluster>::entry(),

@@ -1,3 +1,4 @@
+use std::cmp::Ordering;
 use std::fmt;
 use std::ops::Deref;
 
@@ -10,6 +11,22 @@ use super::Guid;
 pub struct ArmId(String);
 
 impl ArmId {
+    pub fn of_subscription(subscription: &Guid) -> Self {
+        Self(format!("/subscriptions/{subscription}"))
+    }
+
+    /// The ID of something under this. `path` is pairs of a collection and a name, which their types have checked.
+    #[must_use]
+    pub fn join(&self, path: &str) -> Self {
+        Self(format!("{}/{path}", self.0))
+    }
+
+    /// This ID without its last `segments`.
+    #[must_use]
+    pub fn ancestor(&self, segments: usize) -> Self {
+        Self(self.0.rsplitn(segments.saturating_add(1), '/').last().unwrap_or_default().to_owned())
+    }
+
     /// The segment after `key`, such as `resourceGroups` or `virtualNetworks`.
     pub fn part(&self, key: &str) -> Option<&str> {
         self.pairs().find(|(name, _)| name.eq_ignore_ascii_case(key)).map(|(_, value)| value)
@@ -75,7 +92,23 @@ impl Text for ArmId {
 
 impl PartialEq for ArmId {
     fn eq(&self, other: &Self) -> bool {
-        self.0.to_lowercase() == other.0.to_lowercase()
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Ord for ArmId {
+    fn cmp(&self, other: &Self) -> Ordering {
+        if self.0.is_ascii() && other.0.is_ascii() {
+            let lower = |byte: u8| byte.to_ascii_lowercase();
+            return self.0.bytes().map(lower).cmp(other.0.bytes().map(lower));
+        }
+        self.0.to_lowercase().cmp(&other.0.to_lowercase())
+    }
+}
+
+impl PartialOrd for ArmId {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
     }
 }
 

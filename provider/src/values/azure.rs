@@ -2,9 +2,10 @@
 
 use std::fmt;
 
-use tfplugin::{Schema, Text};
+use serde_json::{Value as Json, json};
+use tfplugin::{Schema, Secret, Text};
 
-use super::{ArmId, DnsLabel, DomainName, text_type};
+use super::{ArmId, DnsLabel, DomainName, clean_text, text_type};
 
 text_type!(
     /// The ID of a subscription, a tenant, a client or a role.
@@ -33,6 +34,70 @@ text_type!(
         (valid && text.len() <= 255).then(|| text.to_owned()).ok_or_else(|| "expected an https URL".to_owned())
     }
 );
+
+text_type!(
+    /// The name of a storage account.
+    StorageAccountName,
+    |text| {
+        let valid = (3..=24).contains(&text.len()) && text.bytes().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit());
+        let rule = "a storage account's name has 3 to 24 lower-case letters and digits";
+        valid.then(|| text.to_owned()).ok_or_else(|| rule.to_owned())
+    }
+);
+
+text_type!(
+    /// The name of a subnet or of a network link.
+    NetworkName,
+    |text| {
+        let valid = text.len() <= 80
+            && text.starts_with(|c: char| c.is_ascii_alphanumeric())
+            && !text.ends_with(['-', '.'])
+            && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
+        let rule = "expected at most 80 letters, digits and `-_.`, with a letter or a digit first, and no `-` or `.` last";
+        valid.then(|| text.to_owned()).ok_or_else(|| rule.to_owned())
+    }
+);
+
+/// The JSON file that `hcp --azure-creds` takes. It displays its secret, so hold it in a [`Secret`].
+#[derive(Clone, Debug)]
+pub struct AzureCredentials {
+    pub subscription_id: Guid,
+    pub tenant_id: Guid,
+    pub client_id: Guid,
+    pub client_secret: Secret,
+}
+
+impl Text for AzureCredentials {
+    fn parse(text: &str) -> Result<Self, String> {
+        let document: Json = serde_json::from_str(&clean_text(text)?)
+            .map_err(|error| format!("it is not JSON (line {}, column {})", error.line(), error.column()))?;
+        // Go, in which the upstream tools read it, ignores the letter case of members.
+        let member = |name: &str| {
+            let found = document.as_object().into_iter().flatten().find(|(key, _)| key.eq_ignore_ascii_case(name));
+            found
+                .and_then(|(_, value)| value.as_str())
+                .filter(|text| !text.is_empty())
+                .ok_or(format!("it has no {name}"))
+        };
+        let guid = |name| Guid::parse(member(name)?).map_err(|why| format!("{name}: {why}"));
+        Ok(Self {
+            subscription_id: guid("subscriptionId")?,
+            tenant_id: guid("tenantId")?,
+            client_id: guid("clientId")?,
+            client_secret: Secret::new(member("clientSecret")?.to_owned()),
+        })
+    }
+}
+
+impl fmt::Display for AzureCredentials {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let document = json!({
+            "subscriptionId": self.subscription_id, "tenantId": self.tenant_id, "clientId": self.client_id,
+            "clientSecret": self.client_secret.expose(),
+        });
+        write!(f, "{document}")
+    }
+}
 
 /// The name of a resource group. Letter case means nothing.
 #[derive(Clone, Debug, serde::Serialize)]

@@ -14,11 +14,15 @@ mod mac_address;
 mod names;
 mod quantity;
 mod release_image;
+mod rsa;
 mod words;
 
 pub use address_range::AddressRange;
 pub use arm_id::ArmId;
-pub use azure::{Guid, Identities, Identity, Infra, IssuerUrl, Location, ResourceGroupName};
+pub use azure::{
+    AzureCredentials, Guid, Identities, Identity, Infra, IssuerUrl, Location, NetworkName, ResourceGroupName,
+    StorageAccountName,
+};
 pub use cidr::Cidr;
 pub use document::Document;
 pub use duration::GoDuration;
@@ -28,6 +32,7 @@ pub use mac_address::MacAddress;
 pub use names::{DnsLabel, DomainName, NamespacedName, ObjectName, SecretReference};
 pub use quantity::Quantity;
 pub use release_image::ReleaseImage;
+pub use rsa::{RsaPrivateKey, RsaPublicKey};
 pub use words::{DevicePath, FolderUrl, UserName};
 
 /// Defines a [`tfplugin::Text`] that is held as its canonical spelling, which `$canonical` gives or refuses.

@@ -39,6 +39,10 @@ fn every_canonical_spelling_is_stable() {
     canonical_spelling_is_stable::<ArmId>(
         r"/?[sS]ubscriptions/0{8}-0{4}-0{4}-0{4}-0{11}[0Ag](/resource[gG]roups/[a-zA-Z.?]{0,4})?(/providers/N(/[a-z]{0,3}){1,4})?/?",
     );
+    canonical_spelling_is_stable::<AzureCredentials>(
+        r#"\{"[sS]ubscriptionId": "0{32}", "tenantI[dD]": "[0A]{32}", "clientId": "0{31}[0g]", "clientSecret": "[a\\"]{0,3}"\}\r?\n?"#,
+    );
+    canonical_spelling_is_stable::<NetworkName>(r"[a-zA-Z0-9_./?-]{0,5}");
     canonical_spelling_is_stable::<Cidr>(r"(10\.[0-9]{1,3}\.0\.0|FD0[0-9]::)/[0-9]{1,3}");
     canonical_spelling_is_stable::<Quantity>(r"[+-]?[0-9]{0,22}(\.[0-9]{0,12})?([KMGTPE]i?|[mk]|e-?[0-9]{1,3})?");
     canonical_spelling_is_stable::<GoDuration>(r"-?([0-9]{1,19}h)?([0-9]{1,4}m)?([0-9]{1,3}(\.[0-9]{1,9})?m?s)?");

@@ -10,6 +10,7 @@ mod storage_class;
 mod virtualization;
 
 pub use ingress_policy::IngressPolicy;
+pub use kinds::DEPLOYMENT;
 pub use lvm_cluster::LvmCluster;
 pub use multicluster::{ManagedCluster, MulticlusterEngine, MulticlusterHub};
 pub use operator::Operator;

@@ -1,0 +1,80 @@
+//! An object as Azure describes it.
+
+use serde_json::Value as Json;
+use tfplugin::Text;
+
+use super::{AzureError, Result};
+use crate::kubernetes::mapping::find;
+
+/// Paths are dotted, as in `properties.principalId`. What is missing reads as null, empty or `None`.
+#[derive(Clone)]
+pub struct Object(Json);
+
+impl Object {
+    pub fn new(json: Json) -> Self {
+        Self(json)
+    }
+
+    pub(super) fn from_reply(body: Json, action: &str) -> Result<Self> {
+        if body.is_object() { Ok(Self(body)) } else { Err(AzureError::malformed(action, "the reply is not JSON")) }
+    }
+
+    pub fn json(&self) -> &Json {
+        &self.0
+    }
+
+    pub fn at(&self, path: &str) -> &Json {
+        find(&self.0, path)
+    }
+
+    pub fn text(&self, path: &str) -> &str {
+        self.at(path).as_str().unwrap_or_default()
+    }
+
+    /// A string, if it is a valid `T`.
+    pub fn parse<T: Text>(&self, path: &str) -> Option<T> {
+        T::parse(self.at(path).as_str()?).ok()
+    }
+
+    pub fn items(&self, path: &str) -> impl Iterator<Item = Self> + use<'_> {
+        self.at(path).as_array().into_iter().flatten().cloned().map(Self)
+    }
+
+    pub fn name(&self) -> &str {
+        self.text("name")
+    }
+
+    /// Whether its last operation failed, which leaves it in place and not working.
+    pub fn has_failed(&self) -> bool {
+        self.state() == Some(Outcome::Failed)
+    }
+
+    /// Whether an operation on it is still running.
+    pub fn is_busy(&self) -> bool {
+        self.state().is_none()
+    }
+
+    fn state(&self) -> Option<Outcome> {
+        self.at("properties.provisioningState").as_str().map_or(Some(Outcome::Succeeded), Outcome::of)
+    }
+}
+
+/// How an operation ended.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Outcome {
+    Succeeded,
+    Failed,
+    Canceled,
+}
+
+impl Outcome {
+    /// `None` for any state but the final ones: services make up their own.
+    pub fn of(state: &str) -> Option<Self> {
+        match state.to_ascii_lowercase().as_str() {
+            "succeeded" => Some(Self::Succeeded),
+            "failed" => Some(Self::Failed),
+            "canceled" | "cancelled" => Some(Self::Canceled),
+            _ => None,
+        }
+    }
+}

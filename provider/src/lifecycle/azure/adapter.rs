@@ -1,0 +1,120 @@
+//! The methods of `Resource`, for any [`AzureResource`].
+
+use std::collections::BTreeSet;
+
+use tfplugin::{Diagnostic, Draft, ImportKey, Result, Text, Value};
+
+use super::bundle::Bundle;
+use super::write::Writer;
+use super::{AzureResource, Inventory, Live, Tagged};
+use crate::lifecycle::ownership::Pending;
+use crate::lifecycle::{Context, Found, Imported, Marks, Ownership, Reading};
+use crate::values::ArmId;
+
+pub async fn home<R: AzureResource>(cx: &Context<'_>) -> Result<Option<String>> {
+    let mut home = format!("subscription {}", cx.azure()?.subscription().await?);
+    if R::USES_CLUSTER {
+        home.extend(cx.cluster_home().await?.map(|cluster| format!(" and {cluster}")));
+    }
+    Ok(Some(home))
+}
+
+pub async fn observe<R: AzureResource>(resource: &R, ownership: &Ownership, cx: &Context<'_>) -> Result<Live<R::Rest>> {
+    let azure = cx.azure()?;
+    let arm = Inventory::new(azure.account().await?);
+    let mut live = Live { arm, rest: R::Rest::default(), ownership: ownership.clone(), has_empty_group: false };
+    live.arm.fetch(&resource.parts(&live), &azure).await?;
+    live.rest = resource.observe_rest(&live.arm, cx).await?;
+    let bundle = Bundle::of(resource, &live);
+    live.arm.fetch(&bundle.parts, &azure).await?;
+    if live.arm.get(&bundle.main).is_none() && bundle.own(&live.arm).is_empty() {
+        live.has_empty_group = bundle.has_empty_group(&live.arm, &azure).await?;
+    }
+    Ok(live)
+}
+
+pub fn find<R: AzureResource>(resource: &R, live: &Live<R::Rest>) -> Found {
+    let (bundle, ownership) = (Bundle::of(resource, live), &live.ownership);
+    if let Some(marks) = bundle.marks(&live.arm) {
+        return Found::Object(marks);
+    }
+    let has_parts = !bundle.own(&live.arm).is_empty() || (!ownership.is_creating() && resource.has_rest(live));
+    match ownership.pending {
+        // The main part of a finished bundle is one among others: its loss is drift.
+        None | Some(Pending::Update | Pending::Import) if has_parts => {
+            Found::Object(Marks { attempt: ownership.attempt.clone(), ..Marks::default() })
+        }
+        _ if has_parts || live.has_empty_group || bundle.flag(&live.arm).is_some() => Found::Leftovers,
+        _ => Found::Nothing,
+    }
+}
+
+pub fn read<R: AzureResource>(resource: &R, live: &Live<R::Rest>, reading: &mut Reading<R>) {
+    let bundle = Bundle::of(resource, live);
+    let mut inputs = reading.inputs.value().clone();
+    if resource.tagged().is_some() {
+        Tagged::TAGS.encode(&mut inputs, &bundle.live_tags(&live.arm));
+    }
+    let is_located = R::block().field("location").is_some_and(|field| field.behaviour.immutable);
+    if let Some(main) = live.arm.get(&bundle.main).filter(|_| is_located) {
+        inputs.set("location", main.at("location"));
+    }
+    reading.inputs = Draft::new(inputs);
+    reading.drift.extend(bundle.drift(&live.arm));
+    resource.read_rest(live, reading);
+}
+
+pub async fn write<R: AzureResource>(
+    next: &R,
+    current: Option<&R>,
+    live: &mut Live<R::Rest>,
+    cx: &Context<'_>,
+) -> Result<()> {
+    let azure = &cx.azure()?;
+    let former_tags = &current.and_then(R::tagged).map(|tagged| tagged.tags.clone()).unwrap_or_default();
+    let mut done = BTreeSet::new();
+    let writer = Writer { azure, bundle: Bundle::of(next, live), former_tags };
+    let _groups = writer.bundle.occupy_groups(azure).await;
+    writer.write(&mut done, &mut live.arm).await?;
+    next.write_rest(current, live, cx).await?;
+    let writer = Writer { azure, bundle: Bundle::of(next, live), former_tags };
+    writer.write(&mut done, &mut live.arm).await?;
+
+    // Last, so that a new grant is in place before the one that it replaces goes.
+    let mut obsolete = current.map(|current| Bundle::of(current, live).own(&live.arm)).unwrap_or_default();
+    obsolete.extend(writer.bundle.own(&live.arm));
+    let mut seen = BTreeSet::new();
+    obsolete.retain(|part| !writer.bundle.needs(&part.key, &live.arm) && seen.insert(part.key.clone()));
+    writer.bundle.remove(&obsolete, &mut live.arm, cx).await
+}
+
+pub async fn finish<R: AzureResource>(resource: &R, live: &Live<R::Rest>, cx: &Context<'_>) -> Result<()> {
+    Bundle::of(resource, live).clear_flag(&live.arm, cx).await
+}
+
+pub async fn delete<R: AzureResource>(resource: &R, mut live: Live<R::Rest>, cx: &Context<'_>) -> Result<()> {
+    let bundle = Bundle::of(resource, &live);
+    // A create that did not get as far as the main part has made nothing of the rest.
+    if live.arm.get(&bundle.main).is_some() || !live.ownership.is_creating() {
+        resource.delete_rest(&live, cx).await?;
+    }
+    bundle.remove(&bundle.own(&live.arm), &mut live.arm, cx).await?;
+    bundle.clear_flag(&live.arm, cx).await?;
+    bundle.remove_groups(&live.arm, cx).await
+}
+
+pub async fn import<R: AzureResource>(key: ImportKey, cx: &Context<'_>) -> Result<Imported<R>> {
+    let subscription = cx.azure()?.subscription().await?;
+    let mut inputs = match key {
+        ImportKey::Identity(identity) => Draft::new(identity),
+        ImportKey::Id(text) => {
+            let form = format!("/subscriptions/{subscription}/resourceGroups/<group>/providers/{}", R::ID_FORM);
+            let id = ArmId::parse(&text).ok().filter(|id| id.subscription().eq_ignore_ascii_case(&subscription));
+            let invalid = || Diagnostic::error("Invalid import ID", format!("{text:?} is not valid: expected {form}."));
+            id.as_ref().and_then(R::parse_id).ok_or_else(invalid)?
+        }
+    };
+    R::discover(&mut inputs, cx).await?;
+    let resource = R::decode(&Value::from(inputs.clone()))?;
+    Ok(Imported { id: resource.arm_id(&subscription).to_string(), inputs })
+}

@@ -1,0 +1,160 @@
+//! One version of a resource's parts, held against what exists: whose each object is, and what is amiss.
+
+use super::marks::{self, ATTEMPT, Tags, UNFINISHED, fingerprint};
+use super::part::{Part, Role};
+use super::{AzureResource, Inventory, Live};
+use crate::azure::kind::{GROUP, ROLE_ASSIGNMENT};
+use crate::azure::{Key, Object, Tagging};
+use crate::lifecycle::{Marks, Ownership};
+
+pub struct Bundle {
+    pub main: Key,
+    pub parts: Vec<Part>,
+    /// What the parts are marked with.
+    pub owner: String,
+    pub tags: Tags,
+    pub ownership: Ownership,
+    /// The way to import it, for a refusal.
+    pub import_advice: String,
+}
+
+impl Bundle {
+    pub fn of<R: AzureResource>(resource: &R, live: &Live<R::Rest>) -> Self {
+        let subscription = &live.arm.account.subscription;
+        let (main, mut parts) = (resource.main(subscription), resource.parts(live));
+        // Two scopes of a role may be one group.
+        parts.sort_by(|first, second| first.key.cmp(&second.key));
+        parts.dedup_by(|second, first| first.key == second.key && first.upstream_name == second.upstream_name);
+        Self {
+            owner: format!("{}-{}", R::TYPE, fingerprint(&main.id)),
+            tags: resource.tagged().map(|tagged| tagged.tags.clone()).unwrap_or_default(),
+            ownership: live.ownership.clone(),
+            import_advice: format!("import {} with the ID \"{}\"", R::TYPE, resource.arm_id(subscription)),
+            main,
+            parts,
+        }
+    }
+
+    pub fn wanted(&self) -> impl Iterator<Item = &Part> {
+        self.parts.iter().filter(|part| part.role == Role::Own)
+    }
+
+    /// What the main part says about itself, if it exists.
+    pub fn marks(&self, live: &Inventory) -> Option<Marks> {
+        let main = live.get(&self.main)?;
+        let (attempt, unfinished) = match (self.main.kind.tagging, self.flag(live)) {
+            (Tagging::None, Some((_, attempt))) => (Some(attempt), true),
+            // Nothing lasting can be written on it, so only a finished create's state can vouch for it.
+            (Tagging::None, None) => (self.ownership.attempt.clone().filter(|_| !self.ownership.is_creating()), false),
+            (_, flag) => (marks::tag(main, ATTEMPT).map(str::to_owned), flag.is_some()),
+        };
+        Some(Marks { attempt, unfinished, ..Marks::default() })
+    }
+
+    /// The object that carries the unfinished flag, and the tag's name. A main part without tags borrows its parent's.
+    pub fn flag_place(&self) -> (&Key, String) {
+        match self.parent(&self.main).filter(|_| self.main.kind.tagging == Tagging::None) {
+            Some(parent) => (&parent.key, format!("{UNFINISHED}_{}", self.main.id.name())),
+            None => (&self.main, UNFINISHED.to_owned()),
+        }
+    }
+
+    /// The unfinished flag's name and value, if it is set.
+    pub fn flag(&self, live: &Inventory) -> Option<(String, String)> {
+        let (carrier, name) = self.flag_place();
+        let value = marks::tag(live.get(carrier)?, &name)?.to_owned();
+        Some((name, value))
+    }
+
+    /// Whether the part's name is taken by an object that this resource did not make. An import takes unmarked ones.
+    pub fn is_foreign(&self, part: &Part, found: &Object) -> bool {
+        let claimed = self.ownership.is_imported() && part.role != Role::Unwanted && !part.is_group();
+        match marks::owner(part.key.kind, found) {
+            Some(owner) => owner != self.owner,
+            None => part.key.kind.tagging != Tagging::None && !claimed,
+        }
+    }
+
+    /// Whether a foreign object is in the way. Anybody's group or grant serves.
+    pub fn is_taken(&self, part: &Part, found: &Object) -> bool {
+        !part.is_group() && !part.is_grant() && self.is_foreign(part, found)
+    }
+
+    /// The parts that exist and are ours, without the groups.
+    pub fn own(&self, live: &Inventory) -> Vec<Part> {
+        let parts = self.parts.iter().filter(|part| !part.is_group() && !part.is_grant() && self.owns(part, live));
+        let grants = live.all().filter(|(key, found)| key.is(&ROLE_ASSIGNMENT) && self.owns_grant(key, found));
+        parts.cloned().chain(grants.map(|(key, _)| Part::unwanted(key.clone()))).collect()
+    }
+
+    fn owns(&self, part: &Part, live: &Inventory) -> bool {
+        let parent = self.parent(&part.key).filter(|parent| parent.role != Role::Referenced);
+        part.role != Role::Referenced
+            && live.get(&part.key).is_some_and(|found| !self.is_foreign(part, found))
+            && (part.key.kind.tagging != Tagging::None || parent.is_none_or(|parent| self.owns(parent, live)))
+    }
+
+    /// By their mark rather than by name, so that those of an earlier principal or role are found too.
+    fn owns_grant(&self, key: &Key, found: &Object) -> bool {
+        let is_upstreams =
+            |part: &Part| part.upstream_name.as_ref().is_some_and(|n| n.eq_ignore_ascii_case(found.name()));
+        marks::owner(key.kind, found) == Some(&self.owner)
+            || (self.ownership.is_imported() && self.parts.iter().any(is_upstreams))
+    }
+
+    /// Whether an object of ours still has a purpose in this version.
+    pub fn needs(&self, key: &Key, live: &Inventory) -> bool {
+        self.parts.iter().any(|part| match part.role {
+            Role::Own => part.key == *key || live.get(key).is_some_and(|found| part.is_granted_by(key, found)),
+            Role::Undetermined => part.key == *key || (part.is_grant() && part.key.parent() == key.parent()),
+            Role::Referenced => part.key == *key,
+            Role::Unwanted => false,
+        })
+    }
+
+    pub fn parent(&self, key: &Key) -> Option<&Part> {
+        let id = key.parent();
+        self.parts.iter().find(|part| part.key.id == id)
+    }
+
+    /// Whether the user's tags belong on the object.
+    pub fn takes_tags(&self, part: &Part, found: &Object) -> bool {
+        part.key.kind.tagging == Tagging::Tags && !self.is_foreign(part, found)
+    }
+
+    /// The user's tags, as the parts have them. A value that differs on any part wins.
+    pub fn live_tags(&self, live: &Inventory) -> Tags {
+        let objects = self.wanted().filter_map(|part| live.get(&part.key).filter(|found| self.takes_tags(part, found)));
+        let objects: Vec<_> = objects.collect();
+        let seen = self.tags.iter().filter_map(|(name, wanted)| {
+            let values = objects.iter().filter_map(|found| marks::tag(found, name));
+            Some((name.clone(), values.min_by_key(|value| value == wanted)?.to_owned()))
+        });
+        seen.collect()
+    }
+
+    /// One sentence for each thing that an apply would put right.
+    pub fn drift(&self, live: &Inventory) -> Vec<String> {
+        let wanted = self
+            .wanted()
+            .flat_map(|part| self.faults(part, live).into_iter().map(|fault| format!("The {} {fault}.", part.key)));
+        let obsolete = self.own(live).into_iter().filter(|part| !self.needs(&part.key, live));
+        wanted.chain(obsolete.map(|part| format!("The {} is no longer needed.", part.key))).collect()
+    }
+
+    fn faults(&self, part: &Part, live: &Inventory) -> Vec<String> {
+        let Some(found) = live.fulfilment(part) else {
+            let goes_without_saying =
+                live.lacks_parent_of(&part.key) && !self.parent(&part.key).is_some_and(|p| p.key.is(&GROUP));
+            return Vec::from_iter((!goes_without_saying).then(|| "is missing".to_owned()));
+        };
+        if self.is_taken(part, found) {
+            return vec!["does not bear this resource's mark".to_owned()];
+        }
+        let mut faults = part.differences(found);
+        faults.extend(found.has_failed().then(|| "failed to provision".to_owned()));
+        let lacking = self.tags.keys().filter(|name| self.takes_tags(part, found) && marks::tag(found, name).is_none());
+        faults.extend(lacking.map(|name| format!("lacks the tag {name:?}")));
+        faults
+    }
+}

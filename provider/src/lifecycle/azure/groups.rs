@@ -1,0 +1,85 @@
+//! Resource groups. Several bundles may share one, and deleting it deletes all that it holds, whoever made that.
+
+use futures::future::{join_all, try_join_all};
+use tfplugin::{Diagnostic, Result};
+use tokio::sync::{OwnedRwLockReadGuard, OwnedRwLockWriteGuard};
+
+use super::bundle::Bundle;
+use super::{Inventory, marks};
+use crate::azure::kind::{CONTENTS, GROUP};
+use crate::azure::{Azure, Key, Object};
+use crate::lifecycle::Context;
+
+const MOST_NAMED: usize = 10;
+const OCCUPY: &str = "occupy";
+
+impl Bundle {
+    /// Keeps the rest of this run from deleting the groups as empty, while parts are made in them.
+    pub async fn occupy_groups(&self, azure: &Azure) -> Vec<OwnedRwLockReadGuard<()>> {
+        let mut guards = Vec::new();
+        for group in self.parts.iter().filter(|part| part.is_group()) {
+            guards.push(azure.connection.lock(OCCUPY, &group.key.id).read_owned().await);
+        }
+        guards
+    }
+
+    pub async fn has_empty_group(&self, live: &Inventory, azure: &Azure) -> Result<bool> {
+        let contents = try_join_all(self.made_groups(live).map(|group| self.others_in(group, live, azure))).await?;
+        Ok(contents.iter().any(Vec::is_empty))
+    }
+
+    /// Deletes each group that the provider made, for this bundle or another, if it is empty.
+    pub async fn remove_groups(&self, live: &Inventory, cx: &Context<'_>) -> Result<()> {
+        let azure = &cx.azure()?;
+        let removals = self.made_groups(live).map(|group| async move {
+            let _alone = azure.connection.lock(OCCUPY, &group.id).write_owned().await;
+            let contents = self.others_in(group, live, azure).await?;
+            if contents.is_empty() {
+                azure.delete(group).await?;
+            }
+            // What other bundles have there is no news: the last of them to go takes the group along.
+            let foreign: Vec<_> = contents.iter().filter(|found| marks::tag(found, marks::OWNER).is_none()).collect();
+            cx.report((!foreign.is_empty()).then(|| left_in_place(group, &foreign)));
+            Ok(())
+        });
+        join_all(removals).await.into_iter().collect()
+    }
+
+    fn made_groups<'a>(&'a self, live: &'a Inventory) -> impl Iterator<Item = &'a Key> {
+        let groups = self.wanted().filter(|part| part.is_group()).map(|part| &part.key);
+        groups.filter(|group| live.get(group).is_some_and(was_made))
+    }
+
+    /// What a group holds, less the parts that are known to be gone, which a list may go on showing.
+    async fn others_in(&self, group: &Key, live: &Inventory, azure: &Azure) -> Result<Vec<Object>> {
+        let mut contents = azure.list(&CONTENTS, &group.id).await?.unwrap_or_default();
+        let gone: Vec<_> = self.parts.iter().filter(|part| live.get(&part.key).is_none()).collect();
+        contents.retain(|found| {
+            marks::tag(found, marks::OWNER).is_some_and(|owner| owner != self.owner)
+                || !gone.iter().any(|part| part.key.id.eq_ignore_ascii_case(found.text("id")))
+        });
+        Ok(contents)
+    }
+}
+
+/// Another bundle of this run may have made or deleted the group since it was observed. The guard keeps a second one
+/// from creating it at the same time.
+pub async fn look_again(group: &Key, found: &mut Option<Object>, azure: &Azure) -> Result<OwnedRwLockWriteGuard<()>> {
+    let turn = azure.connection.lock("create", &group.id).write_owned().await;
+    if found.as_ref().is_none_or(was_made) {
+        *found = azure.get(group).await?;
+    }
+    Ok(turn)
+}
+
+fn was_made(group: &Object) -> bool {
+    marks::owner(&GROUP, group).is_some()
+}
+
+fn left_in_place(group: &Key, contents: &[&Object]) -> Diagnostic {
+    let named = contents.iter().take(MOST_NAMED).map(|found| format!("\n  {} {}", found.text("type"), found.name()));
+    let more =
+        contents.len().checked_sub(MOST_NAMED).filter(|more| *more > 0).map(|more| format!("\n  and {more} more"));
+    let list: String = named.chain(more).collect();
+    Diagnostic::warning("A resource group was left in place", format!("The {group} holds what others made:{list}"))
+}

@@ -1,0 +1,79 @@
+//! The tags by which the provider knows its objects, even when a killed run has lost the state.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value as Json, json};
+use tfplugin::{Diagnostic, Schema, Step};
+use uuid::Uuid;
+
+use crate::azure::{Kind, Object, Tagging};
+use crate::kubernetes::mapping::put;
+
+/// Underscores, because the keys of a record set's metadata allow little else.
+const PREFIX: &str = "terraform_hcp_";
+/// On every part that can be marked: what it was made for.
+pub const OWNER: &str = "terraform_hcp_owner";
+/// On the main part, for good: the ID of the create that made it.
+pub const ATTEMPT: &str = "terraform_hcp_attempt";
+/// On the main part, until its create has finished.
+pub const UNFINISHED: &str = "terraform_hcp_unfinished";
+
+pub type Tags = BTreeMap<String, String>;
+
+/// The tags of a resource's objects.
+#[derive(Clone, Debug, Default, Schema)]
+pub struct Tagged {
+    /// Tags for each object that takes them, and for a resource group that this resource creates. Tags that others add
+    /// are left alone.
+    #[schema(max = 47, check = acceptable)]
+    pub tags: BTreeMap<String, String>,
+}
+
+fn acceptable(tags: &Tags) -> Option<Diagnostic> {
+    tags.iter().find_map(|(key, value)| {
+        let problem = if key.to_lowercase().starts_with(PREFIX) {
+            format!("is reserved: the provider recognises its objects by {PREFIX}…")
+        } else if !(1..=128).contains(&key.chars().count()) || key.contains(['<', '>', '%', '&', '\\', '?', '/']) {
+            r"a tag's name has 1 to 128 characters, and none of <>%&\?/.".to_owned()
+        } else if tags.keys().any(|other| other != key && other.eq_ignore_ascii_case(key)) {
+            "is given twice: Azure ignores the letter case of a tag's name.".to_owned()
+        } else if value.chars().count() > 256 {
+            "a tag's value has at most 256 characters.".to_owned()
+        } else {
+            return None;
+        };
+        Some(Diagnostic::invalid(problem).at(Step::Key(key.clone())))
+    })
+}
+
+/// A GUID that stands for `text`, in any letter case. Objects in Azure bear these, so the rule must never change.
+pub fn fingerprint(text: &str) -> Uuid {
+    Uuid::new_v5(&Uuid::NAMESPACE_URL, text.to_lowercase().as_bytes())
+}
+
+pub fn tag<'a>(object: &'a Object, name: &str) -> Option<&'a str> {
+    entry(object.at("tags"), name)
+}
+
+/// Azure ignores the letter case of names, and some services change it.
+fn entry<'a>(tags: &'a Json, name: &str) -> Option<&'a str> {
+    tags.as_object()?.iter().find(|(key, _)| key.eq_ignore_ascii_case(name))?.1.as_str()
+}
+
+pub fn owner<'a>(kind: &Kind, object: &'a Object) -> Option<&'a str> {
+    match kind.tagging {
+        Tagging::Tags => tag(object, OWNER),
+        Tagging::Metadata => entry(object.at("properties.metadata"), OWNER),
+        Tagging::Description => object.text("properties.description").strip_prefix(OWNER)?.strip_prefix('='),
+        Tagging::None => None,
+    }
+}
+
+pub fn set_owner(kind: &Kind, body: &mut Json, owner: &str) {
+    match kind.tagging {
+        Tagging::Tags => put(body, "tags", json!({ OWNER: owner })),
+        Tagging::Metadata => put(body, "properties.metadata", json!({ OWNER: owner })),
+        Tagging::Description => put(body, "properties.description", json!(format!("{OWNER}={owner}"))),
+        Tagging::None => {}
+    }
+}

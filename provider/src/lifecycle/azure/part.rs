@@ -1,0 +1,173 @@
+//! One ARM object that a resource wants, and how it differs from the one that exists.
+
+use serde_json::{Value as Json, json};
+
+use super::marks::fingerprint;
+use crate::azure::kind::{GROUP, ROLE_ASSIGNMENT};
+use crate::azure::{Key, Object};
+use crate::kubernetes::mapping::{find, put};
+use crate::values::{ArmId, Guid, Location};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Role {
+    Own,
+    /// Wanted, but its body depends on something that does not exist yet.
+    Undetermined,
+    /// Not wanted now. It is looked for, and deleted if it is ours.
+    Unwanted,
+    /// Somebody else's, which the resource reads.
+    Referenced,
+}
+
+/// It is made after the parts that it lies under or whose IDs its body holds, and deleted before them.
+#[derive(Clone)]
+pub struct Part {
+    pub key: Key,
+    pub(super) role: Role,
+    /// What it is created with.
+    pub(super) body: Json,
+    /// The paths in the body that are held to it afterwards.
+    kept: &'static [&'static str],
+    /// Once somebody has altered it, it serves them, and is not deleted.
+    pub(super) spared_if_altered: bool,
+    /// The name that the upstream CLI gives a role assignment, by which an import claims it.
+    pub(super) upstream_name: Option<String>,
+}
+
+impl Part {
+    pub fn new(key: Key, body: Json) -> Self {
+        Self { key, role: Role::Own, body, kept: &[], spared_if_altered: false, upstream_name: None }
+    }
+
+    /// A resource group. It is created if absent, and deleted only if the provider made it and it is empty.
+    pub fn group(key: Key, location: &Location) -> Self {
+        Self::new(key, json!({ "location": location }))
+    }
+
+    /// A part whose body needs something that another part, or the rest, has yet to supply.
+    pub fn undetermined(key: Key) -> Self {
+        Self { role: Role::Undetermined, ..Self::new(key, Json::Null) }
+    }
+
+    pub fn unwanted(key: Key) -> Self {
+        Self { role: Role::Unwanted, ..Self::new(key, Json::Null) }
+    }
+
+    pub fn referenced(key: Key) -> Self {
+        Self { role: Role::Referenced, ..Self::new(key, Json::Null) }
+    }
+
+    /// A role assignment. The same grant under another name will do. `holder` names the principal in messages.
+    pub fn grant(scope: &ArmId, role: &str, principal: Option<&Guid>, holder: &str) -> Self {
+        // None of the three can change, so a new principal or role is a new assignment.
+        let name = fingerprint(&format!("{scope} {role} {}", principal.map_or("", |id| id)));
+        let mut key = ROLE_ASSIGNMENT.under(scope, name);
+        let Some(principal) = principal else { return Self::undetermined(key) };
+        key.label = format!("assignment of role {role} to {holder} (principal {principal}) on {}", scope.name());
+        let definition =
+            format!("/subscriptions/{}/providers/Microsoft.Authorization/roleDefinitions/{role}", scope.subscription());
+        // Naming the type spares Azure a look in the directory, which may not know a new principal yet.
+        let properties =
+            json!({ "roleDefinitionId": definition, "principalId": principal, "principalType": "ServicePrincipal" });
+        Self::new(key, json!({ "properties": properties }))
+    }
+
+    /// A change at these paths is drift. In a list of named items only the lack of one of ours is: others add theirs.
+    #[must_use]
+    pub fn keeping(self, kept: &'static [&'static str]) -> Self {
+        Self { kept, ..self }
+    }
+
+    #[must_use]
+    pub fn spared_if_altered(self) -> Self {
+        Self { spared_if_altered: true, ..self }
+    }
+
+    #[must_use]
+    pub fn known_upstream_as(self, name: String) -> Self {
+        Self { upstream_name: Some(name), ..self }
+    }
+
+    #[must_use]
+    pub fn only_if(self, wanted: bool) -> Self {
+        if wanted { self } else { Self { role: Role::Unwanted, ..self } }
+    }
+
+    pub(super) fn is_group(&self) -> bool {
+        self.key.is(&GROUP)
+    }
+
+    pub(super) fn is_grant(&self) -> bool {
+        self.key.is(&ROLE_ASSIGNMENT)
+    }
+
+    /// Whether the assignment `found` at `key` grants what this part does.
+    pub(super) fn is_granted_by(&self, key: &Key, found: &Object) -> bool {
+        // The prefix of a role's ID varies.
+        let last = |json: &Json, path| Some(find(json, path).as_str()?.rsplit('/').next()?.to_lowercase());
+        let same = |path| last(&self.body, path).is_some_and(|ours| Some(ours) == last(found.json(), path));
+        self.is_grant()
+            && key.is(&ROLE_ASSIGNMENT)
+            && same("properties.principalId")
+            && same("properties.roleDefinitionId")
+            && key.parent() == self.key.parent()
+    }
+
+    pub(super) fn depends_on(&self, other: &Self) -> bool {
+        self.key != other.key && (self.key.id.is_within(&other.key.id) || mentions(&self.body, &other.key.id))
+    }
+
+    /// How `found` departs from what is kept, as clauses.
+    pub(super) fn differences(&self, found: &Object) -> Vec<String> {
+        let differences = self.kept.iter().filter_map(|path| {
+            let (wanted, seen) = (find(&self.body, path), found.at(path));
+            let name = path.trim_start_matches("properties.");
+            match lacking(wanted, seen) {
+                Some(items) => items.first().map(|item| format!("lacks {} in {name}", find(item, "name"))),
+                None => (!covers(seen, wanted)).then(|| format!("has {name} = {seen}, not {wanted}")),
+            }
+        });
+        differences.collect()
+    }
+
+    /// The body that puts `found` right. For a PUT that is all of `found`, with whatever others have added to it.
+    pub(super) fn mended(&self, found: &Object) -> Json {
+        let mut body = if self.key.kind.patched { json!({}) } else { found.json().clone() };
+        for path in self.kept {
+            let (wanted, seen) = (find(&self.body, path), found.at(path));
+            let all = |lacking| seen.as_array().into_iter().flatten().chain(lacking).cloned().collect();
+            put(&mut body, path, lacking(wanted, seen).map_or_else(|| wanted.clone(), all));
+        }
+        body
+    }
+}
+
+/// If `wanted` is a list of named items, those that `seen` lacks.
+fn lacking<'a>(wanted: &'a Json, seen: &Json) -> Option<Vec<&'a Json>> {
+    let name = |item: &Json| find(item, "name").as_str().map(str::to_lowercase);
+    let present: Vec<_> = seen.as_array().into_iter().flatten().map(name).collect();
+    let items = wanted.as_array().filter(|items| items.iter().all(|item| name(item).is_some()))?;
+    Some(items.iter().filter(|item| !present.contains(&name(item))).collect())
+}
+
+/// IDs compare without case, and lists without order. Any other text, such as an issuer, compares byte for byte.
+fn covers(seen: &Json, wanted: &Json) -> bool {
+    match (seen, wanted) {
+        (Json::String(seen), Json::String(id)) if id.starts_with("/subscriptions/") => {
+            seen.to_lowercase() == id.to_lowercase()
+        }
+        (Json::Array(seen), Json::Array(items)) => {
+            seen.len() == items.len() && items.iter().all(|item| seen.iter().any(|other| covers(other, item)))
+        }
+        _ => seen == wanted,
+    }
+}
+
+fn mentions(body: &Json, id: &ArmId) -> bool {
+    match body {
+        Json::String(text) => text.eq_ignore_ascii_case(id),
+        Json::Array(items) => items.iter().any(|item| mentions(item, id)),
+        Json::Object(members) => members.values().any(|member| mentions(member, id)),
+        _ => false,
+    }
+}

@@ -1,0 +1,174 @@
+//! `hcp_azure_infra`.
+
+mod import;
+mod layout;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use futures::future::try_join_all;
+use layout::Layout;
+use tfplugin::{Diagnostic, Diagnostics, Draft, Path, Result, Schema};
+
+use super::components::Component;
+use super::lookups::missing;
+use super::users::{names, refuse_clusters, refuse_lodgers};
+use crate::azure::kind::{SECURITY_GROUP, SUBNET, VIRTUAL_NETWORK};
+use crate::azure::{Key, Kind};
+use crate::kubernetes::Object;
+use crate::lifecycle::azure::{AzureResource, Live, Part, Tagged, azure_resource};
+use crate::lifecycle::{Context, Definition};
+use crate::values::{ArmId, DnsLabel, DomainName, Guid, Identities, Infra, Location, ResourceGroupName};
+
+const LONGEST_NETWORK_NAME: usize = 64;
+
+/// A hosted cluster's resource groups, network, private DNS zone and outbound load balancer, and the roles of its
+/// identities. It replaces `hcp create infra azure`.
+#[derive(Clone, Debug, Schema)]
+pub struct Infrastructure {
+    /// The hosted cluster's name.
+    #[schema(identity)]
+    name: DnsLabel,
+    /// The ID that the objects' names hold: the `infra_id` of the `hcp_azure_iam`.
+    #[schema(identity, check = fits_network_name(name))]
+    infra_id: DnsLabel,
+    /// The cluster's region.
+    #[schema(immutable)]
+    location: Location,
+    /// The name of an existing public DNS zone. The cluster's domain is `<name>.<base_domain>`.
+    #[schema(identity)]
+    base_domain: DomainName,
+    /// The group that holds that zone.
+    #[schema(immutable)]
+    dns_zone_resource_group_name: ResourceGroupName,
+    /// The `identities` of an `hcp_azure_iam`, or the same written out with each `principal_id`.
+    #[schema(required, check = have_principals(assign_roles))]
+    identities: Option<Identities>,
+    /// Give the identities their roles. Turn it off if somebody else does.
+    #[schema(default = true)]
+    assign_roles: bool,
+    /// The GUIDs of roles to assign in place of the usual ones, by the identity's name in `identities`.
+    role_overrides: BTreeMap<Component, Guid>,
+    /// An existing group for everything. By default three are made: for the cluster, the network and the security group.
+    #[schema(identity)]
+    resource_group_name: Option<ResourceGroupName>,
+    /// An existing virtual network, which is never changed. By default one is made, with the range `10.0.0.0/16`.
+    #[schema(immutable, requires(subnet_id), check = |id| is_a(id, &VIRTUAL_NETWORK))]
+    vnet_id: Option<ArmId>,
+    /// The nodes' subnet in that network. Attach the security group to it yourself.
+    #[schema(requires(vnet_id), check = lies_in(vnet_id))]
+    subnet_id: Option<ArmId>,
+    /// An existing security group. By default an empty one is made.
+    #[schema(immutable, check = |id| is_a(id, &SECURITY_GROUP))]
+    network_security_group_id: Option<ArmId>,
+    #[schema(flatten)]
+    tagged: Tagged,
+}
+
+#[derive(Debug, Schema)]
+pub struct Outputs {
+    /// Where the cluster lives, for `hcp_hosted_cluster`.
+    #[schema(follows(subnet_id))]
+    infra: Option<Infra>,
+}
+
+fn fits_network_name(infra_id: &DnsLabel, name: &DnsLabel) -> Result<(), String> {
+    let network = format!("{name}-{infra_id}");
+    let problem =
+        || format!("gives the network {network} more than {LONGEST_NETWORK_NAME} characters. Shorten it, or `name`.");
+    (network.len() <= LONGEST_NETWORK_NAME).then_some(()).ok_or_else(problem)
+}
+
+fn have_principals(identities: &Option<Identities>, assign_roles: &bool) -> Option<Diagnostic> {
+    let identities = identities.as_ref().filter(|_| *assign_roles)?;
+    let lacking = Component::ALL.into_iter().find(|component| component.among(identities).principal_id.is_none())?;
+    Some(Diagnostic::invalid(format!("{lacking} has no principal_id, which its roles are assigned to.")))
+}
+
+fn is_a(id: &Option<ArmId>, kind: &'static Kind) -> Result<(), String> {
+    id.iter().try_for_each(|id| kind.expect(id))
+}
+
+fn lies_in(subnet: &Option<ArmId>, network: &Option<ArmId>) -> Result<(), String> {
+    is_a(subnet, &SUBNET)?;
+    let is_elsewhere = subnet.iter().zip(network).any(|(subnet, network)| !subnet.is_within(network));
+    if is_elsewhere { Err("must be a subnet of `vnet_id`.".to_owned()) } else { Ok(()) }
+}
+
+#[async_trait]
+impl Definition for Infrastructure {
+    const TYPE: &'static str = "hcp_azure_infra";
+    const GUARDED: bool = true;
+    const CAN_BE_IN_USE: bool = true;
+    const REPAIR_KEEPS_OUTPUTS: bool = true;
+    const TIMEOUT: Duration = Duration::from_mins(20);
+    type Outputs = Outputs;
+
+    async fn preflight(&self, _: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
+        let layout = Layout::of(self, &cx.azure()?.subscription().await?);
+        let brought: [(bool, &Key, Path); 4] = [
+            (true, &layout.public_zone, Self::BASE_DOMAIN.into()),
+            (self.resource_group_name.is_some(), &layout.group, Self::RESOURCE_GROUP_NAME.into()),
+            (self.subnet_id.is_some(), &layout.subnet, Self::SUBNET_ID.into()),
+            (self.network_security_group_id.is_some(), &layout.security_group, Self::NETWORK_SECURITY_GROUP_ID.into()),
+        ];
+        let checks: Vec<_> =
+            brought.into_iter().filter(|(given, ..)| *given).map(|(_, key, path)| missing(key, path, cx)).collect();
+        Ok(try_join_all(checks).await?.into_iter().flatten().collect())
+    }
+
+    async fn ensure_unused(&self, next: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
+        if next.is_some_and(|next| next.assign_roles >= self.assign_roles) {
+            return Ok(Diagnostics::default());
+        }
+        let layout = Layout::of(self, &cx.azure()?.subscription().await?);
+        let lives_here = |cluster: &Object| {
+            names(cluster, "spec.infraID", &self.infra_id)
+                && names(cluster, "spec.platform.azure.resourceGroup", layout.group.id.name())
+        };
+        let mut found = refuse_clusters(next.is_none(), lives_here, cx).await?;
+        if next.is_none() && self.vnet_id.is_none() {
+            found.add(refuse_lodgers(&layout.network, &SUBNET, layout.subnet.id.name(), cx).await?);
+        }
+        Ok(found)
+    }
+}
+
+#[async_trait]
+impl AzureResource for Infrastructure {
+    const ID_FORM: &'static str = "Microsoft.Network/privateDnsZones/<name>.<base domain>";
+    type Rest = ();
+
+    /// Of the parts that are always made, the quickest.
+    fn main(&self, subscription: &Guid) -> Key {
+        Layout::of(self, subscription).public_ip
+    }
+
+    fn arm_id(&self, subscription: &Guid) -> ArmId {
+        Layout::of(self, subscription).private_zone.id
+    }
+
+    fn parts(&self, live: &Live<()>) -> Vec<Part> {
+        Layout::of(self, &live.arm.account.subscription).parts()
+    }
+
+    fn tagged(&self) -> Option<&Tagged> {
+        Some(&self.tagged)
+    }
+
+    fn status(&self, live: &Live<()>) -> Draft<Outputs> {
+        let account = &live.arm.account;
+        Draft::from(&Outputs { infra: Layout::of(self, &account.subscription).infra(account) })
+    }
+
+    fn parse_id(id: &ArmId) -> Option<Draft<Self>> {
+        import::parse_id(id)
+    }
+
+    async fn discover(inputs: &mut Draft<Self>, cx: &Context) -> Result<()> {
+        import::discover(inputs, cx).await
+    }
+}
+
+azure_resource!(Infrastructure);

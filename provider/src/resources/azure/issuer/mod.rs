@@ -1,0 +1,268 @@
+//! `hcp_azure_oidc_issuer`.
+
+mod documents;
+mod rotation;
+
+use std::collections::BTreeSet;
+
+use async_trait::async_trait;
+use documents::Published;
+use serde_json::json;
+use tfplugin::{Diagnostic, Diagnostics, Draft, Result, Schema, Secret, Text};
+
+use super::lookups::{existing, given, group_named, group_of};
+use super::secret::KeptSecret;
+use super::users::{refuse_clusters, refuse_lodgers};
+use crate::azure::kind::{CONTAINER, STORAGE_ACCOUNT, group};
+use crate::azure::{Container, Key};
+use crate::lifecycle::azure::{AzureResource, Inventory, Live, Part, Tagged, azure_resource};
+use crate::lifecycle::{Context, Definition, Ownership, Reading, Resource};
+use crate::values::{
+    ArmId, DnsLabel, Guid, IssuerUrl, Location, ResourceGroupName, RsaPrivateKey, RsaPublicKey, SecretReference,
+    StorageAccountName,
+};
+
+/// The entries of the Secret, as HyperShift reads them. The second lets an API server accept the previous key's tokens.
+const KEY: &str = "key";
+const PREVIOUS_KEY: &str = "old-key.pub";
+
+/// Publishes, in blob storage, the keys with which hosted clusters sign their service-account tokens, so that Azure can
+/// verify them. It replaces `ccoctl azure create-key-pair` and `create-oidc-issuer`. Several clusters can share one.
+#[derive(Clone, Debug, Schema)]
+pub struct OidcIssuer {
+    /// The name of the storage account. It must be unique in all of Azure.
+    #[schema(identity)]
+    name: StorageAccountName,
+    /// The group that holds the account. It is created if absent.
+    #[schema(identity)]
+    resource_group_name: ResourceGroupName,
+    /// The account's region.
+    #[schema(immutable)]
+    location: Location,
+    /// The name of the container. By default, that of the account.
+    #[schema(immutable, computed, min = 3)]
+    container_name: Option<DnsLabel>,
+    /// The Secret that holds the private key, as `key`. If it is absent, a key is generated into it. One that exists
+    /// already is only read.
+    signing_key_secret: SecretReference,
+    /// An RSA private key in PEM, to put in that Secret in place of a generated one.
+    signing_key_wo: Option<Secret<RsaPrivateKey>>,
+    /// Further public keys to publish, in PEM. While the signing key is rotated, list the previous one.
+    #[schema(exact, max = 20)]
+    public_keys: BTreeSet<RsaPublicKey>,
+    #[schema(flatten)]
+    tagged: Tagged,
+}
+
+#[derive(Debug, Schema)]
+pub struct Outputs {
+    /// The issuer's URL, for `hcp_azure_iam` and `hcp_hosted_cluster`.
+    url: Option<IssuerUrl>,
+}
+
+#[derive(Default)]
+pub struct Rest {
+    secret: Option<KeptSecret>,
+    /// `None` while there is no account.
+    published: Option<Published>,
+}
+
+fn stored_key(secret: &KeptSecret) -> Option<RsaPrivateKey> {
+    RsaPrivateKey::parse(&secret.text(KEY)?).ok()
+}
+
+impl OidcIssuer {
+    fn container_name(&self) -> &str {
+        self.container_name.as_deref().unwrap_or(&self.name)
+    }
+
+    fn container(&self, live: &Inventory) -> Option<Container> {
+        let account = self.main(&live.account.subscription);
+        Container::of(&account, live.get(&account)?, self.container_name())
+    }
+
+    async fn secret(&self, cx: &Context<'_>) -> Result<KeptSecret> {
+        KeptSecret::fetch(&self.signing_key_secret, format!("{} {}", Self::TYPE, self.name), cx).await
+    }
+
+    /// `None` if one has yet to be generated.
+    fn signing_key(&self, secret: &KeptSecret) -> Option<RsaPrivateKey> {
+        self.signing_key_wo.as_ref().map(|key| key.expose().clone()).or_else(|| stored_key(secret))
+    }
+
+    fn replaces_key_in(&self, secret: &KeptSecret) -> bool {
+        let given = self.signing_key_wo.as_ref().map(|key| key.expose().public());
+        given.is_some_and(|given| stored_key(secret).is_none_or(|stored| stored.public() != given))
+    }
+}
+
+#[async_trait]
+impl Definition for OidcIssuer {
+    const TYPE: &'static str = "hcp_azure_oidc_issuer";
+    const GUARDED: bool = true;
+    const CAN_BE_IN_USE: bool = true;
+    type Outputs = Outputs;
+
+    fn foresee(planned: &mut Draft<Self>) -> Draft<Outputs> {
+        if let (None, Some(name)) = (planned.get(Self::CONTAINER_NAME), planned.get(Self::NAME)) {
+            planned.set_raw(Self::CONTAINER_NAME, &*name);
+        }
+        Draft::default()
+    }
+
+    async fn preflight(&self, _: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
+        let secret = self.secret(cx).await?;
+        let problem = if secret.is_foreign() && self.replaces_key_in(&secret) {
+            Some(secret.refusal("It holds another key than `signing_key_wo`.", cx))
+        } else {
+            let is_unusable = secret.found.is_some() && self.signing_key(&secret).is_none();
+            is_unusable
+                .then(|| cx.obstacle("Unusable Secret", format!("{} has no RSA private key as {KEY:?}.", secret.key)))
+        };
+        Ok(problem.map(|problem| problem.at(Self::SIGNING_KEY_SECRET)).into())
+    }
+
+    async fn ensure_unused(&self, next: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
+        let live = self.observe(&Ownership::default(), cx).await?;
+        if let Some(next) = next {
+            return rotation::check(&live.rest, next, cx).await;
+        }
+        let Some(Container { url, .. }) = self.container(&live.arm) else { return Ok(Diagnostics::default()) };
+        let mut found = refuse_clusters(true, |cluster| cluster.text("spec.issuerURL") == Some(&url), cx).await?;
+        found.add(
+            refuse_lodgers(&self.main(&live.arm.account.subscription), &CONTAINER, self.container_name(), cx).await?,
+        );
+        Ok(found)
+    }
+}
+
+#[async_trait]
+impl AzureResource for OidcIssuer {
+    const ID_FORM: &'static str = "Microsoft.Storage/storageAccounts/<name>";
+    const USES_CLUSTER: bool = true;
+    type Rest = Rest;
+
+    fn main(&self, subscription: &Guid) -> Key {
+        STORAGE_ACCOUNT.under(&group(subscription, &self.resource_group_name).id, &self.name)
+    }
+
+    fn parts(&self, live: &Live<Rest>) -> Vec<Part> {
+        let subscription = &live.arm.account.subscription;
+        let key = self.main(subscription);
+        let account = json!({
+            "location": self.location, "kind": "StorageV2", "sku": { "name": "Standard_LRS" },
+            "properties": { "allowBlobPublicAccess": true, "minimumTlsVersion": "TLS1_2" },
+        });
+        vec![
+            Part::group(group(subscription, &self.resource_group_name), &self.location),
+            Part::new(
+                CONTAINER.under(&key.id, self.container_name()),
+                json!({ "properties": { "publicAccess": "Container" } }),
+            )
+            .keeping(&["properties.publicAccess"]),
+            Part::new(key, account).keeping(&["properties.allowBlobPublicAccess"]),
+        ]
+    }
+
+    fn tagged(&self) -> Option<&Tagged> {
+        Some(&self.tagged)
+    }
+
+    fn status(&self, live: &Live<Rest>) -> Draft<Outputs> {
+        Draft::from(&Outputs { url: self.container(&live.arm).and_then(|found| IssuerUrl::parse(&found.url).ok()) })
+    }
+
+    fn read_rest(&self, live: &Live<Rest>, reading: &mut Reading<Self>) {
+        let Rest { secret: Some(secret), published } = &live.rest else { return };
+        let signing_key = stored_key(secret).map(|key| key.public().clone());
+        reading.drift.extend(signing_key.is_none().then(|| format!("{} is missing, or holds no key.", secret.key)));
+        let Some(published) = published else { return };
+        let mut keys = published.keys().unwrap_or_else(|| self.public_keys.clone());
+        let others = keys.iter().filter(|key| Some(*key) != signing_key.as_ref() || self.public_keys.contains(key));
+        reading.inputs.set(Self::PUBLIC_KEYS, others.cloned().collect());
+        keys.extend(signing_key);
+        let outdated = published.outdated(&keys).into_iter();
+        reading
+            .drift
+            .extend(outdated.map(|(name, _)| format!("The document {name} is missing, altered or not public.")));
+    }
+
+    fn parse_id(id: &ArmId) -> Option<Draft<Self>> {
+        let mut inputs = Draft::default();
+        inputs.set(Self::NAME, StorageAccountName::parse(STORAGE_ACCOUNT.recognise(id)?.id.name()).ok()?);
+        inputs.set(Self::RESOURCE_GROUP_NAME, group_of(id)?);
+        Some(inputs)
+    }
+
+    async fn discover(inputs: &mut Draft<Self>, cx: &Context) -> Result<()> {
+        let name = given(inputs, Self::NAME)?;
+        let account =
+            STORAGE_ACCOUNT.under(&group_named(&given(inputs, Self::RESOURCE_GROUP_NAME)?, cx).await?.id, &name);
+        inputs.set_raw(Self::LOCATION, existing(&account, cx).await?.at("location"));
+        let containers = cx.azure()?.list(&CONTAINER, &account.id).await?.unwrap_or_default();
+        let container = containers.iter().map(|found| found.name()).min_by_key(|found| *found != &*name);
+        inputs.set_raw(Self::CONTAINER_NAME, container.unwrap_or(&name));
+        // Azure does not know where the key is kept. The first apply puts the configured Secret in this one's place.
+        inputs.set_raw(
+            Self::SIGNING_KEY_SECRET,
+            &json!({ "namespace": "clusters", "name": format!("{name}-signing-key") }),
+        );
+        Ok(())
+    }
+
+    async fn observe_rest(&self, arm: &Inventory, cx: &Context) -> Result<Rest> {
+        let published = match self.container(arm) {
+            Some(container) => Some(Published::fetch(container, &cx.azure()?).await?),
+            None => None,
+        };
+        Ok(Rest { secret: Some(self.secret(cx).await?), published })
+    }
+
+    fn has_rest(&self, live: &Live<Rest>) -> bool {
+        live.rest.secret.as_ref().is_some_and(|secret| secret.own().is_some())
+    }
+
+    async fn rest_differs(&self, cx: &Context) -> Result<bool> {
+        Ok(self.signing_key_wo.is_some() && self.replaces_key_in(&self.secret(cx).await?))
+    }
+
+    async fn write_rest(&self, _: Option<&Self>, live: &mut Live<Rest>, cx: &Context) -> Result<()> {
+        let (azure, mut secret) = (cx.azure()?, self.secret(cx).await?);
+        let key = match self.signing_key(&secret) {
+            Some(key) => Some(key),
+            None => tokio::task::spawn_blocking(RsaPrivateKey::generate).await.ok().flatten(),
+        };
+        let failed = |why: &str| Diagnostic::error("Cannot set up the issuer", why);
+        let key = key.ok_or_else(|| failed("No RSA key could be generated."))?;
+        let container = self.container(&live.arm).ok_or_else(|| failed("The storage account has no blob endpoint."))?;
+
+        // The key is published before any cluster can sign with it.
+        let keys = self.public_keys.iter().chain([key.public()]).cloned().collect();
+        let published = live.rest.published.take().unwrap_or_else(|| Published::nothing(container));
+        azure.upload_blobs(&published.container, published.outdated(&keys)).await?;
+
+        let before = live.rest.secret.as_ref();
+        if !secret.is_foreign() {
+            let replaced = before.and_then(stored_key).map(|key| key.public().clone());
+            let noted = secret.text(PREVIOUS_KEY).and_then(|text| RsaPublicKey::parse(&text).ok());
+            let previous =
+                replaced.into_iter().chain(noted).find(|old| old != key.public() && self.public_keys.contains(old));
+            let entries = [(KEY, Some(key.to_string())), (PREVIOUS_KEY, previous.map(|old| old.to_string()))];
+            secret.write(&entries, &live.ownership, cx).await?;
+        }
+        if let Some(before) = before.filter(|before| before.key != secret.key && before.own().is_some()) {
+            let detail = format!("Clusters may still sign with the key in {}. Delete it once none does.", before.key);
+            cx.report(Diagnostic::warning("The previous Secret was left in place", detail));
+        }
+        Ok(())
+    }
+
+    async fn delete_rest(&self, live: &Live<Rest>, cx: &Context) -> Result<()> {
+        match &live.rest.secret {
+            Some(secret) => secret.delete(cx).await,
+            None => Ok(()),
+        }
+    }
+}
+
+azure_resource!(OidcIssuer);

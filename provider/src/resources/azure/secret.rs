@@ -1,0 +1,70 @@
+//! The Secret in which an Azure resource keeps what must not reach the state.
+
+use serde_json::{Value as Json, json};
+use tfplugin::{Diagnostic, Result};
+
+use crate::kubernetes::mapping::put;
+use crate::kubernetes::{Key, Object, SECRET, Snapshot};
+use crate::lifecycle::{Context, Desired, Objects, Ownership, Role, marks};
+use crate::values::SecretReference;
+
+pub struct KeptSecret {
+    pub key: Key,
+    /// What it is marked with, if the resource made it.
+    owner: String,
+    pub found: Option<Object>,
+}
+
+impl KeptSecret {
+    pub async fn fetch(reference: &SecretReference, owner: String, cx: &Context<'_>) -> Result<Self> {
+        let key = SECRET.key(&reference.namespace, &reference.name);
+        Ok(Self { found: cx.kubernetes()?.get(&key).await?, key, owner })
+    }
+
+    pub fn text(&self, entry: &str) -> Option<String> {
+        self.found.as_ref()?.secret_text(entry)
+    }
+
+    /// The Secret, if the resource made it.
+    pub fn own(&self) -> Option<&Object> {
+        self.found.as_ref().filter(|secret| secret.annotation(marks::OWNER) == Some(&self.owner))
+    }
+
+    /// Whether somebody else made it. It is then never written.
+    pub fn is_foreign(&self) -> bool {
+        self.found.is_some() && self.own().is_none()
+    }
+
+    pub fn refusal(&self, why: &str, cx: &Context) -> Diagnostic {
+        let detail = format!("{} was not made by this resource, so it is left as it is. {why}", self.key);
+        cx.obstacle("The Secret already exists", detail)
+    }
+
+    /// Sets each entry, or with `None` removes it.
+    pub async fn write(
+        &mut self,
+        entries: &[(&str, Option<String>)],
+        ownership: &Ownership,
+        cx: &Context<'_>,
+    ) -> Result<()> {
+        let objects = |text: &dyn Fn(&str, &Option<String>) -> Option<String>| {
+            let mut body: Json = json!({ "data": {} });
+            for (entry, wanted) in entries {
+                text(entry, wanted)
+                    .iter()
+                    .for_each(|text| put(&mut body, "data", Desired::secret_data(entry, text.as_bytes())));
+            }
+            let items = vec![Desired::new(Role::Support, self.key.clone(), body)];
+            Objects { owner: self.owner.clone(), items, creates_namespace: true }
+        };
+        let (before, after) = (objects(&|entry, _| self.text(entry)), objects(&|_, wanted| wanted.clone()));
+        let mut live = Snapshot::from_iter(self.found.clone());
+        after.write(Some(&before), &json!({}), &mut live, ownership, cx).await?;
+        self.found = live.get(&self.key).cloned();
+        Ok(())
+    }
+
+    pub async fn delete(&self, cx: &Context<'_>) -> Result<()> {
+        cx.delete_all(self.own().as_slice()).await
+    }
+}
