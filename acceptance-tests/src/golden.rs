@@ -41,6 +41,13 @@ impl Golden {
     /// of Secrets, which are placeholders, and a generated infra ID are left out.
     #[track_caller]
     pub fn assert_reproduced_by(&self, test: &Test) {
+        self.assert_reproduced_with(test, Vec::new);
+    }
+
+    /// The same where the apply itself decides some values. Once the pool exists, `actual` pairs each placeholder with
+    /// its value.
+    #[track_caller]
+    pub fn assert_reproduced_with(&self, test: &Test, actual: impl FnOnce() -> Vec<(String, String)>) {
         let expected: Vec<_> = self.objects.iter().map(|object| test.sandbox().dry_run(object).unwrap()).collect();
         let name = self.cluster().name();
         let operators = [HOSTED_CLUSTER, NODE_POOL].map(|kind| test.script(kind, name));
@@ -48,6 +55,8 @@ impl Golden {
         let mut apply = test.start_apply();
         apply.until("the pool exists", || test.exists(NODE_POOL, name));
 
+        let text = actual().iter().fold(json!(expected).to_string(), |text, (from, to)| text.replace(from, to));
+        let expected: Vec<Value> = serde_json::from_str(&text).unwrap();
         let infra_id = test.get(HOSTED_CLUSTER, name)["spec"]["infraID"].clone();
         let mut secrets: Vec<_> =
             expected.iter().filter(|object| object.key().kind == SECRET).map(Object::name).collect();

@@ -3,6 +3,7 @@
 pub mod dpf;
 pub mod garbage_collector;
 pub mod hypershift;
+pub mod hypershift_addon;
 pub mod ingress;
 pub mod lvm_storage;
 pub mod metallb;

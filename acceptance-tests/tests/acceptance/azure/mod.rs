@@ -1,3 +1,13 @@
 //! The Azure resources, and the simulator that they are tested on.
 
+mod external_dns;
+mod failures;
+mod fixtures;
+mod flows;
+mod hypershift_config;
+mod iam;
+mod imports;
+mod infra;
+mod issuer;
+mod sign_in;
 mod simulator;
