@@ -26,7 +26,9 @@ pub fn debug_provider() -> PathBuf {
 
 pub struct Workspace {
     cli: Cli,
-    directory: TempDir,
+    /// Two folders below `_root`, as an example is below the repository, so that its `../../modules` can be there too.
+    directory: PathBuf,
+    _root: TempDir,
     variables: Mutex<BTreeMap<String, OsString>>,
 }
 
@@ -34,8 +36,9 @@ impl Workspace {
     /// A workspace whose filesystem mirror offers `provider` and the fetched peers.
     pub fn new(cli: Cli, provider: &Path) -> Self {
         assert!(provider.exists(), "{} is missing: run `cargo build --workspace --bins`", provider.display());
-        let directory = tempfile::Builder::new().prefix("hcp-test-").tempdir().expect("a temporary folder");
-        let workspace = Self { cli, directory, variables: Mutex::default() };
+        let root = tempfile::Builder::new().prefix("hcp-test-").tempdir().expect("a temporary folder");
+        let workspace =
+            Self { cli, directory: root.path().join("examples/test"), _root: root, variables: Mutex::default() };
         let platform =
             format!("{OS}_{ARCH}").replace("macos", "darwin").replace("x86_64", "amd64").replace("aarch64", "arm64");
         let package = format!(".mirror/{PROVIDER_SOURCE}/{}/{platform}", env!("CARGO_PKG_VERSION"));
@@ -49,7 +52,7 @@ impl Workspace {
             workspace.write(".cli.tfrc", format!("provider_installation {{\n{methods}}}\n")),
         );
         workspace.env("PATH", std::env::var_os("PATH").unwrap_or_default());
-        workspace.env("HOME", workspace.directory.path());
+        workspace.env("HOME", &workspace.directory);
         workspace.env("CHECKPOINT_DISABLE", "1").env("TF_IN_AUTOMATION", "1").env("TF_INPUT", "0");
         workspace
     }
@@ -87,7 +90,7 @@ impl Workspace {
 
     /// The absolute path of a file here. This folder is also the CLI's `HOME`.
     pub fn path(&self, name: &str) -> PathBuf {
-        self.directory.path().join(name)
+        self.directory.join(name)
     }
 
     /// Writes a file, with its folders, and returns its absolute path.
@@ -107,11 +110,20 @@ impl Workspace {
         symlink(target, self.make_room_for(name)).unwrap_or_else(|error| panic!("linking {name}: {error}"));
     }
 
-    /// Copies the `.tf` files of a folder, such as one of the examples.
+    /// Copies the `.tf` files of a folder, such as one of the examples, and installs the modules that they call.
     pub fn copy_configuration(&self, folder: &Path) {
         let entries = fs::read_dir(folder).unwrap_or_else(|error| panic!("reading {}: {error}", folder.display()));
+        let mut calls_modules = false;
         for entry in entries.flatten().filter(|entry| entry.path().extension() == Some(OsStr::new("tf"))) {
-            fs::copy(entry.path(), self.directory.path().join(entry.file_name())).expect("copying a file");
+            let text = fs::read_to_string(entry.path()).expect("reading a file");
+            calls_modules |= text.contains("\"../../modules/");
+            self.write(&entry.file_name().to_string_lossy(), text);
+        }
+        if calls_modules {
+            if !self.path("../../modules").exists() {
+                self.link("../../modules", &paths::repository().join("modules"));
+            }
+            self.run(&["get", "-no-color"]).expect_success();
         }
     }
 
