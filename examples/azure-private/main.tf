@@ -1,89 +1,49 @@
 # A hosted cluster on Azure whose API server is reached only through Private Link.
 
 # Once for the management cluster.
+module "hub" {
+  source = "../../modules/azure-hub"
 
-resource "hcp_azure_oidc_issuer" "shared" {
-  name                = var.issuer_name
-  resource_group_name = var.resource_group_name
   location            = var.location
-  signing_key_secret  = { namespace = "azure-credentials", name = "${var.issuer_name}-signing-key" }
-}
+  resource_group_name = var.resource_group_name
+  issuer_name         = var.issuer_name
 
-resource "hcp_azure_external_dns" "hub" {
-  zone_name                       = "hcp.${var.base_domain}"
-  resource_group_name             = var.resource_group_name
-  location                        = var.location
-  parent_zone_name                = var.base_domain
-  parent_zone_resource_group_name = var.resource_group_name
-  credentials_secret              = { namespace = "azure-credentials", name = "external-dns" }
-}
+  private_link             = true
+  private_link_credentials = var.private_link_credentials
 
-resource "hcp_hypershift_config" "this" {
-  external_dns {
-    domain_filter        = hcp_azure_external_dns.hub.zone_name
-    credentials_secret   = hcp_azure_external_dns.hub.credentials_secret
-    credentials_revision = hcp_azure_external_dns.hub.password_id
+  external_dns = {
+    zone_name                       = "hcp.${var.base_domain}"
+    parent_zone_name                = var.base_domain
+    parent_zone_resource_group_name = var.resource_group_name
   }
-  private_link { credentials_wo = var.private_link_credentials }
-}
-
-resource "hcp_azure_nat_subnet" "hub" {
-  name = "pls-nat"
 }
 
 # For each hosted cluster.
+module "cluster" {
+  source = "../../modules/azure-cluster"
 
-resource "hcp_azure_iam" "this" {
-  name                = var.name
-  infra_id            = var.infra_id
-  resource_group_name = var.resource_group_name
-  location            = var.location
-  oidc_issuer_url     = hcp_azure_oidc_issuer.shared.url
-}
+  name           = var.name
+  namespace      = var.namespace
+  release_image  = var.release_image
+  pull_secret    = var.pull_secret
+  ssh_public_key = var.ssh_public_key
+  node_pools     = { default = { replicas = 2 } }
 
-resource "hcp_azure_infra" "this" {
-  name                         = var.name
-  infra_id                     = hcp_azure_iam.this.infra_id
-  location                     = var.location
-  base_domain                  = var.base_domain
-  dns_zone_resource_group_name = var.resource_group_name
-  identities                   = hcp_azure_iam.this.identities
-}
+  hub                            = module.hub.hub
+  infra_id                       = var.infra_id
+  location                       = var.location
+  base_domain                    = var.base_domain
+  dns_zone_resource_group_name   = var.resource_group_name
+  identities_resource_group_name = var.resource_group_name
 
-resource "hcp_hosted_cluster" "this" {
-  name                = var.name
-  namespace           = var.namespace
-  release_image       = var.release_image
-  pull_secret_wo      = var.pull_secret
-  ssh_public_key      = var.ssh_public_key
-  external_dns_domain = hcp_azure_external_dns.hub.zone_name
-
-  azure {
-    infra              = hcp_azure_infra.this.infra
-    identities         = hcp_azure_iam.this.identities
-    oidc_issuer_url    = hcp_azure_oidc_issuer.shared.url
-    signing_key_secret = hcp_azure_oidc_issuer.shared.signing_key_secret
-    endpoint_access    = "Private"
-    nat_subnet_id      = hcp_azure_nat_subnet.hub.id
-  }
-
-  node_pool "default" { replicas = 2 }
-
-  depends_on = [hcp_hypershift_config.this]
-}
-
-resource "hcp_azure_dns_link" "peered" {
-  count = var.peered_vnet_id == null ? 0 : 1
-
-  hosted_cluster_id = hcp_hosted_cluster.this.id
-  name              = "peered-vnet-link"
-  vnet_id           = var.peered_vnet_id
+  endpoint_access = "Private"
+  linked_vnet_ids = var.peered_vnet_id == null ? {} : { peered-vnet-link = var.peered_vnet_id }
 }
 
 output "api_url" {
-  value = hcp_hosted_cluster.this.api_url
+  value = module.cluster.api_url
 }
 
 output "console_url" {
-  value = hcp_hosted_cluster.this.console_url
+  value = module.cluster.console_url
 }

@@ -14,31 +14,27 @@ provider "hcp" {
   }
 }
 
-resource "hcp_hosted_cluster" "this" {
-  name           = var.name
-  release_image  = var.release_image
-  pull_secret_wo = var.pull_secret
+module "hosting" {
+  source = "../../modules/kubevirt-hub"
 
-  etcd {
-    storage_class = hcp_storage_class.immediate.name
-  }
+  disks         = var.disks
+  api_addresses = var.api_addresses
+}
 
-  kubevirt {}
+module "cluster" {
+  source = "../../modules/kubevirt-cluster"
 
-  node_pool "default" {
-    replicas = 2
-
-    kubevirt {
-      memory = "8Gi"
-      cores  = 2
-    }
-  }
+  name               = var.name
+  release_image      = var.release_image
+  pull_secret        = var.pull_secret
+  etcd_storage_class = module.hosting.storage_class
+  node_pools         = { default = { replicas = 2, memory = "8Gi", cores = 2 } }
 
   # This also has destroy remove the cluster before what it runs on.
-  depends_on = [hcp_multicluster_hub.this, hcp_virtualization.this, hcp_ingress_policy.default, metallb_pool.api]
+  depends_on = [module.hosting]
 }
 
 # The hub imports the cluster by itself. This waits for that.
 resource "hcp_managed_cluster" "this" {
-  name = hcp_hosted_cluster.this.name
+  name = module.cluster.name
 }

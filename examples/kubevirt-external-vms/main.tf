@@ -30,33 +30,56 @@ provider "hcp" {
   }
 }
 
-resource "hcp_hosted_cluster" "this" {
-  name           = var.name
-  release_image  = var.release_image
-  pull_secret_wo = var.pull_secret
+module "hub" {
+  source    = "../../modules/kubevirt-hub"
+  providers = { hcp = hcp.hub }
 
-  etcd {
-    storage_class = hcp_lvm_cluster.this.storage_classes["vg1"]
-  }
+  virtualization = false
+}
 
-  kubevirt {
-    infra_kubeconfig_wo = var.vm_credentials
-    infra_namespace     = var.vm_namespace
-  }
+module "hosting" {
+  source = "../../modules/kubevirt-hub"
 
-  node_pool "default" {
-    replicas = 2
+  multicluster   = "engine"
+  virtualization = false
+  disks          = var.disks
+  api_addresses  = var.api_addresses
+}
 
-    kubevirt {
-      memory = "8Gi"
-      cores  = 2
+module "vms" {
+  source    = "../../modules/kubevirt-hub"
+  providers = { hcp = hcp.vms }
 
-      root_volume {
-        storage_class = hcp_storage_class.immediate.name
-      }
-    }
-  }
+  multicluster = "none"
+  disks        = var.vm_disks
+}
+
+module "cluster" {
+  source = "../../modules/kubevirt-cluster"
+
+  name               = var.name
+  release_image      = var.release_image
+  pull_secret        = var.pull_secret
+  etcd_storage_class = module.hosting.storage_class
+  vm_namespace       = var.vm_namespace
+  vm_kubeconfig      = var.vm_credentials
+  node_pools         = { default = { replicas = 2, memory = "8Gi", cores = 2, storage_class = module.vms.storage_class } }
 
   # This also has destroy remove the cluster before what it runs on.
-  depends_on = [hcp_multicluster_engine.this, hcp_virtualization.this, hcp_ingress_policy.default, metallb_pool.api]
+  depends_on = [module.hosting, module.vms]
+}
+
+ephemeral "hcp_kubeconfig" "cluster" {
+  hosted_cluster_id = module.cluster.id
+}
+
+module "import" {
+  source    = "../../modules/hub-import"
+  providers = { hcp = hcp.hub }
+
+  name       = module.cluster.name
+  cluster_id = module.cluster.cluster_id
+  kubeconfig = ephemeral.hcp_kubeconfig.cluster.raw
+
+  depends_on = [module.hub]
 }

@@ -22,26 +22,45 @@ provider "hcp" {
   }
 }
 
-resource "hcp_hosted_cluster" "this" {
-  name           = var.name
-  release_image  = var.release_image
-  pull_secret_wo = var.pull_secret
+module "hub" {
+  source    = "../../modules/kubevirt-hub"
+  providers = { hcp = hcp.hub }
 
-  etcd {
-    storage_class = hcp_storage_class.immediate.name
-  }
+  virtualization = false
+}
 
-  kubevirt {}
+module "hosting" {
+  source = "../../modules/kubevirt-hub"
 
-  node_pool "default" {
-    replicas = 2
+  multicluster  = "engine"
+  disks         = var.disks
+  api_addresses = var.api_addresses
+}
 
-    kubevirt {
-      memory = "8Gi"
-      cores  = 2
-    }
-  }
+module "cluster" {
+  source = "../../modules/kubevirt-cluster"
+
+  name               = var.name
+  release_image      = var.release_image
+  pull_secret        = var.pull_secret
+  etcd_storage_class = module.hosting.storage_class
+  node_pools         = { default = { replicas = 2, memory = "8Gi", cores = 2 } }
 
   # This also has destroy remove the cluster before what it runs on.
-  depends_on = [hcp_multicluster_engine.this, hcp_virtualization.this, hcp_ingress_policy.default, metallb_pool.api]
+  depends_on = [module.hosting]
+}
+
+ephemeral "hcp_kubeconfig" "cluster" {
+  hosted_cluster_id = module.cluster.id
+}
+
+module "import" {
+  source    = "../../modules/hub-import"
+  providers = { hcp = hcp.hub }
+
+  name       = module.cluster.name
+  cluster_id = module.cluster.cluster_id
+  kubeconfig = ephemeral.hcp_kubeconfig.cluster.raw
+
+  depends_on = [module.hub]
 }

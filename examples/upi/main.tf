@@ -3,8 +3,7 @@
 provider "hcp" {}
 
 locals {
-  helper    = cidrhost(var.machine_network, 9)
-  installed = var.phase == "installed"
+  helper = cidrhost(var.machine_network, 9)
 
   machines = merge(
     {
@@ -18,8 +17,10 @@ locals {
   )
 }
 
-resource "upi_inventory" "okd" {
-  provider        = hcp
+module "okd" {
+  source    = "../../modules/upi"
+  providers = { hcp = hcp, hcp.cluster = hcp.okd, helm = helm }
+
   cluster_name    = "okd"
   base_domain     = "example.test"
   machine_network = var.machine_network
@@ -28,8 +29,12 @@ resource "upi_inventory" "okd" {
   dns_servers     = [local.helper]
   ntp_servers     = [local.helper]
   install_disk    = "/dev/xvda"
+  base_url        = "http://${local.helper}:8080/okd"
   ssh_public_key  = var.ssh_public_key
+  pull_secret     = var.pull_secret
   phase           = var.phase
+  preflight       = var.dns_server == null ? null : { dns_server = var.dns_server.address, dns_port = var.dns_server.port }
+  nfs             = var.nfs
 
   hosts = {
     for name, machine in local.machines : name => {
@@ -40,49 +45,16 @@ resource "upi_inventory" "okd" {
   }
 }
 
-data "upi_preflight" "okd" {
-  count      = var.dns_server == null ? 0 : 1
-  provider   = hcp
-  inventory  = upi_inventory.okd.inventory
-  dns_server = var.dns_server.address
-  dns_port   = var.dns_server.port
-}
-
-resource "upi_ignition" "okd" {
-  provider       = hcp
-  inventory      = upi_inventory.okd.inventory
-  directory      = "install"
-  base_url       = "http://${local.helper}:8080/okd"
-  pull_secret_wo = var.pull_secret
-}
+# These reach the new cluster, with the credentials that the installer makes.
 
 provider "hcp" {
   alias = "okd"
 
   kubernetes {
-    config_path = upi_ignition.okd.kubeconfig_path
+    config_path = module.okd.kubeconfig_path
   }
 }
 
-resource "upi_bootstrap" "okd" {
-  provider   = hcp.okd
-  depends_on = [data.upi_preflight.okd]
-
-  lifecycle {
-    replace_triggered_by = [upi_ignition.okd.expires_at] # new Ignition files are a new cluster
-  }
-}
-
-resource "upi_cluster" "okd" {
-  count      = local.installed ? 1 : 0
-  provider   = hcp.okd
-  inventory  = upi_inventory.okd.inventory
-  depends_on = [upi_bootstrap.okd]
-}
-
-resource "upi_image_registry" "okd" {
-  count      = local.installed ? 1 : 0
-  provider   = hcp.okd
-  storage    = "emptyDir" # "pvc" once there is a default StorageClass
-  depends_on = [upi_cluster.okd]
+provider "helm" {
+  kubernetes = { config_path = module.okd.kubeconfig_path }
 }

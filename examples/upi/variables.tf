@@ -33,3 +33,9 @@ variable "pull_secret" {
   type        = string
   ephemeral   = true
 }
+
+variable "nfs" {
+  description = "An NFS export for the default storage class and the registry's images."
+  type        = object({ server = string, path = string })
+  default     = null
+}

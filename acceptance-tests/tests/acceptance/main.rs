@@ -12,6 +12,7 @@ mod hcl;
 mod kubevirt_cluster;
 mod late_arrivals;
 mod metallb;
+mod modules;
 mod platform;
 mod plugin;
 mod production;

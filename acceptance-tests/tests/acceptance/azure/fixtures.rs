@@ -121,13 +121,17 @@ pub fn seed_grant(azure: &Azure, scope: &str, name: &str, role: &str, principal:
 /// A management cluster of the test's own, in the group `mgmt-rg`, with the HyperShift add-on.
 pub fn management_cluster() -> Sandbox {
     let sandbox = Sandbox::standard().unwrap();
+    make_management_cluster(&sandbox);
+    sandbox
+}
+
+pub fn make_management_cluster(sandbox: &Sandbox) {
     sandbox.install(&hypershift_addon::STAND_IN).unwrap();
     sandbox.install_crds(&[INFRASTRUCTURE]).unwrap();
     let key = INFRASTRUCTURE.key("", "cluster");
     sandbox.create(&key.object(json!({"spec": {}}))).unwrap();
     let platform = json!({"type": "Azure", "azure": {"resourceGroupName": "mgmt-rg"}});
     sandbox.patch_status(&key, &json!({"platformStatus": platform})).unwrap();
-    sandbox
 }
 
 /// The lines of `drift` that a plan found.

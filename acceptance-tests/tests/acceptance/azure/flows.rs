@@ -62,7 +62,7 @@ fn apply(name: &str, test: &Test, azure: &Azure) {
 
 fn public(cli: Cli, sandbox: &Arc<Sandbox>) {
     let (test, azure) = example("azure-public", cli, sandbox);
-    test.write("override.tf", "resource \"hcp_hosted_cluster\" \"this\" {\n timeouts { delete = \"2s\" }\n}");
+    test.write("override.tf", "module \"cluster\" {\n timeouts = { delete = \"2s\" }\n}");
     let before = azure.snapshot();
     apply("azure-public", &test, &azure);
 
@@ -109,9 +109,12 @@ fn private(cli: Cli, sandbox: &Arc<Sandbox>) {
     assert_eq!(azure.resource(&link).unwrap()["properties"]["virtualNetwork"]["id"], json!(peered));
     assert!(azure.exchanges_matching(&Match::put("mgmt-vnet$")).is_empty(), "the management network is never replaced");
 
-    test.run(&["state", "rm", "hcp_azure_dns_link.peered[0]"]).expect_success();
-    test.import("hcp_azure_dns_link.peered[0]", &link);
-    assert_eq!(test.state("hcp_azure_dns_link.peered[0]")["zones"], json!(["demo.hypershift.local"]));
+    test.run(&["state", "rm", "module.cluster.hcp_azure_dns_link.this[\"peered-vnet-link\"]"]).expect_success();
+    test.import("module.cluster.hcp_azure_dns_link.this[\"peered-vnet-link\"]", &link);
+    assert_eq!(
+        test.state("module.cluster.hcp_azure_dns_link.this[\"peered-vnet-link\"]")["zones"],
+        json!(["demo.hypershift.local"])
+    );
 
     let operator = test.script(HOSTED_CLUSTER, "demo");
     operator.hold(step::TEARDOWN);

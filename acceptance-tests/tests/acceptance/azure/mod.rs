@@ -2,7 +2,7 @@
 
 mod external_dns;
 mod failures;
-mod fixtures;
+pub mod fixtures;
 mod flows;
 mod hypershift_config;
 mod iam;

@@ -11,7 +11,7 @@ fn two_applies_install_a_cluster_and_a_third_adds_a_worker(cli: Cli) {
     let test = Test::on(cli, Sandbox::bare().unwrap());
     let sandbox = test.sandbox();
     let proxy = test.proxy();
-    use_example(&test, "upi");
+    use_example(test.require_provider("helm"), "upi");
     provide_installer(&test);
     test.env("STAND_IN_KUBECONFIG", test.path("kubeconfig"));
 
@@ -45,7 +45,7 @@ fn two_applies_install_a_cluster_and_a_third_adds_a_worker(cli: Cli) {
     test.finish_apply(second);
     assert_eq!(members(&test.output("files"), 6443).len(), 3);
     assert_eq!(test.output("console_url"), "https://console-openshift-console.apps.okd.example.test");
-    assert_eq!(test.state("upi_cluster.okd[0]")["version"], installation::VERSION);
+    assert_eq!(test.state("module.okd.upi_cluster.this[0]")["version"], installation::VERSION);
     assert_eq!(test.get(IMAGE_REGISTRY_CONFIG, "cluster")["status"]["readyReplicas"], 1);
 
     // One worker comes and another goes, while the cluster is busy with something else.
@@ -53,7 +53,14 @@ fn two_applies_install_a_cluster_and_a_third_adds_a_worker(cli: Cli) {
     kubelet::boot(sandbox, "worker-4", "127.0.10.24").unwrap();
     test.env("TF_VAR_workers", "{ worker-1 = 21, worker-2 = 22, worker-4 = 24 }");
     let plan = test.plan();
-    assert_eq!(plan.actions(), ["update upi_cluster.okd[0]", "update upi_ignition.okd", "update upi_inventory.okd"]);
+    assert_eq!(
+        plan.actions(),
+        [
+            "update module.okd.upi_cluster.this[0]",
+            "update module.okd.upi_ignition.this",
+            "update module.okd.upi_inventory.this"
+        ]
+    );
     assert_eq!(approved(&test).len(), 6, "a plan approves nothing");
     test.apply_with(&[plan.file()]);
     assert_eq!(approved(&test)[6..], ["worker-4-client", "worker-4-serving"]);

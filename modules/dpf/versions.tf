@@ -1,0 +1,8 @@
+terraform {
+  required_version = ">= 1.11"
+
+  required_providers {
+    hcp  = { source = "terraform.local/local/hcp" }
+    helm = { source = "hashicorp/helm", version = "~> 3.1" }
+  }
+}
