@@ -23,7 +23,7 @@ test: build tools
 # The fault tests in full, and the parsers' properties on many more cases. See docs/guides/fault-testing.md.
 soak: build tools
 	PROPTEST_CASES=50000 PROPTEST_RNG_SEED=$(or $(HCP_SEED),1) cargo test --workspace --lib
-	HCP_SOAK=1 RUST_TEST_THREADS=2 cargo test --workspace --test acceptance -- faults::$(if $(STACK),stacks::$(STACK))
+	HCP_SOAK=1 RUST_TEST_THREADS=2 cargo test --workspace --test acceptance -- $(if $(STACK),faults::stacks::$(STACK),faults:: azure::failures)
 
 # Records this version's state files, which every later one must open.
 states: build tools

@@ -1,6 +1,6 @@
 //! The configurations that faults are tried on. Between them they have every resource and every write-only input.
 
-use acceptance_tests::azure::Azure;
+use acceptance_tests::azure::{Azure, SUBSCRIPTION_ID, TENANT_ID};
 use acceptance_tests::*;
 use sandbox::stand_ins::{self, OPENSHIFT, STANDARD};
 use sandbox::{Kind, StandIn, paths};
@@ -30,6 +30,7 @@ pub fn secrets(test: &Test) -> Vec<(&'static str, String)> {
     vec![
         ("pull_secret", pull_secret("first")),
         ("other_pull_secret", pull_secret("second")),
+        ("azure_credentials", json!({"subscriptionId": SUBSCRIPTION_ID, "tenantId": TENANT_ID, "clientId": TENANT_ID, "clientSecret": format!("{SECRET_MARKER}-client")}).to_string()),
         ("password", format!("{SECRET_MARKER}-password")),
         ("admin_kubeconfig", format!("{}\n", test.sandbox().admin().kubeconfig().trim_end())),
     ]
@@ -147,6 +148,24 @@ const UPI: Stack = Stack {
     },
 };
 
+const AZURE: Stack = Stack {
+    name: "azure",
+    edits: &["second_issuer", "labels"],
+    outside_changes: &[(NODE_POOL, r#"{"spec": {"replicas": 7}}"#)],
+    quick_faults: &[],
+    prepare: |cli| {
+        use crate::azure::fixtures::*;
+        let test = Test::on(cli, management_cluster());
+        let azure = test.azure();
+        seed_base_domain(&azure, "dns");
+        seed_network(&azure, "mgmt");
+        seed_network(&azure, "jump");
+        azure.seed(&network_id(&azure, "dns", "privateDnsZones/demo.hypershift.local"), json!({"location": "global"}));
+        test.env("TF_VAR_signing_key", KEYS[0].serialize_pem());
+        (test, Some(azure))
+    },
+};
+
 /// Lists the stacks, and gives each its tests. Those with no quick faults run in a soak only.
 macro_rules! stacks {
     ($($name:ident: $stack:ident),+) => {
@@ -174,4 +193,4 @@ macro_rules! stacks {
     };
 }
 
-stacks!(kubevirt: KUBEVIRT, metallb: METALLB_STACK, platform: PLATFORM, hub: HUB, dpf: DPF, upi: UPI);
+stacks!(kubevirt: KUBEVIRT, metallb: METALLB_STACK, platform: PLATFORM, hub: HUB, dpf: DPF, azure: AZURE, upi: UPI);

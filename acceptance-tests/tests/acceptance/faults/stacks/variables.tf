@@ -21,3 +21,9 @@ locals {
   labels  = var.with.labels ? { team = "blue" } : { tier = "gold" }
   ssh_key = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAECAwQFBgcICQoLDA0ODxAREhMUFRYXGBkaGxwdHh8g me@host"
 }
+
+variable "azure_credentials" {
+  default   = null
+  type      = string
+  ephemeral = true
+}
