@@ -74,6 +74,12 @@ impl Inventory {
     /// left out: nothing has used them.
     pub fn identities(&self) -> BTreeMap<String, Value> {
         let is_used = |part: &&Value| {
+            if part["kind"] == OPERATOR_GROUP.name {
+                return self
+                    .objects
+                    .iter()
+                    .any(|it| it["kind"] == SUBSCRIPTION.name && it.namespace() == part.namespace());
+            }
             let (kind, name) = part.annotation(OWNER).split_once(' ').unwrap_or_default();
             let is_owner = |it: &Value| it["kind"] == kind && name.ends_with(it.name());
             kinds::ALL.iter().all(|it| it.name != kind) || self.objects.iter().any(is_owner)
