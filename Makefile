@@ -9,7 +9,7 @@ PYTHON ?= python3
 FETCH = $(PYTHON) scripts/fetch_tools.py
 TARGET = $(or $(CARGO_TARGET_DIR),target)
 
-.PHONY: demo test soak states sandbox install bench tools build release
+.PHONY: demo test soak states sandbox install bench docs dist tools build release
 
 # Creates a hosted cluster in a sandbox and destroys it. CLI=tofu uses OpenTofu.
 demo: build
@@ -43,6 +43,15 @@ bench: release
 	$(FETCH) sandbox kubernetes azurerm
 	cargo build --release --workspace --bin bench
 	$(TARGET)/release/bench $(BENCH)
+
+# Writes schemas/ and the reference pages in docs/.
+docs:
+	cargo build --workspace --bin xtask
+	$(TARGET)/debug/xtask
+
+# Packs this platform's release into dist/.
+dist: release
+	$(PYTHON) scripts/dist.py $(TARGET)/release/terraform-provider-hcp $$(rustc --print host-tuple)
 
 tools:
 	$(FETCH) sandbox kubernetes helm azurerm azurite
