@@ -62,6 +62,7 @@ GROUPS = {
     "helm": [Tool("terraform-provider-helm", "terraform-provider-helm", "3.1.2")],
     "azurerm": [Tool("terraform-provider-azurerm", "terraform-provider-azurerm", "4.74.0")],
     "azurite": [NODE],
+    "deny": [Tool("cargo-deny", "cargo-deny", "0.19.0")],
 }
 
 
