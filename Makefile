@@ -29,10 +29,10 @@ soak: build tools
 states: build tools
 	cargo test --workspace --test acceptance -- --ignored faults::states::record
 
-# Keeps a sandbox up until Ctrl-C.
+# Keeps a sandbox up until Ctrl-C. CLUSTER=openshift starts one that has OLM and no operators yet.
 sandbox: build
 	$(FETCH) sandbox
-	$(TARGET)/debug/sandbox
+	$(TARGET)/debug/sandbox $(CLUSTER)
 
 # Puts the provider in the local plugin mirror of both CLIs.
 install: release

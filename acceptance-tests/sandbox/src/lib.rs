@@ -52,8 +52,13 @@ impl Sandbox {
 
     /// Starts an API server with [`stand_ins::STANDARD`].
     pub fn standard() -> Result<Self> {
+        Self::with(stand_ins::STANDARD)
+    }
+
+    /// Starts an API server with these stand-ins.
+    pub fn with(stand_ins: &[StandIn]) -> Result<Self> {
         let sandbox = Self::bare()?;
-        stand_ins::STANDARD.iter().try_for_each(|stand_in| sandbox.install(stand_in))?;
+        stand_ins.iter().try_for_each(|stand_in| sandbox.install(stand_in))?;
         Ok(sandbox)
     }
 

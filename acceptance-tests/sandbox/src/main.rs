@@ -1,11 +1,18 @@
 //! Runs a sandbox until it is interrupted, for trying the provider and for testing modules.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use azure_simulator::{Settings, Simulator};
-use sandbox::{Sandbox, paths, runtime};
+use sandbox::{Sandbox, paths, runtime, stand_ins};
 
 fn main() -> Result<()> {
-    let sandbox = Sandbox::standard()?;
+    let stand_ins = match std::env::args().nth(1).as_deref() {
+        None => stand_ins::STANDARD,
+        Some("openshift") => stand_ins::OPENSHIFT,
+        Some(other) => {
+            bail!("{other:?} is no kind of cluster. Give none for a hub, or `openshift` for one with no operators")
+        }
+    };
+    let sandbox = Sandbox::with(stand_ins)?;
     let azure = Simulator::start(Settings::default())?;
     let kubeconfig = sandbox.kubeconfig_path();
     eprintln!("The sandbox is up at {}. In another shell:\n", sandbox.admin().url());

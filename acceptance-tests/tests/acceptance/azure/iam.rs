@@ -1,5 +1,7 @@
 //! `hcp_azure_iam`, and with it what every bundle does: concurrency, lag, drift, and runs that are cut off.
 
+use std::sync::Mutex;
+
 use acceptance_tests::azure::*;
 use acceptance_tests::*;
 
@@ -83,6 +85,30 @@ fn writes_are_serial_for_one_identity_and_parallel_across_them_and_outlast_lag()
     test.env("ARM_SUBSCRIPTION_ID", SUBSCRIPTION_ID);
     azure.remove(&azure.group_id("common"));
     assert_eq!(test.plan().actions(), ["create hcp_azure_iam.demo"]);
+}
+
+#[test]
+fn an_identity_that_flickers_after_its_create_is_made_once_and_recorded() {
+    let (test, azure) = configured(Cli::Tofu, "");
+    let reads_since_the_write = Mutex::new(None);
+    let every_other_read = Match::when(move |exchange| {
+        let mut reads = reads_since_the_write.lock().unwrap();
+        match (
+            exchange.url.path().contains("/userAssignedIdentities/demo-disk-")
+                && !exchange.url.path().contains(CREDENTIALS),
+            exchange.method.as_str(),
+        ) {
+            (true, "PUT") => *reads = reads.or(Some(0)),
+            (true, "GET") => *reads = reads.map(|count| count + 1),
+            _ => return false,
+        }
+        exchange.method == "GET" && reads.is_some_and(|count| count % 2 == 1)
+    });
+    azure.inject(every_other_read, Fault::status(404, "ResourceNotFound").times(2));
+    test.apply();
+    assert_complete(&azure);
+    let stored = azure.resource(&identity_id(&azure, "common", "demo-disk-demo-abc12")).unwrap();
+    assert_eq!(test.state(ADDRESS)["identities"]["disk"]["client_id"], stored["properties"]["clientId"]);
 }
 
 #[test]

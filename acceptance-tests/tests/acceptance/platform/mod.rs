@@ -13,9 +13,7 @@ use sandbox::StandIn;
 
 /// A sandbox of a test's own. These products are all cluster-wide.
 fn sandbox_with(stand_ins: &[StandIn]) -> Sandbox {
-    let sandbox = Sandbox::bare().unwrap();
-    stand_ins.iter().for_each(|stand_in| sandbox.install(stand_in).unwrap());
-    sandbox
+    Sandbox::with(stand_ins).unwrap()
 }
 
 /// Forgets `addresses` and imports them again by their IDs, which must change no spec and leave nothing to plan.

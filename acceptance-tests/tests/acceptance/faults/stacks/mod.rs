@@ -61,9 +61,7 @@ impl Stack {
 
 /// For a stack with cluster-wide objects.
 fn on_own_cluster(cli: Cli, stand_ins: &[StandIn]) -> Test {
-    let sandbox = Sandbox::bare().unwrap();
-    stand_ins.iter().for_each(|stand_in| sandbox.install(stand_in).unwrap());
-    Test::on(cli, sandbox)
+    Test::on(cli, Sandbox::with(stand_ins).unwrap())
 }
 
 const KUBEVIRT: Stack = Stack {

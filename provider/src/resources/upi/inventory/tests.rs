@@ -94,7 +94,8 @@ fn no_input_adds_a_line_to_a_file() {
 
     // A key's comment is free text, and there may be several keys.
     let key = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAECAwQFBgcICQoLDA0ODxAREhMUFRYXGBkaGxwdHh8g";
-    let keys = format!("{key} it's \"me\" \\ {{{{ domain }}}}\rfips: true\n{key} é");
+    assert!(Inventory::decode(&config(json!({ "ssh_public_key": format!("{key} me\rfips: true") }))).is_err());
+    let keys = format!("{key} it's \"me\" \\ {{{{ domain }}}}\u{2028}fips: true\n{key} é");
     let files = Inventory::decode(&config(json!({ "ssh_public_key": keys }))).unwrap().derive_outputs().unwrap().files;
     let written: Json = serde_saphyr::from_str(&files["install-config.yaml"]).unwrap();
     assert_eq!((&written["sshKey"], written.get("fips")), (&json!(keys), None));
