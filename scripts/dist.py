@@ -32,7 +32,10 @@ def go_platform(target: str) -> str:
 def pack(binary: Path, target: str, folder: Path) -> None:
     path = folder / f"{NAME}_{version()}_{go_platform(target)}.zip"
     with zipfile.ZipFile(path, "w") as archive:
-        for source, name, mode in [(binary, f"{NAME}_v{version()}{binary.suffix}", 0o755), (ROOT / "LICENSE", "LICENSE", 0o644)]:
+        for source, name, mode in [
+            (binary, f"{NAME}_v{version()}{binary.suffix}", 0o755),
+            (ROOT / "LICENSE", "LICENSE", 0o644),
+        ]:
             entry = zipfile.ZipInfo(name)  # With no time in it, the same binary gives the same zip.
             entry.external_attr = (0o100000 | mode) << 16
             archive.writestr(entry, source.read_bytes(), zipfile.ZIP_DEFLATED, compresslevel=9)
