@@ -8,8 +8,12 @@
 #![warn(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing)]
 
 pub mod azure;
+mod environment;
 pub mod kubernetes;
 pub mod lifecycle;
+mod messages;
 pub mod operation;
 pub mod resources;
 pub mod values;
+
+const USER_AGENT: &str = concat!("terraform-provider-hcp/", env!("CARGO_PKG_VERSION"));

@@ -119,6 +119,15 @@ impl Value {
         })
     }
 
+    /// The part at `path`, to be changed, as [`Self::entry`] gives it. A list is not entered.
+    pub fn entry_at(&mut self, path: &Path) -> &mut Value {
+        let names = path.steps().iter().map_while(|step| match step {
+            Step::Attribute(name) | Step::Key(name) => Some(name),
+            Step::Index(_) => None,
+        });
+        names.fold(self, |value, name| value.entry(name))
+    }
+
     /// The value with null in place of every unknown.
     #[must_use]
     pub fn without_unknowns(&self) -> Value {

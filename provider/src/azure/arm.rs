@@ -13,9 +13,8 @@ use super::error::retry_after;
 use super::kind::{GROUP, ROLE_ASSIGNMENT};
 use super::object::Outcome;
 use super::{Azure, AzureError, Key, Kind, Object, Result};
-use crate::kubernetes::mapping::{find, put};
 use crate::operation::backoff;
-use crate::values::ArmId;
+use crate::values::{ArmId, find, put};
 
 /// What a PUT, which would otherwise replace anything, expects to find.
 pub enum Precondition<'a> {

@@ -19,6 +19,7 @@ use url::Url;
 use super::Settings;
 use super::cloud::https;
 use super::settings::{invalid, read_file};
+use crate::environment::expand_home;
 use crate::values::RsaPrivateKey;
 
 const LIFETIME_SECONDS: i64 = 600;
@@ -36,7 +37,7 @@ impl Source {
     pub fn certificate(settings: &Settings) -> Result<Self> {
         let (setting, bytes) = match (&settings.client_certificate_path, &settings.client_certificate) {
             (Some(path), _) => {
-                let bytes = std::fs::read(crate::kubernetes::expand_home(path));
+                let bytes = std::fs::read(expand_home(path));
                 ("client_certificate_path", bytes.map_err(|error| format!("cannot read {path}: {error}")))
             }
             (None, encoded) => {

@@ -16,9 +16,10 @@ use super::cloud::{Cloud, Service};
 use super::settings::invalid;
 use super::sign_in::SignIn;
 use super::{AzureError, Result, Settings};
+use crate::USER_AGENT;
+use crate::environment::variable;
 use crate::values::{ArmId, Guid};
 
-const USER_AGENT: &str = concat!("terraform-provider-hcp/", env!("CARGO_PKG_VERSION"));
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
 /// ARM gives up on a request after a minute.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(70);
@@ -98,10 +99,6 @@ impl Link {
 pub(super) fn tenant_of(token: &str) -> Option<Guid> {
     let claims: Json = serde_json::from_slice(&BASE64_URL.decode(token.split('.').nth(1)?).ok()?).ok()?;
     Guid::parse(claims.get("tid")?.as_str()?).ok()
-}
-
-fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
 fn http_client() -> tfplugin::Result<reqwest::Client> {

@@ -106,6 +106,11 @@ impl Kind {
             .map(drop)
             .ok_or_else(|| format!("must be the ID of a {}: …/{}/<name>.", self.noun, self.path))
     }
+
+    /// [`Self::expect`], for an ID that may be left out.
+    pub fn expect_any(&'static self, id: &Option<ArmId>) -> Result<(), String> {
+        id.iter().try_for_each(|id| self.expect(id))
+    }
 }
 
 /// A resource group.

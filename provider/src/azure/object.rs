@@ -4,7 +4,7 @@ use serde_json::Value as Json;
 use tfplugin::Text;
 
 use super::{AzureError, Result};
-use crate::kubernetes::mapping::find;
+use crate::values::find;
 
 /// Paths are dotted, as in `properties.principalId`. What is missing reads as null, empty or `None`.
 #[derive(Clone)]

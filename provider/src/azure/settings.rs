@@ -4,6 +4,7 @@ use tfplugin::schema::{Primitive, Type};
 use tfplugin::{Diagnostic, Result, Schema, Secret, Text, Typed, Value};
 
 use super::cloud::Environment;
+use crate::environment::expand_home;
 use crate::values::{AzureCredentials, Guid, clean_text};
 
 /// How to sign in to Azure. A setting that is left out is read from the variable that azurerm reads.
@@ -108,7 +109,7 @@ fn variables_for(setting: &str) -> Vec<String> {
 
 /// The text of the file that `setting` names, without the white space around it.
 pub(super) fn read_file(setting: &str, path: &str) -> Result<String> {
-    let text = std::fs::read_to_string(crate::kubernetes::expand_home(path)).map_err(|error| error.to_string());
+    let text = std::fs::read_to_string(expand_home(path)).map_err(|error| error.to_string());
     let text = text.and_then(|text| clean_text(&text));
     text.map(|text| text.trim().to_owned()).map_err(|why| invalid(format!("{setting}: cannot read {path}: {why}.")))
 }

@@ -1,28 +1,26 @@
 //! The link to one cluster, which all operations of a run share. Nothing is read or contacted until it is used.
 
-use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, PoisonError};
 use std::time::Duration;
 
 use kube::client::AuthError;
 use tfplugin::Diagnostic;
 use tokio::sync::{Mutex, OnceCell};
 
-use super::{ApiError, Object, Query, Settings, kubeconfig};
+use super::survey::Surveys;
+use super::{ApiError, Settings, kubeconfig};
 use crate::operation::Retry;
 
 /// A server that has never answered is more likely misnamed than restarting.
 const FIRST_CONTACT: Duration = Duration::from_secs(60);
-
-pub(super) type Survey = Result<Option<Vec<Object>>, ApiError>;
 
 pub struct Connection {
     settings: Settings,
     link: Mutex<Option<Arc<Link>>>,
     has_answered: AtomicBool,
     pub(super) identity: OnceCell<String>,
-    surveys: std::sync::Mutex<BTreeMap<Query, Arc<OnceCell<Survey>>>>,
+    pub(super) surveys: Surveys,
 }
 
 /// A client, with the credentials that were current when it was built.
@@ -80,14 +78,5 @@ impl Connection {
 
     pub(super) fn retry_when_unreachable(&self) -> Retry {
         if self.has_answered.load(Ordering::Relaxed) { Retry::WithBackoff } else { Retry::For(FIRST_CONTACT) }
-    }
-
-    pub(super) fn survey(&self, query: &Query) -> Arc<OnceCell<Survey>> {
-        self.surveys.lock().unwrap_or_else(PoisonError::into_inner).entry(query.clone()).or_default().clone()
-    }
-
-    /// What plans have seen of a kind is out of date once the run writes to it.
-    pub(super) fn forget_surveys(&self, kind: super::Kind) {
-        self.surveys.lock().unwrap_or_else(PoisonError::into_inner).retain(|query, _| query.kind != kind);
     }
 }

@@ -139,6 +139,13 @@ impl Query {
         Some(Key { kind: self.kind, namespace: self.namespace.clone(), name: self.name.clone()? })
     }
 
+    /// Whether it matches every object of its kind in the namespace of `key`.
+    pub(super) fn takes_all_beside(&self, key: &Key) -> bool {
+        self.labels.is_empty()
+            && self.fields.is_empty()
+            && (self.namespace.is_none() || self.namespace == key.namespace)
+    }
+
     pub(super) fn path(&self, parameters: &[(&str, &str)]) -> String {
         let mut query = form_urlencoded::Serializer::new(String::new());
         for (name, requirements) in [("labelSelector", &self.labels), ("fieldSelector", &self.fields)] {

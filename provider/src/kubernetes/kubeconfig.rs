@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::env;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -15,6 +15,7 @@ use tfplugin::{Diagnostic, Result};
 
 use super::Settings;
 use super::settings::Exec;
+use crate::environment::expand_home;
 use crate::values::{clean_text, text_type};
 
 text_type!(
@@ -65,12 +66,6 @@ fn base(settings: &Settings) -> Result<(Cluster, AuthInfo), String> {
         merge_files(&default_paths())?
     };
     select(kubeconfig, settings.config_context.as_deref())
-}
-
-/// A path as a shell would take it: `~` is the home directory.
-pub fn expand_home(path: &str) -> PathBuf {
-    let under_home = Path::new(path).strip_prefix("~").ok().zip(env::home_dir());
-    under_home.map_or_else(|| path.into(), |(rest, home)| home.join(rest))
 }
 
 /// As kubectl does, this passes over the files in `KUBECONFIG` that do not exist, unless none does.

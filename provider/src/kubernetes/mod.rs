@@ -2,6 +2,7 @@
 
 mod cluster;
 mod connection;
+mod discovery;
 mod error;
 mod kind;
 mod kubeconfig;
@@ -10,6 +11,8 @@ mod object;
 pub mod patch;
 mod settings;
 mod snapshot;
+mod survey;
+mod transport;
 mod watch;
 
 pub use cluster::Cluster;
@@ -19,8 +22,11 @@ pub use kind::{
     CONFIG_MAP, INFRASTRUCTURE, INGRESS_CONTROLLER, Key, Kind, NAMESPACE, NETWORK, NODE, Query, SECRET, SERVICE,
     STORAGE_CLASS,
 };
-pub use kubeconfig::{KubeconfigText, expand_home};
+pub use kubeconfig::KubeconfigText;
 pub use object::{Condition, Object};
 pub use settings::Settings;
 pub use snapshot::Snapshot;
+pub use survey::Survey;
 pub use watch::Watch;
+
+type Result<T> = std::result::Result<T, ApiError>;

@@ -7,8 +7,8 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::Value as Json;
 
-use super::{Key, Kind, mapping};
-use crate::values::Labels;
+use super::{Key, Kind};
+use crate::values::{Labels, find};
 
 /// Paths are dotted, as in `status.version.history.0.state`. What is missing reads as null, empty or `None`.
 #[derive(Clone)]
@@ -26,7 +26,7 @@ pub struct Condition<'a> {
 
 impl Object {
     pub fn new(kind: Kind, json: Json) -> Self {
-        let text = |path| mapping::find(&json, path).as_str().unwrap_or_default();
+        let text = |path| find(&json, path).as_str().unwrap_or_default();
         Self { key: kind.key(text("metadata.namespace"), text("metadata.name")), json: Arc::new(json) }
     }
 
@@ -35,7 +35,7 @@ impl Object {
     }
 
     pub fn at(&self, path: &str) -> &Json {
-        mapping::find(&self.json, path)
+        find(&self.json, path)
     }
 
     /// A string that is not empty.
@@ -57,6 +57,11 @@ impl Object {
 
     pub fn generation(&self) -> i64 {
         self.number("metadata.generation").unwrap_or_default()
+    }
+
+    /// Whether `status.observedGeneration` has caught up with the spec.
+    pub fn is_observed(&self) -> bool {
+        self.number("status.observedGeneration").is_some_and(|seen| seen >= self.generation())
     }
 
     pub fn label(&self, key: &str) -> Option<&str> {

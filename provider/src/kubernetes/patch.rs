@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value as Json};
 
-use super::mapping::{find, put};
+use crate::values::{find, put};
 
 /// The merge patch that takes `live` from the rendering `before` to the rendering `after`, if it needs one.
 ///

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use tfplugin::{Schema, Secret};
 
 use super::KubeconfigText;
+use crate::environment::variable;
 
 /// How to reach the cluster. An empty block finds a kubeconfig as kubectl does.
 #[derive(Clone, Debug, Default, Schema)]
@@ -73,7 +74,6 @@ impl Settings {
     /// What stands in for a missing block. Other variables and the default kubeconfig are never read then: a CLI that
     /// loses the provider's block must not go on against whichever cluster is current.
     pub fn from_environment() -> Option<Self> {
-        let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
         let config_path = Some(variable("KUBE_CONFIG_PATH")?);
         Some(Self { config_path, config_context: variable("KUBE_CTX"), ..Self::default() })
     }

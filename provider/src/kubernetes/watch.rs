@@ -10,7 +10,7 @@ use kube::core::WatchEvent;
 use serde_json::Value as Json;
 use tokio::time::{Instant, sleep};
 
-use super::cluster::request;
+use super::transport::request;
 use super::{ApiError, Cluster, Key, Object, Query, Snapshot};
 use crate::operation::backoff;
 
@@ -26,10 +26,11 @@ pub struct Watch {
 }
 
 impl Watch {
-    pub fn new(cluster: &Cluster, queries: Vec<Query>) -> Self {
+    /// `written` holds the replies to writes of a moment ago. A query for one of those objects needs no list.
+    pub fn new(cluster: &Cluster, queries: Vec<Query>, written: &Snapshot) -> Self {
         let latest = vec![None; queries.len()];
         let updates = queries.into_iter().enumerate().map(|(index, query)| {
-            let follower = Follower::new(cluster.clone(), query);
+            let follower = Follower::new(cluster.clone(), query, written);
             stream::unfold(
                 follower,
                 move |mut follower| async move { Some(((index, follower.next().await), follower)) },
@@ -73,15 +74,15 @@ struct Follower {
 }
 
 impl Follower {
-    fn new(cluster: Cluster, query: Query) -> Self {
-        Self {
-            cluster,
-            query,
-            objects: BTreeMap::new(),
-            events: stream::empty().boxed(),
-            listed: None,
-            delays: Box::new(backoff()),
+    fn new(cluster: Cluster, query: Query, written: &Snapshot) -> Self {
+        let start = query.key().and_then(|key| written.get(&key));
+        let (objects, events, delays) = (BTreeMap::new(), stream::empty().boxed(), Box::new(backoff()));
+        let mut follower = Self { cluster, query, objects, events, listed: None, delays };
+        if let Some((object, version)) = start.zip(start.and_then(|it| it.text("metadata.resourceVersion"))) {
+            let reply = stream::iter([WatchEvent::Added(object.json().clone())]);
+            follower.events = reply.chain(follower.events_since(version)).boxed();
         }
+        follower
     }
 
     async fn next(&mut self) -> Result<Snapshot, ApiError> {

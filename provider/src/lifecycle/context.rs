@@ -100,7 +100,21 @@ impl<'a> Context<'a> {
                       kubeconfig as kubectl does. Without either, no cluster is contacted.";
         let connection = self.call.session.kubernetes.clone();
         let connection = connection.ok_or_else(|| Diagnostic::error("No cluster is configured", advice))?;
-        Ok(Cluster { connection, operation: self.operation.clone(), planning: self.planning })
+        Ok(Cluster { connection, operation: self.operation.clone(), cursory: self.planning })
+    }
+
+    /// Runs a check on what this run has surveyed already, which is enough if that shows no obstacle. An apply may have
+    /// mended one since, so it then looks again.
+    pub async fn check_surveyed<F>(&self, check: impl Fn(Cluster) -> F) -> Result<Diagnostics>
+    where
+        F: Future<Output = Result<Diagnostics>>,
+    {
+        let cluster = self.kubernetes()?;
+        match check(Cluster { cursory: true, ..cluster.clone() }).await {
+            Ok(found) if !found.has_errors() => Ok(found),
+            outcome if self.planning => outcome,
+            _ => check(cluster).await,
+        }
     }
 
     /// The provider's cluster, as the home of a resource that lives in it.

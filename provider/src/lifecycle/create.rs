@@ -5,9 +5,9 @@ use std::time::Duration;
 use tfplugin::{Diagnostic, Diagnostics, Draft, Result, Value};
 
 use super::context::Halt;
-use super::inputs::{Immutables, Scope, fill_unknowns};
-use super::state::{Controls, Record, State, Timeouts};
-use super::{Context, Found, Marks, Ownership, Resource, Write, refresh};
+use super::inputs::{Scope, fill_unknowns};
+use super::state::{Record, State, Timeouts};
+use super::{Context, Found, Marks, Ownership, Resource, Write, checks, refresh};
 
 /// How long a failed create spends finding out whether it left anything behind.
 const AFTERMATH: Duration = Duration::from_secs(5);
@@ -56,6 +56,8 @@ pub async fn create<R: Resource>(mut state: State, config: &Value, cx: &Context<
 impl<R: Resource> Attempt<R> {
     async fn run(&mut self, planned: &State, cx: &Context<'_>) -> Result<()> {
         let Self { resource, ownership, live, before } = self;
+        // What it chooses may depend on what its siblings have taken.
+        let early_turn = if planned.has_open_inputs(R::block()) { cx.take_turn::<R>().await } else { None };
         resource.choose(cx).await?;
         let (found, home) = futures::try_join!(resource.observe(ownership, cx), resource.home(cx))?;
         ownership.home = home;
@@ -82,20 +84,16 @@ impl<R: Resource> Attempt<R> {
             }
         };
         let current = before.as_ref().map(R::decode).transpose()?;
-        let checks = async {
+        let admission = async {
             cx.enforce(findings)?;
-            let turn = cx.take_turn::<R>().await;
-            // What is there already may be in use, as in an update.
-            if let Some(current) = current.as_ref().filter(|_| !planned.is(Controls::FORCE_DESTROY)) {
-                cx.enforce(current.ensure_unused(Some(resource), cx).await?)?;
-            }
-            cx.enforce(resource.preflight(current.as_ref(), cx).await?).map(|()| turn)
+            let turn = if early_turn.is_some() { early_turn } else { cx.take_turn::<R>().await };
+            cx.enforce(checks::online(current.as_ref(), resource, planned, cx).await?).map(|()| turn)
         };
         // The CLI has dropped the entry of the create that this resumes, so from here on a failure must leave one.
         let (live, turn) = if ownership.resumes.is_some() {
-            (live.insert(found), checks.await?)
+            (live.insert(found), admission.await?)
         } else {
-            let turn = checks.await?;
+            let turn = admission.await?;
             (live.insert(found), turn)
         };
         resource.write(Write { current: current.as_ref(), live, ownership }, cx).await?;
@@ -127,7 +125,7 @@ fn check_resumable<R: Resource>(id: &str, marks: &Marks, current: &Value, planne
     if let Some(progress) = &marks.terminating {
         return Err(terminating(progress));
     }
-    let changes = Immutables::of(R::block(), current).changes(&Immutables::of(R::block(), &planned.0));
+    let changes = checks::immutable_changes::<R>(current, &planned.0);
     let why = match changes.iter().find(|change| change.to.is_known() && !change.is_in_labelled_block()) {
         _ if !marks.unfinished => String::new(),
         Some(change) => format!(" An earlier run left it unfinished, with another value for {}.", change.path),

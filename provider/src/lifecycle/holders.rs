@@ -5,11 +5,13 @@ use std::time::Duration;
 use tfplugin::{Diagnostic, Diagnostics, Result};
 
 use super::{Context, Readiness};
-use crate::kubernetes::{Query, Snapshot};
+use crate::kubernetes::{Object, Query, Snapshot};
+use crate::messages::listing;
 
 /// In one destroy, a holder's own deletion may begin a moment after this one.
 const HEAD_START: Duration = Duration::from_secs(5);
-const MOST_NAMED: usize = 10;
+const IN_USE: &str = "The resource is in use";
+const REMEDY: &str = "Remove them first, or apply `force_destroy = true`.";
 
 /// Something that would break.
 pub struct Holder {
@@ -17,6 +19,18 @@ pub struct Holder {
     pub description: String,
     /// Whether it is on its way out.
     pub terminating: bool,
+}
+
+/// An object that stands in the way by being there.
+impl From<&Object> for Holder {
+    fn from(object: &Object) -> Self {
+        Self { description: object.key.to_string(), terminating: object.is_terminating() }
+    }
+}
+
+/// The refusal for holders that cannot be watched, if there are any.
+pub fn in_use(heading: &str, holders: impl IntoIterator<Item = String>) -> Option<Diagnostic> {
+    listing(heading, holders).map(|list| Diagnostic::error(IN_USE, format!("{list}\n\n{REMEDY}")))
 }
 
 impl Context<'_> {
@@ -30,16 +44,13 @@ impl Context<'_> {
     ) -> Result<Diagnostics> {
         let judge = |live: &Snapshot| {
             let (leaving, staying): (Vec<_>, _) = holders(live).into_iter().partition(|h| deleting && h.terminating);
-            match (leaving.is_empty(), staying.is_empty()) {
-                (true, true) => Readiness::Ready,
-                (false, true) => Readiness::Pending(format!("Waiting for these to go:{}", name(&leaving))),
-                (_, false) => Readiness::Failed(format!(
-                    "This would break:{}\n\nRemove them first, or apply `force_destroy = true`.",
-                    name(&staying)
-                )),
+            let name = |heading, holders: Vec<Holder>| listing(heading, holders.into_iter().map(|it| it.description));
+            match name("This would break:", staying) {
+                Some(list) => Readiness::Failed(format!("{list}\n\n{REMEDY}")),
+                None => name("Waiting for these to go:", leaving).map_or(Readiness::Ready, Readiness::Pending),
             }
         };
-        let refusal = |detail| Diagnostic::error("The resource is in use", detail).into();
+        let refusal = |detail| Diagnostic::error(IN_USE, detail).into();
         if deleting {
             let waited = self.watch(queries)?.grace_at_most(HEAD_START).until(judge).await;
             return waited.map(|_| Diagnostics::default()).or_else(|error| {
@@ -51,9 +62,4 @@ impl Context<'_> {
             _ => Diagnostics::default(),
         })
     }
-}
-
-fn name(holders: &[Holder]) -> String {
-    let named = holders.iter().take(MOST_NAMED).map(|holder| format!("\n  {}", holder.description));
-    named.chain((holders.len() > MOST_NAMED).then(|| format!("\n  and {} more", holders.len() - MOST_NAMED))).collect()
 }

@@ -4,10 +4,11 @@
 //! it, [`azure::AzureResource`], if it lives in Azure, or else [`Resource`]. [`Managed`] drives it through the CLI's calls:
 //!
 //! - `refresh` reads it, `plan` decides on a change, `create`, `update` and `delete` make it, and `import` finds it.
-//! - `inputs` has the rules that go attribute by attribute.
+//! - `inputs` has the rules that go attribute by attribute, and `checks` those that stop a change.
 //! - `kube` turns a [`KubeResource`] into a [`Resource`], and [`azure`] does the same for Azure.
 
 pub mod azure;
+mod checks;
 mod context;
 mod create;
 mod delete;
@@ -26,7 +27,7 @@ mod update;
 mod wait;
 
 pub use context::{Context, ProviderConfig, Session};
-pub use holders::Holder;
+pub use holders::{Holder, in_use};
 pub use kube::{Desired, KubeResource, Metadata, Objects, Role, Selection, marks};
 pub use lookups::{DataSource, Ephemeral, Lookup};
 pub use managed::Managed;

@@ -20,7 +20,8 @@ pub trait Definition: Schema + Clone + Send + Sync + 'static {
     const GUARDED: bool = false;
     /// Changing or deleting it can break something that uses it. It gets `force_destroy`; see [`Self::ensure_unused`].
     const CAN_BE_IN_USE: bool = false;
-    /// It is checked against its siblings, so a run lets only one at a time go from [`Self::preflight`] to its write.
+    /// It is checked against its siblings, so a run lets only one at a time go from [`Self::choose`] or
+    /// [`Self::preflight`] to its write.
     const SERIAL: bool = false;
     /// Repairing drift changes no output that has a value, so the plan of a repair leaves those known.
     const REPAIR_KEEPS_OUTPUTS: bool = false;
@@ -91,6 +92,11 @@ pub trait Resource: Definition {
 
     /// Its outputs, as far as they are there: an unfinished create has few. One that is unknown keeps its value in the state.
     fn outputs(&self, live: &Self::Live) -> Draft<Self::Outputs>;
+
+    /// Whether both ask the API for the same, so that what differs between their inputs was implied by the rest.
+    fn writes_the_same_as(&self, _other: &Self) -> bool {
+        false
+    }
 
     /// Whether a write-only input differs from what the API holds.
     async fn secrets_differ(&self, _ownership: &Ownership, _cx: &Context) -> Result<bool> {

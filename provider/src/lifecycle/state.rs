@@ -61,7 +61,7 @@ pub struct Record {
 pub fn schema<R: Definition>() -> Block {
     let mut block = Block { doc: R::block().doc, ..Block::default() };
     block.include(R::block());
-    let has_secrets = has_write_only(&block);
+
     block.include(Controls::block());
     block.include_outputs(R::Outputs::block());
     block.include_outputs(Record::block());
@@ -69,13 +69,13 @@ pub fn schema<R: Definition>() -> Block {
         (Controls::ALLOW_REPLACE.name(), R::GUARDED),
         (Controls::DELETION_PROTECTION.name(), R::GUARDED),
         (Controls::FORCE_DESTROY.name(), R::CAN_BE_IN_USE),
-        (Record::SECRETS_REVISION.name(), has_secrets),
+        (Record::SECRETS_REVISION.name(), has_write_only(R::block())),
     ];
     block.fields.retain(|field| !unwanted.contains(&(field.name, false)));
     block
 }
 
-fn has_write_only(block: &Block) -> bool {
+pub fn has_write_only(block: &Block) -> bool {
     block.fields.iter().any(|field| field.is_write_only() || field.ty.body().is_some_and(has_write_only))
 }
 
@@ -148,6 +148,18 @@ impl State {
     /// Gives every attribute that the plan left unknown its value in `values`, which is null if it has none.
     pub fn resolve(&mut self, values: &Value) {
         fill_unknowns(&self.0.clone(), &mut self.0, values);
+    }
+
+    /// Whether some `computed` inputs have yet to be chosen.
+    pub fn has_open_inputs(&self, block: &Block) -> bool {
+        block.inputs().any(|field| !self.0.get(field.name).is_known())
+    }
+
+    /// Gives every input that the plan left unknown its value in `chosen`.
+    pub fn resolve_inputs(&mut self, block: &Block, chosen: &Value) {
+        for name in block.inputs().map(|field| field.name) {
+            fill_unknowns(&self.0.get(name).clone(), self.0.entry(name), chosen.get(name));
+        }
     }
 
     /// Names the resource in the log and in errors: `hcp_hosted_cluster clusters/hc1`.

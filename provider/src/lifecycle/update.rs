@@ -3,11 +3,11 @@
 use tfplugin::schema::Block;
 use tfplugin::{Diagnostic, Result, Schema, Value};
 
-use super::inputs::{Immutables, Scope, fill_unknowns, keep_inherited, union};
+use super::inputs::{Scope, keep_inherited, union};
 use super::ownership::Pending;
 use super::refresh::{self, Standing};
-use super::state::{Controls, Record, State, Timeouts};
-use super::{Context, Resource, Write, create};
+use super::state::{Controls, Record, State, Timeouts, has_write_only};
+use super::{Context, Resource, Write, checks, create};
 
 /// The new state. If the update fails, that is reported, and the state has the next apply take it up again.
 pub async fn update<R: Resource>(
@@ -43,7 +43,7 @@ async fn converge<R: Resource>(
     let (before, after) = (prior.effective(R::block()), planned.effective(R::block()));
     let next = planned.draft::<R>(config).complete()?;
     let mut ownership = prior.ownership();
-    let rotated = next.secrets_differ(&ownership, cx).await?;
+    let rotated = has_write_only(R::block()) && next.secrets_differ(&ownership, cx).await?;
     let mut values = prior.0.clone();
     let revision = Record::SECRETS_REVISION.decode(&prior.0)?.unwrap_or(1);
     Record::SECRETS_REVISION.encode(&mut values, &Some(revision.saturating_add(rotated.into())));
@@ -67,10 +67,7 @@ async fn converge<R: Resource>(
     check_immutables::<R>(&current, &after)?;
     let current = R::decode(&keep_inherited(R::block(), &current, &after, &planned.inherited()))?;
     let turn = cx.take_turn::<R>().await;
-    cx.enforce(next.preflight(Some(&current), cx).await?)?;
-    if !planned.is(Controls::FORCE_DESTROY) {
-        cx.enforce(current.ensure_unused(Some(&next), cx).await?)?;
-    }
+    cx.enforce(checks::online(Some(&current), &next, planned, cx).await?)?;
     *written = true;
     next.write(Write { current: Some(&current), live: &mut live, ownership: &ownership }, cx).await?;
     drop(turn);
@@ -81,15 +78,10 @@ async fn converge<R: Resource>(
 
 /// Settles the `computed` inputs of a block that this update adds.
 async fn choose<R: Resource>(planned: &mut State, config: &Value, cx: &Context<'_>) -> Result<()> {
-    let open = Value::from(planned.draft::<R>(config));
-    if R::block().inputs().all(|field| open.get(field.name).is_known()) {
-        return Ok(());
-    }
-    let mut resource = R::decode(&open.without_unknowns())?;
-    resource.choose(cx).await?;
-    let chosen = resource.encode();
-    for name in R::block().inputs().map(|field| field.name) {
-        fill_unknowns(open.get(name), planned.0.entry(name), chosen.get(name));
+    if planned.has_open_inputs(R::block()) {
+        let mut resource = R::decode(&planned.draft::<R>(config).value().without_unknowns())?;
+        resource.choose(cx).await?;
+        planned.resolve_inputs(R::block(), &resource.encode());
     }
     Ok(())
 }
@@ -100,8 +92,7 @@ fn vanished(subject: &str) -> Diagnostic {
 
 /// The plan has compared these with the state. This catches what the state did not know, as with `-refresh=false`.
 fn check_immutables<R: Resource>(current: &Value, after: &Value) -> Result<()> {
-    let changes = Immutables::of(R::block(), current).changes(&Immutables::of(R::block(), after));
-    changes.into_iter().next().map_or(Ok(()), |change| {
+    checks::immutable_changes::<R>(current, after).into_iter().next().map_or(Ok(()), |change| {
         let detail = format!("is {} on the object, and cannot change in place. Plan again.", change.from.to_json());
         Err(Diagnostic::error("This change needs a replacement", detail).at(change.path))
     })

@@ -85,19 +85,20 @@ impl Waiter<'_> {
 
 impl Context<'_> {
     pub fn watch(&self, queries: Vec<Query>) -> Result<Waiter<'_>> {
-        Ok(Waiter {
-            cx: self,
-            watch: Watch::new(&self.kubernetes()?, queries),
-            grace: self.grace_period()?,
-            failure: None,
-        })
+        self.watch_after(queries, &Snapshot::default())
+    }
+
+    /// A watch that takes up from the replies to writes of a moment ago.
+    pub(super) fn watch_after(&self, queries: Vec<Query>, written: &Snapshot) -> Result<Waiter<'_>> {
+        let watch = Watch::new(&self.kubernetes()?, queries, written);
+        Ok(Waiter { cx: self, watch, grace: self.grace_period()?, failure: None })
     }
 
     /// Deletes these very objects, and waits until they are gone. It never touches a finalizer.
     pub async fn delete_all(&self, objects: &[&Object]) -> Result<()> {
         let cluster = self.kubernetes()?;
-        let gone = futures::future::try_join_all(objects.iter().map(|object| cluster.delete(object))).await?;
-        let lingering: Vec<_> = objects.iter().zip(gone).filter(|(_, gone)| !gone).map(|(object, _)| *object).collect();
+        let replies = futures::future::try_join_all(objects.iter().map(|object| cluster.delete(object))).await?;
+        let lingering: Vec<_> = replies.into_iter().flatten().collect();
         if lingering.is_empty() {
             return Ok(());
         }
@@ -105,6 +106,9 @@ impl Context<'_> {
             let remaining = lingering.iter().filter_map(|old| live.get(&old.key).filter(|new| new.uid() == old.uid()));
             remaining.map(|object| Readiness::Pending(object.deletion_progress())).collect()
         };
-        self.watch(lingering.iter().map(|object| object.key.clone().into()).collect())?.until(judge).await.map(drop)
+        // Some kinds reply with the object even though it is gone, and no event would follow that.
+        let held = lingering.iter().filter(|it| it.is_terminating() && !it.items("metadata.finalizers").is_empty());
+        let queries = lingering.iter().map(|object| object.key.clone().into()).collect();
+        self.watch_after(queries, &held.cloned().collect())?.until(judge).await.map(drop)
     }
 }

@@ -5,6 +5,7 @@ pub mod dpf;
 pub mod hosted;
 pub mod metallb;
 pub mod platform;
+mod storage;
 pub mod upi;
 
 use tfplugin::{Provider, Schema};

@@ -9,12 +9,14 @@ mod cidr;
 mod document;
 mod duration;
 mod files;
+mod json;
 mod labels;
 mod mac_address;
 mod names;
 mod quantity;
 mod release_image;
 mod rsa;
+mod taints;
 mod words;
 
 pub use address_range::AddressRange;
@@ -27,12 +29,14 @@ pub use cidr::Cidr;
 pub use document::Document;
 pub use duration::GoDuration;
 pub use files::{CertificateBundle, PullSecret, SshPublicKey, clean_text};
+pub use json::{find, put};
 pub use labels::{Annotations, LabelKey, LabelValue, Labels};
 pub use mac_address::MacAddress;
 pub use names::{DnsLabel, DomainName, NamespacedName, ObjectName, SecretReference};
-pub use quantity::Quantity;
+pub use quantity::{Quantity, at_least};
 pub use release_image::ReleaseImage;
 pub use rsa::{RsaPrivateKey, RsaPublicKey};
+pub use taints::{Taint, Toleration};
 pub use words::{DevicePath, FolderUrl, UserName};
 
 /// Defines a [`tfplugin::Text`] that is held as its canonical spelling, which `$canonical` gives or refuses.

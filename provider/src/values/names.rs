@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use tfplugin::{Schema, Text};
+use tfplugin::{Schema, Text, Typed};
 
 use super::text_type;
 
@@ -45,6 +45,15 @@ pub(super) fn check_subdomain(name: &str) -> Result<(), String> {
         return Err("a name may have at most 253 characters".to_owned());
     }
     name.split('.').try_for_each(check_label)
+}
+
+impl DnsLabel {
+    /// An infra ID for the cluster of this name, as upstream makes them: its words, cut to 21 characters, and a suffix.
+    pub fn infra_id(&self, suffix: &str) -> tfplugin::Result<Self> {
+        let words: Vec<_> = self.split('-').filter(|word| !word.is_empty()).collect();
+        let stem: String = words.join("-").chars().take(21).collect();
+        Self::decode(&format!("{}-{suffix}", stem.trim_end_matches('-')).as_str().into())
+    }
 }
 
 impl DomainName {

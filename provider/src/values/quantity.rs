@@ -40,6 +40,14 @@ fn scale(suffix: &str) -> Option<(u128, u128)> {
     Some(if exponent < 0 { (1, factor) } else { (factor, 1) })
 }
 
+/// For a check: refuses a size below that many gibibytes.
+pub fn at_least<const GIBIBYTES: u32>(size: &Quantity) -> Result<(), String> {
+    let enough = *size >= Quantity::gibibytes(GIBIBYTES);
+    enough
+        .then_some(())
+        .ok_or_else(|| format!("must be at least {GIBIBYTES}Gi, not {size}. A bare number counts bytes."))
+}
+
 impl Text for Quantity {
     fn parse(text: &str) -> Result<Self, String> {
         let text = text.trim();

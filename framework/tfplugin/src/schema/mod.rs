@@ -106,7 +106,7 @@ pub struct Behaviour {
     pub immutable: bool,
     /// When it is left out, the provider chooses a value at create, and keeps it.
     pub computed: bool,
-    /// It directs the provider, and has no counterpart in the API: a refresh or an import never reads it.
+    /// It directs the provider, and has no counterpart in the API: a refresh never reads it.
     pub local: bool,
     /// Whatever others add to it is drift, even while it is not set.
     pub exact: bool,

@@ -6,7 +6,7 @@ use tfplugin::{Diagnostic, Draft, ImportKey, Result, Text, Value};
 
 use super::bundle::Bundle;
 use super::write::Writer;
-use super::{AzureResource, Inventory, Live, Tagged};
+use super::{AzureResource, Inventory, Live, Tagged, marks};
 use crate::lifecycle::ownership::Pending;
 use crate::lifecycle::{Context, Found, Imported, Marks, Ownership, Reading};
 use crate::values::ArmId;
@@ -52,7 +52,7 @@ pub fn find<R: AzureResource>(resource: &R, live: &Live<R::Rest>) -> Found {
 pub fn read<R: AzureResource>(resource: &R, live: &Live<R::Rest>, reading: &mut Reading<R>) {
     let bundle = Bundle::of(resource, live);
     let mut inputs = reading.inputs.value().clone();
-    if resource.tagged().is_some() {
+    if R::block().field(Tagged::TAGS.name()).is_some() {
         Tagged::TAGS.encode(&mut inputs, &bundle.live_tags(&live.arm));
     }
     let is_located = R::block().field("location").is_some_and(|field| field.behaviour.immutable);
@@ -71,7 +71,7 @@ pub async fn write<R: AzureResource>(
     cx: &Context<'_>,
 ) -> Result<()> {
     let azure = &cx.azure()?;
-    let former_tags = &current.and_then(R::tagged).map(|tagged| tagged.tags.clone()).unwrap_or_default();
+    let former_tags = &current.map(marks::user_tags).unwrap_or_default();
     let mut done = BTreeSet::new();
     let writer = Writer { azure, bundle: Bundle::of(next, live), former_tags };
     let _groups = writer.bundle.occupy_groups(azure).await;

@@ -27,7 +27,7 @@ impl Bundle {
         parts.dedup_by(|second, first| first.key == second.key && first.upstream_name == second.upstream_name);
         Self {
             owner: format!("{}-{}", R::TYPE, fingerprint(&main.id)),
-            tags: resource.tagged().map(|tagged| tagged.tags.clone()).unwrap_or_default(),
+            tags: marks::user_tags(resource),
             ownership: live.ownership.clone(),
             import_advice: format!("import {} with the ID \"{}\"", R::TYPE, resource.arm_id(subscription)),
             main,

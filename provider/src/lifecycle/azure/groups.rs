@@ -9,8 +9,8 @@ use super::{Inventory, marks};
 use crate::azure::kind::{CONTENTS, GROUP};
 use crate::azure::{Azure, Key, Object};
 use crate::lifecycle::Context;
+use crate::messages::listing;
 
-const MOST_NAMED: usize = 10;
 const OCCUPY: &str = "occupy";
 
 impl Bundle {
@@ -38,8 +38,10 @@ impl Bundle {
                 azure.delete(group).await?;
             }
             // What other bundles have there is no news: the last of them to go takes the group along.
-            let foreign: Vec<_> = contents.iter().filter(|found| marks::tag(found, marks::OWNER).is_none()).collect();
-            cx.report((!foreign.is_empty()).then(|| left_in_place(group, &foreign)));
+            let foreign = contents.iter().filter(|found| marks::tag(found, marks::OWNER).is_none());
+            let foreign = foreign.map(|found| format!("{} {}", found.text("type"), found.name()));
+            let detail = listing(&format!("The {group} holds what others made:"), foreign);
+            cx.report(detail.map(|detail| Diagnostic::warning("A resource group was left in place", detail)));
             Ok(())
         });
         join_all(removals).await.into_iter().collect()
@@ -74,12 +76,4 @@ pub async fn look_again(group: &Key, found: &mut Option<Object>, azure: &Azure) 
 
 fn was_made(group: &Object) -> bool {
     marks::owner(&GROUP, group).is_some()
-}
-
-fn left_in_place(group: &Key, contents: &[&Object]) -> Diagnostic {
-    let named = contents.iter().take(MOST_NAMED).map(|found| format!("\n  {} {}", found.text("type"), found.name()));
-    let more =
-        contents.len().checked_sub(MOST_NAMED).filter(|more| *more > 0).map(|more| format!("\n  and {more} more"));
-    let list: String = named.chain(more).collect();
-    Diagnostic::warning("A resource group was left in place", format!("The {group} holds what others made:{list}"))
 }

@@ -79,8 +79,10 @@ impl Inventory {
 }
 
 async fn get_all(parts: &[&Part], azure: &Azure) -> Result<Vec<(Key, Option<Object>)>> {
-    let objects = try_join_all(parts.iter().map(|part| azure.get(&part.key))).await?;
-    Ok(parts.iter().map(|part| part.key.clone()).zip(objects).collect())
+    // Several parts may name one group.
+    let keys: BTreeSet<_> = parts.iter().map(|part| &part.key).collect();
+    let objects = try_join_all(keys.iter().map(|key| azure.get(key))).await?;
+    Ok(keys.into_iter().cloned().zip(objects).collect())
 }
 
 /// The objects of the same kind and parent. A list of role assignments also has those of the scopes above.

@@ -7,7 +7,7 @@ use tfplugin::{Diagnostic, Schema, Step};
 use uuid::Uuid;
 
 use crate::azure::{Kind, Object, Tagging};
-use crate::kubernetes::mapping::put;
+use crate::values::put;
 
 /// Underscores, because the keys of a record set's metadata allow little else.
 const PREFIX: &str = "terraform_hcp_";
@@ -27,6 +27,11 @@ pub struct Tagged {
     /// are left alone.
     #[schema(max = 47, check = acceptable)]
     pub tags: BTreeMap<String, String>,
+}
+
+/// What a resource that includes [`Tagged`] sets there; none for any other.
+pub fn user_tags(resource: &impl Schema) -> Tags {
+    Tagged::TAGS.decode(&resource.encode()).unwrap_or_default()
 }
 
 fn acceptable(tags: &Tags) -> Option<Diagnostic> {

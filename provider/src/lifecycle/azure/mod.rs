@@ -47,13 +47,10 @@ pub trait AzureResource: Definition {
     /// Every part, the main one included. It is asked again once more is known; see [`Part::undetermined`].
     fn parts(&self, live: &Live<Self::Rest>) -> Vec<Part>;
 
-    /// The user's tags.
-    fn tagged(&self) -> Option<&Tagged> {
-        None
-    }
-
     /// Its outputs.
-    fn status(&self, live: &Live<Self::Rest>) -> Draft<Self::Outputs>;
+    fn status(&self, _live: &Live<Self::Rest>) -> Draft<Self::Outputs> {
+        Draft::default()
+    }
 
     /// Reads the inputs other than `location` and `tags`, and the drift of the rest.
     fn read_rest(&self, _live: &Live<Self::Rest>, _reading: &mut Reading<Self>) {}

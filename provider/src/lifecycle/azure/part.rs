@@ -5,8 +5,7 @@ use serde_json::{Value as Json, json};
 use super::marks::fingerprint;
 use crate::azure::kind::{GROUP, ROLE_ASSIGNMENT};
 use crate::azure::{Key, Object};
-use crate::kubernetes::mapping::{find, put};
-use crate::values::{ArmId, Guid, Location};
+use crate::values::{ArmId, Guid, Location, find, put};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Role {

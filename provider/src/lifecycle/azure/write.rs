@@ -12,8 +12,8 @@ use super::order::concurrently;
 use super::part::{Part, Role};
 use super::{Inventory, groups};
 use crate::azure::{Azure, AzureError, Key, Object, Precondition, Tagging};
-use crate::kubernetes::mapping::put;
 use crate::operation::backoff;
+use crate::values::put;
 
 pub struct Writer<'a> {
     pub azure: &'a Azure,

@@ -48,7 +48,7 @@ impl Settler<'_> {
         if field.is_write_only() {
             Value::Null
         } else if behaviour.local {
-            if whole { field.or_default(prior).clone() } else { prior.clone() }
+            if whole { field.or_default(seen).clone() } else { prior.clone() }
         } else if inherited && !field.is_set(prior) {
             prior.clone()
         } else if let Some(body) = field.single_block().filter(|_| !field.nullable) {

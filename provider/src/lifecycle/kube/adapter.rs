@@ -1,14 +1,17 @@
 //! Every [`KubeResource`] is a [`Resource`].
 
 use async_trait::async_trait;
-use serde_json::{Value as Json, json};
+use serde_json::Value as Json;
 use tfplugin::schema::Block;
 use tfplugin::{Diagnostic, Draft, ImportKey, Result, Schema, Value};
 
-use super::{Desired, KubeResource, Objects, Role, discovery, marks};
-use crate::kubernetes::mapping::{self, put};
-use crate::kubernetes::{Query, Snapshot};
+use super::converge::converge;
+use super::wait::wait;
+use super::{Desired, KubeResource, Objects, discovery, marks};
+use crate::kubernetes::Snapshot;
+use crate::kubernetes::mapping;
 use crate::lifecycle::{Context, Found, Imported, Ownership, Readiness, Reading, Resource, Write};
+use crate::values::find;
 
 #[async_trait]
 impl<R: KubeResource> Resource for R {
@@ -26,9 +29,9 @@ impl<R: KubeResource> Resource for R {
 
     async fn observe(&self, _: &Ownership, cx: &Context) -> Result<Snapshot> {
         let cluster = cx.kubernetes()?;
-        let own = objects(self, &Snapshot::default()).items.into_iter().map(|item| item.key.into());
+        let own = Objects::of(self, &Snapshot::default()).items.into_iter().map(|item| item.key.into());
         let mut live = cluster.snapshot(&own.chain(self.related()).collect::<Vec<_>>()).await?;
-        objects(self, &live).fetch(&mut live, &cluster).await?;
+        Objects::of(self, &live).fetch(&mut live, &cluster).await?;
         Ok(live)
     }
 
@@ -36,7 +39,7 @@ impl<R: KubeResource> Resource for R {
         match live.get(&self.key()) {
             Some(_) if self.patches_only() => Found::Unowned,
             Some(main) => Found::Object(marks::of(main)),
-            None if objects(self, live).own_parts(live, false).is_empty() && self.remains(live).is_empty() => {
+            None if Objects::of(self, live).own_parts(live, false).is_empty() && self.remains(live).is_empty() => {
                 Found::Nothing
             }
             None => Found::Leftovers,
@@ -49,7 +52,7 @@ impl<R: KubeResource> Resource for R {
         R::read_rest(&mut reading.inputs, Some(self), main, live);
         // What the inputs show as missing need not be named again.
         let current = reading.inputs.complete();
-        let objects = objects(current.as_ref().unwrap_or(self), live);
+        let objects = Objects::of(current.as_ref().unwrap_or(self), live);
         reading.drift.extend(objects.stale_copies(live).map(|copy| format!("{} differs from its source.", copy.key)));
         for item in objects.missing(live) {
             match item.generate {
@@ -66,15 +69,23 @@ impl<R: KubeResource> Resource for R {
         self.status(live.get(&self.key()), live)
     }
 
+    fn writes_the_same_as(&self, other: &Self) -> bool {
+        let written = |resource| {
+            let items = Objects::of::<R>(resource, &Snapshot::default()).items.into_iter();
+            items.map(|item| (item.key, item.role, item.body))
+        };
+        written(self).eq(written(other))
+    }
+
     async fn secrets_differ(&self, _: &Ownership, cx: &Context) -> Result<bool> {
         let cluster = cx.kubernetes()?;
-        if !R::SECRET_REFERENCES.is_empty()
+        if !R::EXACT_PATHS.is_empty()
             && let Some(main) = cluster.get(&self.key()).await?
-            && R::SECRET_REFERENCES.iter().any(|path| mapping::find(&self.render(), path) != main.at(path))
+            && R::EXACT_PATHS.iter().any(|path| find(&self.render(), path) != main.at(path))
         {
             return Ok(true);
         }
-        objects(self, &Snapshot::default()).secrets_differ(&cluster).await
+        Objects::of(self, &Snapshot::default()).secrets_differ(&cluster).await
     }
 
     async fn write(&self, write: Write<'_, Self>, cx: &Context) -> Result<()> {
@@ -89,23 +100,14 @@ impl<R: KubeResource> Resource for R {
         let step = current.and_then(|current| self.first_step(current, live));
         if let Some(step) = &step {
             converge(step, current, live, ownership, cx).await?;
-            wait(step, live, cx).await?;
+            wait(step, live, ownership, cx).await?;
         }
         converge(self, step.as_ref().or(current), live, ownership, cx).await
     }
 
     async fn finish(&self, live: &mut Snapshot, ownership: &Ownership, cx: &Context) -> Result<()> {
-        wait(self, live, cx).await?;
-        let Some(main) = live.get(&self.key()).filter(|_| !self.patches_only()) else { return Ok(()) };
-        if ownership.is_creating() && !ownership.owns(&marks::of(main)) {
-            let detail =
-                format!("Another run resumed the create of {} while this one waited, and now owns it.", main.key);
-            return Err(Diagnostic::error("The object is no longer ours", detail));
-        }
-        if let Some(patch) = marks::clearing(main) {
-            live.insert(cx.kubernetes()?.patch(main, patch).await?);
-        }
-        Ok(())
+        wait(self, live, ownership, cx).await?;
+        if self.patches_only() { Ok(()) } else { marks::clear_flags(&self.key(), live, ownership, cx).await }
     }
 
     async fn delete(&self, live: Snapshot, ownership: &Ownership, cx: &Context) -> Result<()> {
@@ -124,7 +126,7 @@ impl<R: KubeResource> Resource for R {
             // What it shared with a sibling is left to whichever of the two goes last.
             cx.delete_all(&self.remains(&self.observe(ownership, cx).await?)).await?;
         }
-        cx.delete_all(&objects(self, &live).own_parts(&live, ownership.is_imported() && main.is_some())).await
+        cx.delete_all(&Objects::of(self, &live).own_parts(&live, ownership.is_imported() && main.is_some())).await
     }
 
     async fn import(key: ImportKey, cx: &Context) -> Result<Imported<Self>> {
@@ -141,83 +143,6 @@ impl<R: KubeResource> Resource for R {
 
     async fn list(config: &Value, cx: &Context) -> Result<Vec<Imported<Self>>> {
         discovery::list(config, cx).await
-    }
-}
-
-/// The resource's objects, and the parts that an unfinished run may have made for another configuration.
-fn objects<R: KubeResource>(resource: &R, live: &Snapshot) -> Objects {
-    let key = resource.key();
-    let mut items = resource.parts();
-    items.extend(resource.parts_given(live));
-    let mut strays = live.get(&key).map(|main| marks::listed_parts(main, R::PARTS)).unwrap_or_default();
-    strays.retain(|stray| items.iter().all(|item| item.key != *stray));
-    items.extend(strays.into_iter().map(Desired::unwanted));
-    let owner = key.to_string();
-    items.push(Desired { named_list: R::NAMED_LIST, ..Desired::new(Role::Main, key, resource.render()) });
-    Objects { owner, items, creates_namespace: R::CREATES_NAMESPACE }
-}
-
-async fn converge<R: KubeResource>(
-    next: &R,
-    current: Option<&R>,
-    live: &mut Snapshot,
-    ownership: &Ownership,
-    cx: &Context<'_>,
-) -> Result<()> {
-    let (wanted, mut before) = (objects(next, live), current.map(|current| objects(current, live)));
-    let main = live.get(&next.key());
-    if let Some((main, item)) = main.zip(before.as_mut().and_then(|before| before.items.last_mut())) {
-        R::SECRET_REFERENCES
-            .iter()
-            .chain(R::EXCLUSIVE)
-            .for_each(|path| put(&mut item.body, path, main.at(path).clone()));
-    }
-    let note = current.zip(main).and_then(|(current, main)| next.update_note(current, main));
-    let mut flags = json!({});
-    if !next.patches_only() {
-        if ownership.is_creating() {
-            flags = json!({ marks::ATTEMPT: ownership.attempt, marks::UNFINISHED: "true" });
-        }
-        if R::WAITS && (note.is_some() || !ownership.is_creating()) {
-            let note = note.as_deref().or(main.and_then(marks::update_note)).unwrap_or_default();
-            put(&mut flags, "", json!({ marks::UPDATING: note }));
-        }
-        if !R::PARTS.is_empty() {
-            let items = wanted.items.iter().chain(before.iter().flat_map(|before| &before.items));
-            let parts = items.filter(|item| item.is_part() || item.role == Role::Unwanted).map(|item| &item.key);
-            put(&mut flags, "", json!({ marks::PARTS: marks::list_parts(parts) }));
-        }
-    }
-    wanted.write(before.as_ref(), &flags, live, ownership, cx).await
-}
-
-async fn wait<R: KubeResource>(resource: &R, live: &mut Snapshot, cx: &Context<'_>) -> Result<()> {
-    let key = resource.key();
-    let uid = live.get(&key).and_then(|main| main.uid().map(str::to_owned));
-    let judge = |live: &Snapshot| match live.get(&key).filter(|main| main.uid() == uid.as_deref()) {
-        Some(main) if main.is_terminating() => Err(crate::lifecycle::create::terminating(&main.deletion_progress())),
-        Some(main) => Ok(resource.readiness(main, live)),
-        None => {
-            Err(Diagnostic::error("The object is gone", format!("{key} was deleted while the provider waited for it.")))
-        }
-    };
-    let watched = resource.watched();
-    // The replies to the writes may settle it, without a watch.
-    if watched.is_empty() && judge(live)? == Readiness::Ready {
-        return Ok(());
-    }
-    let followers = resource.parts().into_iter().filter(|part| part.role == Role::Follower).map(|part| part.key);
-    let own = followers.chain([key.clone()]).map(Query::from);
-    let mut waiter = cx.watch(own.chain(resource.related()).chain(watched).collect())?;
-    loop {
-        let latest = waiter.next().await?;
-        let readiness = judge(&latest)?;
-        resource.react(&latest, cx).await?;
-        let done = waiter.is_done(readiness);
-        live.update(latest);
-        if done {
-            return Ok(());
-        }
     }
 }
 

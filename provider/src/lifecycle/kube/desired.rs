@@ -6,7 +6,7 @@ use serde_json::{Value as Json, json};
 use tfplugin::Result;
 
 use crate::kubernetes::Key;
-use crate::kubernetes::mapping::put;
+use crate::values::put;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -88,6 +88,11 @@ impl Desired {
 
     pub(super) fn is_written(&self) -> bool {
         !matches!(self.role, Role::Referenced | Role::Unwanted)
+    }
+
+    /// Whether it is, or may once have been, made for this resource alone.
+    pub(super) fn may_be_own_part(&self) -> bool {
+        self.is_part() || self.role == Role::Unwanted
     }
 
     /// Whether it is made for this resource alone.

@@ -6,7 +6,7 @@ use tfplugin::{Diagnostic, Draft, ImportKey, Result, Schema, Text, Typed, Value}
 use super::KubeResource;
 use crate::kubernetes::{Key, Kind, Object, Query, Snapshot, mapping};
 use crate::lifecycle::{Context, Imported};
-use crate::values::{DnsLabel, Labels, NamespacedName, ObjectName};
+use crate::values::{DnsLabel, Labels, NamespacedName, ObjectName, find};
 
 /// Which objects to list.
 #[derive(Debug, Schema)]
@@ -63,8 +63,8 @@ pub async fn list<R: KubeResource>(config: &Value, cx: &Context<'_>) -> Result<V
 /// The CLI asks for this before it configures the provider, so it works from the old state alone.
 pub fn from_manifest<R: KubeResource>(source_type: &str, source: &Json) -> Result<Imported<R>> {
     // Dynamic attributes are stored with their types. An imported manifest has only `object`.
-    let documents = ["object.value", "manifest.value"].map(|path| mapping::find(source, path));
-    let document = documents.into_iter().find(|document| mapping::find(document, "kind") == R::KIND.name);
+    let documents = ["object.value", "manifest.value"].map(|path| find(source, path));
+    let document = documents.into_iter().find(|document| find(document, "kind") == R::KIND.name);
     match document.filter(|_| source_type == "kubernetes_manifest") {
         Some(document) => Ok(describe(&Object::new(R::KIND, document.clone()))),
         None => {

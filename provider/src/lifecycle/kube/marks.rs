@@ -1,9 +1,10 @@
 //! The annotations by which the provider knows its objects, even when a killed run has lost the state.
 
 use serde_json::{Value as Json, json};
+use tfplugin::Diagnostic;
 
-use crate::kubernetes::{Key, Kind, Object};
-use crate::lifecycle::Marks;
+use crate::kubernetes::{Key, Kind, Object, Snapshot};
+use crate::lifecycle::{Context, Marks, Ownership};
 use crate::values::Annotations;
 
 const PREFIX: &str = "terraform-provider-hcp/";
@@ -32,10 +33,28 @@ pub fn update_note(main: &Object) -> Option<&str> {
     main.annotation(UPDATING).filter(|note| !note.is_empty())
 }
 
-/// The patch that clears the flags, if any is set.
-pub fn clearing(main: &Object) -> Option<Json> {
-    let flagged = [UNFINISHED, UPDATING, PARTS].iter().any(|flag| main.annotation(flag).is_some());
-    flagged.then(|| json!({ "metadata": { "annotations": { UNFINISHED: null, UPDATING: null, PARTS: null } } }))
+/// The annotations that a create gives its main object; none at any other time.
+pub fn of_create(ownership: &Ownership) -> Json {
+    if ownership.is_creating() { json!({ ATTEMPT: ownership.attempt, UNFINISHED: "true" }) } else { json!({}) }
+}
+
+/// Marks the main object's create or update as finished.
+pub async fn clear_flags(
+    key: &Key,
+    live: &mut Snapshot,
+    ownership: &Ownership,
+    cx: &Context<'_>,
+) -> tfplugin::Result<()> {
+    let Some(main) = live.get(key) else { return Ok(()) };
+    if ownership.is_creating() && !ownership.owns(&of(main)) {
+        let detail = format!("Another run resumed the create of {key} while this one waited, and now owns it.");
+        return Err(Diagnostic::error("The object is no longer ours", detail));
+    }
+    if [UNFINISHED, UPDATING, PARTS].iter().any(|flag| main.annotation(flag).is_some()) {
+        let patch = json!({ "metadata": { "annotations": { UNFINISHED: null, UPDATING: null, PARTS: null } } });
+        live.insert(cx.kubernetes()?.patch(main, patch).await?);
+    }
+    Ok(())
 }
 
 pub(super) fn list_parts<'a>(keys: impl Iterator<Item = &'a Key>) -> String {

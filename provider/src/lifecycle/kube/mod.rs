@@ -1,10 +1,13 @@
 //! Resources that consist of Kubernetes objects. They only state facts; the lifecycle fetches, writes and waits.
 
 mod adapter;
+mod converge;
 mod desired;
 mod discovery;
 pub mod marks;
 mod objects;
+mod wait;
+mod write;
 
 use async_trait::async_trait;
 pub use desired::{Desired, Role};
@@ -30,24 +33,19 @@ pub trait KubeResource: Definition {
     const PARTS: &'static [Kind] = &[];
     /// Whether a missing namespace is created. It is never deleted.
     const CREATES_NAMESPACE: bool = false;
-    /// Whether the main object belongs to the cluster, and so is only ever patched.
-    const PATCHES_ONLY: bool = false;
     /// Whether it has a [`Self::readiness`], so that an update is flagged on the object until it has been waited for.
     const WAITS: bool = false;
     /// Whether `terraform query` can list it.
     const LISTED: bool = false;
-    /// The paths in the main object that are set only while an optional write-only input is given. No state shows
-    /// that, so they are compared with the object itself.
-    const SECRET_REFERENCES: &'static [&'static str] = &[];
-    /// The paths in the main object that exclude one another. A write removes those that are not rendered, whatever
-    /// others have put there.
-    const EXCLUSIVE: &'static [&'static str] = &[];
+    /// The paths in the main object that a write makes exactly as rendered, whatever is there. They exclude one another,
+    /// or follow from a write-only input, which no state shows.
+    const EXACT_PATHS: &'static [&'static str] = &[];
     /// The path of a list in the main object whose entries have a `name`, and to which others add entries or fields.
     const NAMED_LIST: Option<&'static str> = None;
 
-    /// [`Self::PATCHES_ONLY`], for a resource whose inputs decide.
+    /// Whether the main object belongs to somebody else, and so is only ever patched.
     fn patches_only(&self) -> bool {
-        Self::PATCHES_ONLY
+        false
     }
 
     /// The main object's key.
@@ -60,13 +58,8 @@ pub trait KubeResource: Definition {
         mapping::render(self)
     }
 
-    /// Its other objects.
-    fn parts(&self) -> Vec<Desired> {
-        Vec::new()
-    }
-
-    /// Further parts, whose need depends on what exists. `live` has what is [`Self::related`].
-    fn parts_given(&self, _live: &Snapshot) -> Vec<Desired> {
+    /// Its other objects. `live` is empty at first, and then has what is [`Self::related`].
+    fn parts(&self, _live: &Snapshot) -> Vec<Desired> {
         Vec::new()
     }
 

@@ -68,6 +68,22 @@ async fn group_of_cluster(id: &NamespacedName, cx: &Context<'_>) -> Result<Resou
     group.ok_or_else(|| refusal(format!("is not in the provider's Azure subscription, {subscription}")))
 }
 
+fn local_zone(cluster: &str) -> String {
+    format!("{cluster}.hypershift.local")
+}
+
+/// The ID of the cluster that the zones serve. A zone's name says more than its group, which clusters may share.
+async fn cluster_behind(zones: &BTreeSet<DomainName>, home: &ResourceGroupName, cx: &Context<'_>) -> Result<String> {
+    let candidates = clusters(cx).await?.into_iter().filter(|it| it.text(CLUSTER_GROUP).is_some()).map(|cluster| {
+        let has_zone = zones.iter().any(|zone| **zone == local_zone(&cluster.key.name));
+        ((has_zone, names(&cluster, CLUSTER_GROUP, &home.to_string())), cluster.key.id())
+    });
+    let best = candidates.filter(|(evidence, _)| *evidence != (false, false)).max();
+    best.map(|(_, id)| id).ok_or_else(|| {
+        cannot_import(format!("No hosted cluster lives in {home}, and no zone with this link is named after one."))
+    })
+}
+
 #[async_trait]
 impl Definition for DnsLink {
     const TYPE: &'static str = "hcp_azure_dns_link";
@@ -75,7 +91,7 @@ impl Definition for DnsLink {
 
     async fn choose(&mut self, cx: &Context) -> Result<()> {
         if self.zones.is_empty() {
-            let zone = DomainName::parse(&format!("{}.hypershift.local", self.hosted_cluster_id.name));
+            let zone = DomainName::parse(&local_zone(&self.hosted_cluster_id.name));
             self.zones.insert(zone.map_err(|why| Diagnostic::invalid(why).at(Self::HOSTED_CLUSTER_ID))?);
         }
         if self.resource_group_name.is_none() {
@@ -98,14 +114,6 @@ impl AzureResource for DnsLink {
         self.zones.iter().map(|zone| link(self.key(zone, &live.arm.account.subscription), &self.vnet_id)).collect()
     }
 
-    fn tagged(&self) -> Option<&Tagged> {
-        Some(&self.tagged)
-    }
-
-    fn status(&self, _: &Live<()>) -> Draft<()> {
-        Draft::default()
-    }
-
     fn read_rest(&self, live: &Live<()>, reading: &mut Reading<Self>) {
         if let Some(main) = live.arm.get(&self.main(&live.arm.account.subscription)) {
             reading.inputs.set_raw(Self::VNET_ID, main.at(NETWORK));
@@ -122,15 +130,10 @@ impl AzureResource for DnsLink {
 
     /// It takes the link of this name in every private zone of the group.
     async fn discover(inputs: &mut Draft<Self>, cx: &Context) -> Result<()> {
-        let home = match given(inputs, Self::RESOURCE_GROUP_NAME)? {
+        let by_id = given(inputs, Self::RESOURCE_GROUP_NAME)?;
+        let home = match by_id.clone() {
+            Some(home) => home,
             None => group_of_cluster(&given(inputs, Self::HOSTED_CLUSTER_ID)?, cx).await?,
-            Some(home) => {
-                let cluster =
-                    clusters(cx).await?.into_iter().find(|found| names(found, CLUSTER_GROUP, &home.to_string()));
-                let cluster = cluster.ok_or_else(|| cannot_import(format!("No hosted cluster lives in {home}.")))?;
-                inputs.set_raw(Self::HOSTED_CLUSTER_ID, cluster.key.id().as_str());
-                home
-            }
         };
         let (azure, name, group) = (cx.azure()?, given(inputs, Self::NAME)?, group_named(&home, cx).await?);
         let mut zones = BTreeSet::new();
@@ -142,6 +145,9 @@ impl AzureResource for DnsLink {
         }
         if zones.is_empty() {
             return Err(cannot_import(format!("No private zone in {home} has a link {name}.")));
+        }
+        if by_id.is_some() {
+            inputs.set_raw(Self::HOSTED_CLUSTER_ID, cluster_behind(&zones, &home, cx).await?.as_str());
         }
         inputs.set(Self::ZONES, zones);
         inputs.set(Self::RESOURCE_GROUP_NAME, Some(home));

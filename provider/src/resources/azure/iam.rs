@@ -62,9 +62,8 @@ fn fits_identity_names(infra_id: &Option<DnsLabel>, name: &DnsLabel) -> Result<(
 
 /// The same for every run, so that one that was killed is resumed under the same names.
 fn derived_infra_id(name: &DnsLabel, group: &Key) -> Result<DnsLabel> {
-    let stem: String = name.chars().take(21).collect();
     let digits: String = fingerprint(&format!("{} {name}", group.id)).to_string().chars().take(5).collect();
-    DnsLabel::decode(&format!("{}-{digits}", stem.trim_end_matches('-')).as_str().into())
+    name.infra_id(&digits)
 }
 
 impl Iam {
@@ -158,10 +157,6 @@ impl AzureResource for Iam {
             Component::ALL.iter().flat_map(|component| self.workload_parts(&component.workload(), subscription));
         let kms = self.workload_parts(&KMS, subscription).into_iter().map(|part| part.only_if(self.kms));
         usual.chain(kms).chain([Part::group(group(subscription, &self.resource_group_name), &self.location)]).collect()
-    }
-
-    fn tagged(&self) -> Option<&Tagged> {
-        Some(&self.tagged)
     }
 
     fn status(&self, live: &Live<()>) -> Draft<Outputs> {

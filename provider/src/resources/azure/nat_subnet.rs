@@ -22,7 +22,7 @@ pub struct NatSubnet {
     #[schema(identity)]
     name: NetworkName,
     /// The management cluster's network. By default, the one in that cluster's resource group.
-    #[schema(identity, computed, check = |id: &Option<ArmId>| id.iter().try_for_each(|id| VIRTUAL_NETWORK.expect(id)))]
+    #[schema(identity, computed, check = |id| VIRTUAL_NETWORK.expect_any(id))]
     vnet_id: Option<ArmId>,
     /// The subnet's range. By default, the network's first free /24.
     #[schema(immutable, computed)]
@@ -84,6 +84,7 @@ async fn management_network(cx: &Context<'_>) -> Result<ArmId> {
 impl Definition for NatSubnet {
     const TYPE: &'static str = "hcp_azure_nat_subnet";
     const CAN_BE_IN_USE: bool = true;
+    const SERIAL: bool = true;
     type Outputs = ();
 
     async fn choose(&mut self, cx: &Context) -> Result<()> {
@@ -140,10 +141,6 @@ impl AzureResource for NatSubnet {
             Part::new(key, json!({ "properties": properties }))
                 .keeping(&["properties.privateLinkServiceNetworkPolicies"]),
         ]
-    }
-
-    fn status(&self, _: &Live<()>) -> Draft<()> {
-        Draft::default()
     }
 
     fn read_rest(&self, live: &Live<()>, reading: &mut Reading<Self>) {

@@ -3,10 +3,9 @@
 use serde_json::{Value as Json, json};
 use tfplugin::{Diagnostic, Result};
 
-use crate::kubernetes::mapping::put;
 use crate::kubernetes::{Key, Object, SECRET, Snapshot};
 use crate::lifecycle::{Context, Desired, Objects, Ownership, Role, marks};
-use crate::values::SecretReference;
+use crate::values::{SecretReference, put};
 
 pub struct KeptSecret {
     pub key: Key,

@@ -4,7 +4,7 @@ use tfplugin::{Diagnostic, Diagnostics, Result};
 
 use crate::azure::{Key, Kind};
 use crate::kubernetes::{Object, Snapshot};
-use crate::lifecycle::{Context, Holder};
+use crate::lifecycle::{Context, Holder, in_use};
 use crate::resources::hosted::HOSTED_CLUSTER;
 
 /// The hosted clusters that the provider can see: none without a `kubernetes` block, or without the right to list them.
@@ -22,9 +22,8 @@ pub async fn refuse_clusters(
     if !clusters(cx).await?.iter().any(&depends) {
         return Ok(Diagnostics::default());
     }
-    let holder =
-        |cluster: &Object| Holder { description: cluster.key.to_string(), terminating: cluster.is_terminating() };
-    let holders = |live: &Snapshot| live.all(HOSTED_CLUSTER).filter(|cluster| depends(cluster)).map(holder).collect();
+    let holders =
+        |live: &Snapshot| live.all(HOSTED_CLUSTER).filter(|cluster| depends(cluster)).map(Holder::from).collect();
     cx.refuse_holders(deleting, vec![HOSTED_CLUSTER.all()], holders).await
 }
 
@@ -37,9 +36,6 @@ pub fn names(cluster: &Object, path: &str, text: &str) -> bool {
 pub async fn refuse_lodgers(parent: &Key, kind: &Kind, ours: &str, cx: &Context<'_>) -> Result<Option<Diagnostic>> {
     let children = cx.azure()?.list(kind, &parent.id).await?.unwrap_or_default();
     let others = children.iter().filter(|child| !child.name().eq_ignore_ascii_case(ours));
-    let list: String = others.map(|child| format!("\n  {} {}", kind.noun, child.name())).collect();
-    let detail = format!(
-        "Deleting the {parent} would delete what others added:{list}\n\nRemove them first, or apply `force_destroy = true`."
-    );
-    Ok((!list.is_empty()).then(|| Diagnostic::error("The resource is in use", detail)))
+    let heading = format!("Deleting the {parent} would delete what others added:");
+    Ok(in_use(&heading, others.map(|child| format!("{} {}", kind.noun, child.name()))))
 }

@@ -7,7 +7,7 @@ use tfplugin::{Diagnostics, Result, Schema};
 use super::{DPU_CLUSTER, PROVISIONER, dpu_cluster_of};
 use crate::kubernetes::{Kind, Snapshot, mapping};
 use crate::lifecycle::{Context, Definition, Holder, KubeResource, Metadata};
-use crate::values::{DnsLabel, ObjectName};
+use crate::values::{DnsLabel, ObjectName, put};
 
 /// Tells the DPF operator of a cluster for DPUs to join: a static DPUCluster, whose kubeconfig a `dpf_provisioner` fills in.
 ///
@@ -54,7 +54,7 @@ impl KubeResource for DpuCluster {
 
     fn render(&self) -> Json {
         let mut cluster = mapping::render(self);
-        mapping::put(&mut cluster, "spec.type", "static".into());
+        put(&mut cluster, "spec.type", "static".into());
         cluster
     }
 }

@@ -38,5 +38,8 @@ impl Definition for ProvisionerConfig {
 impl KubeResource for ProvisionerConfig {
     const KIND: Kind = CONFIG;
     const NAME: &'static str = CONFIG_NAME;
-    const PATCHES_ONLY: bool = true;
+
+    fn patches_only(&self) -> bool {
+        true
+    }
 }

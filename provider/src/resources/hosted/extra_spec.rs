@@ -5,8 +5,8 @@ use tfplugin::schema::Block;
 use tfplugin::{Diagnostic, Text};
 
 use crate::kubernetes::Object;
-use crate::kubernetes::mapping::{attribute_within, find, put};
-use crate::values::{Document, GoDuration, Quantity};
+use crate::kubernetes::mapping::attribute_within;
+use crate::values::{Document, GoDuration, Quantity, find, put};
 
 fn as_object(extra: Option<&Document>) -> Json {
     json!({ "spec": extra.map(|extra| &extra.0).cloned().unwrap_or_default() })
@@ -28,8 +28,17 @@ pub fn check(block: &Block, extra: Option<&Document>) -> Result<(), String> {
 /// Refuses to change or drop one of `paths`, which the CRD holds immutable.
 pub fn check_change(prior: Option<&Document>, next: Option<&Document>, paths: &[&str]) -> Option<Diagnostic> {
     let (prior, next) = (as_object(prior), as_object(next));
-    let changed = paths.iter().find(|path| !find(&prior, path).is_null() && find(&prior, path) != find(&next, path))?;
-    Some(Diagnostic::error("This change needs a replacement", format!("{changed} cannot change in place. Restore it.")))
+    paths.iter().find(|path| !find(&prior, path).is_null() && find(&prior, path) != find(&next, path)).map(refusal)
+}
+
+/// Refuses to give one of `paths` a value where the object has another already.
+pub fn check_against(extra: Option<&Document>, object: &Object, paths: &[&str]) -> Option<Diagnostic> {
+    let extra = as_object(extra);
+    paths.iter().find(|path| !object.at(path).is_null() && !holds(find(&extra, path), object.at(path))).map(refusal)
+}
+
+fn refusal(path: &&str) -> Diagnostic {
+    Diagnostic::error("This change needs a replacement", format!("{path} cannot change in place. Undo the change."))
 }
 
 /// What the object holds at the keys that `extra` sets, spelled as there wherever it means the same.

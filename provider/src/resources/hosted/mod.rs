@@ -9,13 +9,13 @@ mod versions;
 
 pub use access::Kubeconfig;
 pub use cluster::{
-    Availability, HostedCluster, Status, Toleration, blocker, control_plane_namespace, fits_control_plane_namespace,
-    missing_class, networks_are_disjoint,
+    Availability, HostedCluster, Status, blocker, control_plane_namespace, fits_control_plane_namespace,
+    networks_are_disjoint,
 };
 pub use lookups::{AllClusters, OneCluster};
 pub use pool::NodePool;
 use tfplugin::Choice;
-pub use versions::{Rollout, check_upgrade};
+pub use versions::{Rollout, downgrade};
 
 use crate::kubernetes::Kind;
 

@@ -2,10 +2,10 @@
 
 use semver::Version;
 use serde_json::Value as Json;
+use tfplugin::Diagnostic;
 
 use crate::kubernetes::Object;
-use crate::kubernetes::mapping::find;
-use crate::values::ReleaseImage;
+use crate::values::{ReleaseImage, find};
 
 /// How many minor versions a pool may trail its control plane.
 const MAX_SKEW: u64 = 3;
@@ -15,14 +15,13 @@ fn minor_rank(version: &Version) -> u64 {
     version.major.saturating_mul(23).saturating_add(version.minor)
 }
 
-/// A control plane cannot go back a minor version.
-pub fn check_upgrade(running: &Version, next: &Version) -> Result<(), String> {
-    if minor_rank(next) < minor_rank(running) {
-        return Err(format!(
-            "{running} is running, and OpenShift cannot be downgraded to another minor version, such as {next}."
-        ));
-    }
-    Ok(())
+/// A control plane cannot go back a minor version. What runs counts, not what was asked for, so that a release that the
+/// operator refused can be taken back.
+pub fn downgrade(running: Option<&str>, wanted: Option<&ReleaseImage>) -> Option<Diagnostic> {
+    let (running, wanted) = (running?.parse().ok()?, wanted?.version()?);
+    let detail =
+        format!("{running} is running, and OpenShift cannot be downgraded to another minor version, such as {wanted}.");
+    (minor_rank(&wanted) < minor_rank(&running)).then(|| Diagnostic::error("Unsupported downgrade", detail))
 }
 
 pub fn check_not_ahead(pool: &Version, control_plane: &Version) -> Result<(), String> {
@@ -106,8 +105,10 @@ mod tests {
     #[test]
     fn skew_and_downgrades_are_judged_by_minor_version() {
         let v = |text: &str| text.parse::<Version>().unwrap();
-        assert!(check_upgrade(&v("4.18.9"), &v("4.18.2")).is_ok() && check_upgrade(&v("4.22.0"), &v("5.0.0")).is_ok());
-        assert!(check_upgrade(&v("4.19.0"), &v("4.18.28")).is_err());
+        let is_refused = |running, tag| {
+            downgrade(Some(running), ReleaseImage::parse(&format!("quay.io/ocp:{tag}")).ok().as_ref()).is_some()
+        };
+        assert!(!is_refused("4.18.9", "4.18.2") && !is_refused("4.22.0", "5.0.0") && is_refused("4.19.0", "4.18.28"));
         assert!(check_not_ahead(&v("4.18.3"), &v("4.18.2")).is_err());
         assert!(check_not_far_behind(&v("4.20.0"), &v("5.0.0")).is_ok());
         assert!(check_not_far_behind(&v("4.15.9"), &v("4.19.0")).is_err());

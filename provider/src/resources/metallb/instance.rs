@@ -8,8 +8,7 @@ use super::leases::Lease;
 use super::{IP_ADDRESS_POOL, METALLB, ranges_of};
 use crate::kubernetes::{Kind, NODE, Object, Snapshot};
 use crate::lifecycle::{Context, Definition, KubeResource, Metadata, Readiness, marks};
-use crate::resources::hosted::Toleration;
-use crate::values::{DnsLabel, LabelKey, Labels};
+use crate::values::{DnsLabel, LabelKey, Labels, Toleration};
 
 /// Has the MetalLB operator run MetalLB: its controller, and a speaker on each node.
 #[derive(Clone, Debug, Schema)]

@@ -10,7 +10,7 @@ use tfplugin::{Choice, Diagnostics, Draft, Result, Schema, Secret, Value};
 use super::{BFD_PROFILE, BGP_PEER, selectors};
 use crate::kubernetes::{Key, Kind, Object, SECRET, Snapshot, mapping};
 use crate::lifecycle::{Context, Definition, Desired, KubeResource, Metadata, Role};
-use crate::values::{DnsLabel, GoDuration, Labels, ObjectName, clean_text, text_type};
+use crate::values::{DnsLabel, GoDuration, Labels, ObjectName, clean_text, put, text_type};
 
 const BASIC_AUTH: &str = "kubernetes.io/basic-auth";
 
@@ -176,12 +176,12 @@ impl Definition for BgpPeer {
 impl KubeResource for BgpPeer {
     const KIND: Kind = BGP_PEER;
     const LISTED: bool = true;
-    const SECRET_REFERENCES: &'static [&'static str] = &["spec.passwordSecret.name"];
+    const EXACT_PATHS: &'static [&'static str] = &["spec.passwordSecret.name"];
 
     fn render(&self) -> Json {
         let mut peer = mapping::render(self);
         if self.password_wo.is_some() {
-            mapping::put(&mut peer, "spec.passwordSecret.name", own_secret(&self.key()).name.into());
+            put(&mut peer, "spec.passwordSecret.name", own_secret(&self.key()).name.into());
         }
         let rest = json!({
             "nodeSelectors": selectors::render(&self.node_selector),
@@ -189,11 +189,11 @@ impl KubeResource for BgpPeer {
             // Older CRDs lack this field, and would refuse even `false`.
             "enableGracefulRestart": self.graceful_restart.then_some(true),
         });
-        mapping::put(&mut peer, "spec", rest);
+        put(&mut peer, "spec", rest);
         peer
     }
 
-    fn parts(&self) -> Vec<Desired> {
+    fn parts(&self, _: &Snapshot) -> Vec<Desired> {
         let (secret, profile) = (own_secret(&self.key()), self.key().beside(BFD_PROFILE, &self.name));
         let secret = match &self.password_wo {
             Some(password) => {

@@ -2,8 +2,8 @@
 
 use serde_json::{Value as Json, json};
 
-use crate::kubernetes::{Object, mapping};
-use crate::values::Labels;
+use crate::kubernetes::Object;
+use crate::values::{Labels, find};
 
 /// The list for `labels`; null if there are none, which selects everything.
 pub fn render(labels: &Labels) -> Json {
@@ -12,5 +12,5 @@ pub fn render(labels: &Labels) -> Json {
 
 /// The labels of the list at `path`.
 pub fn read<'a>(object: &'a Object, path: &str) -> &'a Json {
-    mapping::find(object.at(path), "0.matchLabels")
+    find(object.at(path), "0.matchLabels")
 }

@@ -4,12 +4,10 @@ use async_trait::async_trait;
 use serde_json::{Value as Json, json};
 use tfplugin::{Diagnostics, Draft, Result, Schema};
 
-use super::checks::{holder, is_observed};
 use super::kinds::ROUTE;
-use crate::kubernetes::mapping::{find, put};
 use crate::kubernetes::{INGRESS_CONTROLLER, Kind, Object, Snapshot, patch};
-use crate::lifecycle::{Context, Definition, KubeResource, Readiness};
-use crate::values::ObjectName;
+use crate::lifecycle::{Context, Definition, Holder, KubeResource, Readiness};
+use crate::values::{ObjectName, find, put};
 
 const ALLOWED: &str = "WildcardsAllowed";
 /// On the controller while it is not as a destroy would leave it. A create that is resumed has no other way to know.
@@ -59,7 +57,7 @@ impl Definition for IngressPolicy {
             route.at("spec.wildcardPolicy") == "Subdomain"
                 && route.items("status.ingress").iter().any(|entry| *find(entry, "routerName") == *self.name)
         };
-        let routes = |live: &Snapshot| live.all(ROUTE).filter(is_served_here).map(holder).collect();
+        let routes = |live: &Snapshot| live.all(ROUTE).filter(is_served_here).map(Holder::from).collect();
         cx.refuse_holders(next.is_none(), vec![ROUTE.all()], routes).await
     }
 }
@@ -67,7 +65,10 @@ impl Definition for IngressPolicy {
 impl KubeResource for IngressPolicy {
     const KIND: Kind = INGRESS_CONTROLLER;
     const NAMESPACE: &'static str = "openshift-ingress-operator";
-    const PATCHES_ONLY: bool = true;
+
+    fn patches_only(&self) -> bool {
+        true
+    }
 
     fn render(&self) -> Json {
         let mut controller = policy(self.allow_wildcards);
@@ -82,7 +83,7 @@ impl KubeResource for IngressPolicy {
     }
 
     fn readiness(&self, main: &Object, _: &Snapshot) -> Readiness {
-        match main.condition("Available").filter(|_| is_observed(main)) {
+        match main.condition("Available").filter(|_| main.is_observed()) {
             Some(available) if available.is_true() => Readiness::Ready,
             Some(unavailable) => Readiness::Pending(format!("{} reports {unavailable}", main.key)),
             None => Readiness::Pending(format!("The ingress operator has not seen the change to {} yet.", main.key)),

@@ -8,11 +8,8 @@ use tfplugin::{Choice, Draft, Result, Schema};
 
 use crate::kubernetes::{Kind, Object, Query, STORAGE_CLASS, Snapshot, mapping};
 use crate::lifecycle::{Context, Definition, KubeResource, Metadata, Readiness, marks};
-use crate::values::ObjectName;
-
-const DEFAULT_MARK: &str = "storageclass.kubernetes.io/is-default-class";
-/// Kubernetes still honours the older spelling.
-const DEFAULT_MARKS: [&str; 2] = [DEFAULT_MARK, "storageclass.beta.kubernetes.io/is-default-class"];
+use crate::resources::storage::{DEFAULT_MARK, DEFAULT_MARKS, default_marks};
+use crate::values::{ObjectName, put};
 
 /// A StorageClass, and with `default` the cluster's only default one. Replacing or destroying it leaves its volumes.
 #[derive(Clone, Debug, Schema)]
@@ -63,10 +60,6 @@ fn is_only_mark(_: &bool, metadata: &Metadata) -> Result<(), String> {
     mark.map_or(Ok(()), |mark| Err(format!("set this in place of the annotation {mark}.")))
 }
 
-fn default_marks(class: &Object) -> impl Iterator<Item = &'static str> {
-    DEFAULT_MARKS.into_iter().filter(|mark| class.annotation(mark) == Some("true"))
-}
-
 /// Taking the mark from a class that another resource keeps as the default would start a tug of war.
 fn is_managed(class: &Object) -> bool {
     class.annotation(marks::ATTEMPT).is_some()
@@ -93,7 +86,7 @@ impl KubeResource for StorageClass {
     fn render(&self) -> Json {
         let mut class = mapping::render(self);
         if self.default {
-            mapping::put(&mut class, "metadata.annotations", json!({ DEFAULT_MARK: "true" }));
+            put(&mut class, "metadata.annotations", json!({ DEFAULT_MARK: "true" }));
         }
         class
     }

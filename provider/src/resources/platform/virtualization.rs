@@ -6,12 +6,12 @@ use async_trait::async_trait;
 use serde_json::{Value as Json, json};
 use tfplugin::{Diagnostics, Result, Schema};
 
-use super::checks::{holder, is_observed, singleton, with_conditions};
+use super::checks::{singleton, with_conditions};
 use super::kinds::{DATA_VOLUME, HYPER_CONVERGED, VIRTUAL_MACHINE, VIRTUAL_MACHINE_INSTANCE};
 use super::operator::packages::{COMMUNITY_VIRTUALIZATION, VIRTUALIZATION};
 use crate::kubernetes::{Kind, Object, Snapshot, mapping};
 use crate::lifecycle::{Context, Definition, Holder, KubeResource, Metadata, Readiness};
-use crate::values::DnsLabel;
+use crate::values::{DnsLabel, put};
 
 /// OpenShift Virtualization: the HyperConverged object, with the operator's defaults. What others set in its spec is
 /// kept. Destroy is refused while the cluster has a VM or a DataVolume.
@@ -30,7 +30,7 @@ fn workloads(live: &Snapshot) -> Vec<Holder> {
     let instances = live.all(VIRTUAL_MACHINE_INSTANCE).filter(|instance| !has_machine(instance));
     // The operator imports boot images by itself.
     let volumes = live.all(DATA_VOLUME).filter(|volume| volume.label("cdi.kubevirt.io/dataImportCron").is_none());
-    live.all(VIRTUAL_MACHINE).chain(instances).chain(volumes).map(holder).collect()
+    live.all(VIRTUAL_MACHINE).chain(instances).chain(volumes).map(Holder::from).collect()
 }
 
 #[async_trait]
@@ -63,13 +63,13 @@ impl KubeResource for Virtualization {
 
     fn render(&self) -> Json {
         let mut object = mapping::render(self);
-        mapping::put(&mut object, "spec", json!({}));
+        put(&mut object, "spec", json!({}));
         object
     }
 
     fn readiness(&self, main: &Object, _: &Snapshot) -> Readiness {
         let key = &main.key;
-        if !is_observed(main) {
+        if !main.is_observed() {
             return Readiness::Pending(format!("The operator has not seen {key} yet."));
         }
         if let Some(refusal) = main.conditions().find(|condition| condition.reason() == "InvalidRequest") {

@@ -6,7 +6,7 @@ use tfplugin::{Choice, Diagnostic, Diagnostics, Draft, Result, Schema, Text};
 
 use crate::kubernetes::{Kind, Object, Query, Snapshot, mapping};
 use crate::lifecycle::{Context, Definition, KubeResource, Readiness};
-use crate::values::ObjectName;
+use crate::values::{ObjectName, put};
 
 const CONFIG: Kind = Kind::new("imageregistry.operator.openshift.io/v1", "Config", "configs")
     .cluster_wide()
@@ -108,8 +108,11 @@ impl Definition for ImageRegistry {
 impl KubeResource for ImageRegistry {
     const KIND: Kind = CONFIG;
     const NAME: &'static str = "cluster";
-    const PATCHES_ONLY: bool = true;
-    const EXCLUSIVE: &'static [&'static str] = &["spec.storage.pvc", "spec.storage.emptyDir"];
+    const EXACT_PATHS: &'static [&'static str] = &["spec.storage.pvc", "spec.storage.emptyDir"];
+
+    fn patches_only(&self) -> bool {
+        true
+    }
 
     fn render(&self) -> Json {
         let mut config = mapping::render(self);
@@ -118,7 +121,7 @@ impl KubeResource for ImageRegistry {
             Some(Storage::EmptyDir) => json!({ "emptyDir": {} }),
             None => json!({}),
         };
-        mapping::put(&mut config, "spec.storage", storage);
+        put(&mut config, "spec.storage", storage);
         config
     }
 
@@ -139,7 +142,7 @@ impl KubeResource for ImageRegistry {
 
     fn readiness(&self, config: &Object, live: &Snapshot) -> Readiness {
         let key = &config.key;
-        if config.number("status.observedGeneration") < Some(config.generation()) {
+        if !config.is_observed() {
             return Readiness::Pending(format!("The operator has not seen the change to {key} yet."));
         }
         let condition = |name| config.condition(name);

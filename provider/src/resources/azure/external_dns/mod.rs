@@ -14,10 +14,9 @@ use super::users::refuse_clusters;
 use crate::azure::Key;
 use crate::azure::kind::{NS_RECORDS, PUBLIC_ZONE, group};
 use crate::kubernetes::Object;
-use crate::kubernetes::mapping::find;
 use crate::lifecycle::azure::{AzureResource, Inventory, Live, Part, Tagged, azure_resource};
 use crate::lifecycle::{Context, Definition, Reading};
-use crate::values::{ArmId, DomainName, Guid, Location, ResourceGroupName, SecretReference};
+use crate::values::{ArmId, DomainName, Guid, Location, ResourceGroupName, SecretReference, find};
 
 const READER: &str = "acdd72a7-3385-48ef-bd42-f606fba81ae7";
 
@@ -154,10 +153,6 @@ impl AzureResource for ExternalDns {
         let home = Part::group(group(subscription, &self.resource_group_name), &self.location);
         let zone = Part::new(zone, json!({ "location": "global" }));
         [home, zone].into_iter().chain(grants).chain(self.delegation(&live.arm)).collect()
-    }
-
-    fn tagged(&self) -> Option<&Tagged> {
-        Some(&self.tagged)
     }
 
     fn status(&self, live: &Live<Self::Rest>) -> Draft<Outputs> {

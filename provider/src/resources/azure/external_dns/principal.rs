@@ -6,11 +6,10 @@ use tfplugin::{Diagnostic, Result};
 
 use super::ExternalDns;
 use crate::azure::{Account, Object};
-use crate::kubernetes::mapping::{find, put};
 use crate::lifecycle::azure::fingerprint;
 use crate::lifecycle::{Context, Definition, Ownership};
 use crate::resources::azure::secret::KeptSecret;
-use crate::values::ArmId;
+use crate::values::{ArmId, find, put};
 
 /// The entries of the Secret: external-dns's `azure.json`, and the ID of the password in it.
 pub const CREDENTIALS: &str = "credentials";

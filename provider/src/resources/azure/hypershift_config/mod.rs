@@ -14,12 +14,12 @@ use tfplugin::{Diagnostic, Diagnostics, Draft, Path, Result, Schema, Secret};
 
 use super::external_dns::CREDENTIALS;
 use super::lookups::management_group;
-use crate::kubernetes::mapping::{self, find, put};
+use crate::kubernetes::mapping;
 use crate::kubernetes::{CONFIG_MAP, Key, Kind, Object, Query, SECRET, Snapshot};
 use crate::lifecycle::{Context, Definition, Desired, KubeResource, Metadata, Readiness};
 use crate::resources::platform::DEPLOYMENT;
 use crate::values::{
-    AzureCredentials, DnsLabel, DomainName, Guid, LabelValue, ObjectName, ResourceGroupName, SecretReference,
+    AzureCredentials, DnsLabel, DomainName, Guid, LabelValue, ObjectName, ResourceGroupName, SecretReference, find, put,
 };
 
 const DNS_SECRET: &str = "hypershift-operator-external-dns-credentials";
@@ -199,7 +199,7 @@ impl KubeResource for HyperShiftConfig {
         body
     }
 
-    fn parts(&self) -> Vec<Desired> {
+    fn parts(&self, _: &Snapshot) -> Vec<Desired> {
         let [dns_source, link_source] = self.sources().map(|source| source.map(|(key, _)| key));
         let dns = match self.external_dns.as_ref().zip(dns_source.clone()) {
             None => Desired::unwanted(self.secret(DNS_SECRET)),
@@ -260,8 +260,7 @@ fn rollout(key: &Key, texts: &[String], live: &Snapshot) -> Readiness {
         ));
     };
     let count = |field| deployment.at("status").get(field).and_then(Json::as_i64).unwrap_or_default();
-    let is_current =
-        count("observedGeneration") >= deployment.generation() && count("updatedReplicas") == count("replicas");
+    let is_current = deployment.is_observed() && count("updatedReplicas") == count("replicas");
     if is_current && count("availableReplicas") > 0 {
         Readiness::Ready
     } else {

@@ -14,8 +14,8 @@ use tfplugin::{Diagnostic, Diagnostics, Draft, Path, Result, Schema};
 use super::components::Component;
 use super::lookups::missing;
 use super::users::{names, refuse_clusters, refuse_lodgers};
+use crate::azure::Key;
 use crate::azure::kind::{SECURITY_GROUP, SUBNET, VIRTUAL_NETWORK};
-use crate::azure::{Key, Kind};
 use crate::kubernetes::Object;
 use crate::lifecycle::azure::{AzureResource, Live, Part, Tagged, azure_resource};
 use crate::lifecycle::{Context, Definition};
@@ -54,13 +54,13 @@ pub struct Infrastructure {
     #[schema(identity)]
     resource_group_name: Option<ResourceGroupName>,
     /// An existing virtual network, which is never changed. By default one is made, with the range `10.0.0.0/16`.
-    #[schema(immutable, requires(subnet_id), check = |id| is_a(id, &VIRTUAL_NETWORK))]
+    #[schema(immutable, requires(subnet_id), check = |id| VIRTUAL_NETWORK.expect_any(id))]
     vnet_id: Option<ArmId>,
     /// The nodes' subnet in that network. Attach the security group to it yourself.
     #[schema(requires(vnet_id), check = lies_in(vnet_id))]
     subnet_id: Option<ArmId>,
     /// An existing security group. By default an empty one is made.
-    #[schema(immutable, check = |id| is_a(id, &SECURITY_GROUP))]
+    #[schema(immutable, check = |id| SECURITY_GROUP.expect_any(id))]
     network_security_group_id: Option<ArmId>,
     #[schema(flatten)]
     tagged: Tagged,
@@ -86,12 +86,8 @@ fn have_principals(identities: &Option<Identities>, assign_roles: &bool) -> Opti
     Some(Diagnostic::invalid(format!("{lacking} has no principal_id, which its roles are assigned to.")))
 }
 
-fn is_a(id: &Option<ArmId>, kind: &'static Kind) -> Result<(), String> {
-    id.iter().try_for_each(|id| kind.expect(id))
-}
-
 fn lies_in(subnet: &Option<ArmId>, network: &Option<ArmId>) -> Result<(), String> {
-    is_a(subnet, &SUBNET)?;
+    SUBNET.expect_any(subnet)?;
     let is_elsewhere = subnet.iter().zip(network).any(|(subnet, network)| !subnet.is_within(network));
     if is_elsewhere { Err("must be a subnet of `vnet_id`.".to_owned()) } else { Ok(()) }
 }
@@ -151,10 +147,6 @@ impl AzureResource for Infrastructure {
 
     fn parts(&self, live: &Live<()>) -> Vec<Part> {
         Layout::of(self, &live.arm.account.subscription).parts()
-    }
-
-    fn tagged(&self) -> Option<&Tagged> {
-        Some(&self.tagged)
     }
 
     fn status(&self, live: &Live<()>) -> Draft<Outputs> {

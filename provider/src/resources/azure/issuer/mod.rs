@@ -164,10 +164,6 @@ impl AzureResource for OidcIssuer {
         ]
     }
 
-    fn tagged(&self) -> Option<&Tagged> {
-        Some(&self.tagged)
-    }
-
     fn status(&self, live: &Live<Rest>) -> Draft<Outputs> {
         Draft::from(&Outputs { url: self.container(&live.arm).and_then(|found| IssuerUrl::parse(&found.url).ok()) })
     }

@@ -6,14 +6,12 @@ use tfplugin::{Diagnostic, Diagnostics, Draft};
 
 use super::settings::Reference;
 use super::{Provisioner, Status};
-use crate::resources::hosted::{Availability, check_upgrade};
+use crate::resources::hosted::{Availability, downgrade};
 use crate::values::{DnsLabel, DomainName, ReleaseImage};
 
 pub fn has_top_level_domain(domain: &DomainName) -> Result<(), String> {
-    match domain.rsplit_once('.') {
-        Some((_, top)) if top.len() >= 2 && top.bytes().all(|c| c.is_ascii_lowercase()) => Ok(()),
-        _ => Err("must have two or more labels, and the last must be two or more letters, as in example.com.".into()),
-    }
+    let rule = "must have two or more labels, and the last must be two or more letters, as in example.com.";
+    domain.is_qualified().then_some(()).ok_or_else(|| rule.to_owned())
 }
 
 /// The operator compares the tag, less the architectures that it knows, with the version that the cluster reports.
@@ -50,15 +48,12 @@ pub fn upgrade(prior: &Provisioner, status: &Draft<Status>, next: &Draft<Provisi
     let Some(release) = next.get(Provisioner::RELEASE_IMAGE).filter(|release| *release != prior.release_image) else {
         return found;
     };
-    // What runs counts, not what was asked for: a release that was refused can be taken back.
-    let running = status.get(Status::VERSION).flatten().and_then(|version| version.parse().ok());
+    let running = status.get(Status::VERSION).flatten();
+    found.add(downgrade(running.as_deref(), Some(&release)).map(|refusal| refusal.at(Provisioner::RELEASE_IMAGE)));
     let versions = running.zip(release.version());
-    if let Some(Err(why)) = versions.as_ref().map(|(running, wanted)| check_upgrade(running, wanted)) {
-        found.add(Diagnostic::error("Unsupported downgrade", why).at(Provisioner::RELEASE_IMAGE));
-    }
     let stays_pinned =
         prior.machine_os_url.is_some() && next.get(Provisioner::MACHINE_OS_URL) == Some(prior.machine_os_url.clone());
-    if stays_pinned && versions.is_none_or(|(running, wanted)| running != wanted) {
+    if stays_pinned && versions.is_none_or(|(running, wanted)| running != wanted.to_string()) {
         let detail =
             "pins the DPUs to the image of the old release. Change or remove it together with `release_image`.";
         found.add(Diagnostic::error("The machine image would stay behind", detail).at(Provisioner::MACHINE_OS_URL));

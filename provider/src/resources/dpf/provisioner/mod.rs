@@ -19,7 +19,7 @@ use super::{DPU_CLUSTER, DPU_DEPLOYMENT, PROVISIONER};
 use crate::kubernetes::{Key, Kind, Object, Query, Snapshot, mapping};
 use crate::lifecycle::{Context, Definition, Desired, KubeResource, Metadata, Readiness};
 use crate::resources::hosted::{self, Availability, HOSTED_CLUSTER, fits_control_plane_namespace};
-use crate::values::{DnsLabel, DomainName, ObjectName, PullSecret, ReleaseImage, SshPublicKey};
+use crate::values::{DnsLabel, DomainName, ObjectName, PullSecret, ReleaseImage, SshPublicKey, find};
 
 /// A hosted cluster for DPUs, with its Secrets. The DPF HCP provisioner operator builds it, and connects it to a `dpf_cluster`.
 ///
@@ -120,8 +120,7 @@ impl Provisioner {
     /// The object at `key`, if the operator made it for this provisioner.
     fn made<'a>(&self, key: &Key, live: &'a Snapshot) -> Option<&'a Object> {
         let uid = live.get(&self.key())?.uid()?;
-        live.get(key)
-            .filter(|it| it.items("metadata.ownerReferences").iter().any(|owner| mapping::find(owner, "uid") == uid))
+        live.get(key).filter(|it| it.items("metadata.ownerReferences").iter().any(|owner| find(owner, "uid") == uid))
     }
 }
 
@@ -159,12 +158,8 @@ impl KubeResource for Provisioner {
         provisioner
     }
 
-    fn parts(&self) -> Vec<Desired> {
-        secrets::sources(self)
-    }
-
-    fn parts_given(&self, live: &Snapshot) -> Vec<Desired> {
-        secrets::copies(self, live)
+    fn parts(&self, live: &Snapshot) -> Vec<Desired> {
+        [secrets::sources(self), secrets::copies(self, live)].concat()
     }
 
     fn read_rest(seen: &mut Draft<Self>, prior: Option<&Self>, main: &Object, live: &Snapshot) {

@@ -6,11 +6,12 @@ use tfplugin::{Diagnostic, Diagnostics, Path, Result};
 
 use super::settings::{ControlPlane, Etcd, Reference, WaitFor};
 use super::{Provisioner, secrets};
-use crate::kubernetes::{NODE, Object, Query, SECRET, STORAGE_CLASS, Snapshot};
+use crate::kubernetes::{NODE, Object, Query, SECRET, STORAGE_CLASS, Snapshot, Survey};
 use crate::lifecycle::{Context, KubeResource};
 use crate::resources::dpf::{CONFIG, CONFIG_NAME, PROVISIONER, dpu_cluster_of};
-use crate::resources::hosted::{NODE_POOL, Rollout, missing_class};
+use crate::resources::hosted::{NODE_POOL, Rollout};
 use crate::resources::metallb::{self, IP_ADDRESS_POOL, METALLB};
+use crate::resources::storage::missing_class;
 
 /// The only namespace in which the operator makes pools.
 const POOL_NAMESPACE: &str = "openshift-operators";
@@ -51,14 +52,9 @@ pub async fn check_deletion(cx: &Context<'_>) -> Result<Diagnostics> {
 
 impl Surroundings<'_> {
     async fn look(&mut self, queries: Vec<Query>) -> Result<()> {
-        let cluster = self.cx.kubernetes()?;
-        let answers = futures::future::try_join_all(queries.iter().map(|query| cluster.survey(query))).await?;
-        for (query, answer) in queries.into_iter().zip(answers) {
-            match answer {
-                Some(objects) => self.live.update(objects.into_iter().collect()),
-                None => self.hidden.push(query),
-            }
-        }
+        let Survey { visible, hidden } = self.cx.kubernetes()?.survey_all(queries).await?;
+        self.live.update(visible);
+        self.hidden.extend(hidden);
         Ok(())
     }
 

@@ -4,9 +4,9 @@ use serde_json::{Value as Json, json};
 use tfplugin::{Diagnostic, Diagnostics, Draft, FieldRef, Result, Text};
 
 use super::Provisioner;
-use crate::kubernetes::{Key, Object, SECRET, Snapshot, mapping};
+use crate::kubernetes::{Key, Object, SECRET, Snapshot};
 use crate::lifecycle::{Context, Desired, KubeResource, Role};
-use crate::values::{DnsLabel, ObjectName, PullSecret, SshPublicKey};
+use crate::values::{DnsLabel, ObjectName, PullSecret, SshPublicKey, put};
 
 struct Credential {
     /// The attribute that names an existing Secret.
@@ -67,7 +67,7 @@ pub fn spares_the_copies(secret: &Option<ObjectName>, name: &DnsLabel) -> Result
 }
 
 pub fn render(provisioner: &Provisioner, document: &mut Json) {
-    CREDENTIALS.iter().for_each(|it| mapping::put(document, it.reference, it.source(provisioner).name.into()));
+    CREDENTIALS.iter().for_each(|it| put(document, it.reference, it.source(provisioner).name.into()));
 }
 
 pub fn sources(provisioner: &Provisioner) -> Vec<Desired> {

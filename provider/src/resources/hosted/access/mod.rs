@@ -13,10 +13,9 @@ use tunnel::Tunnel;
 
 use super::HOSTED_CLUSTER;
 use super::cluster::control_plane_namespace;
-use crate::kubernetes::mapping::find;
 use crate::kubernetes::{Key, Object, SECRET, Snapshot};
 use crate::lifecycle::{Context, Ephemeral, Readiness};
-use crate::values::NamespacedName;
+use crate::values::{NamespacedName, find};
 
 /// How long a cluster that was not waited for may take to publish its kubeconfig.
 const PUBLICATION: Duration = Duration::from_mins(15);

@@ -13,8 +13,8 @@ use tfplugin::{Diagnostic, Result};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 
-use crate::kubernetes::mapping::find;
 use crate::kubernetes::{Cluster, Kind, Object, SERVICE};
+use crate::values::find;
 
 const POD: Kind = Kind::new("v1", "Pod", "pods");
 

@@ -5,9 +5,8 @@ use std::net::IpAddr;
 use tfplugin::{Diagnostic, Result, Schema, Text};
 
 use crate::kubernetes::NODE;
-use crate::kubernetes::mapping::find;
 use crate::lifecycle::Context;
-use crate::values::{DnsLabel, DomainName, text_type};
+use crate::values::{DnsLabel, DomainName, find, text_type};
 
 /// The default of `hcp create cluster agent`.
 pub const BASE_DOMAIN: &str = "example.com";

@@ -19,10 +19,10 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 pub use checks::fits_control_plane_namespace;
-pub use preflight::missing_class;
+
 pub use readiness::blocker;
 use serde_json::Value as Json;
-pub use settings::{Availability, Toleration, disjoint_networks, networks_are_disjoint};
+pub use settings::{Availability, disjoint_networks, networks_are_disjoint};
 use settings::{Capability, ControlPlane, Etcd, Networking, Pause, WaitFor};
 pub use status::{Status, control_plane_namespace};
 use tfplugin::{Diagnostics, Draft, Result, Schema, Secret};
@@ -227,7 +227,7 @@ impl KubeResource for HostedCluster {
         objects::hosted_cluster(self)
     }
 
-    fn parts(&self) -> Vec<Desired> {
+    fn parts(&self, _: &Snapshot) -> Vec<Desired> {
         objects::parts(self)
     }
 

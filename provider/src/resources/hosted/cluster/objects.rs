@@ -1,14 +1,14 @@
 //! The objects of a cluster.
 
 use serde_json::{Value as Json, json};
-use tfplugin::{Diagnostic, Result, Typed};
+use tfplugin::{Diagnostic, Result};
 
 use super::{HostedCluster, agent, services};
-use crate::kubernetes::mapping::{self, put};
+use crate::kubernetes::mapping;
 use crate::kubernetes::{CONFIG_MAP, Key, Object, SECRET};
 use crate::lifecycle::{Desired, Role};
 use crate::resources::hosted::extra_spec;
-use crate::values::{DnsLabel, ObjectName};
+use crate::values::{DnsLabel, ObjectName, put};
 
 // What follows the cluster's name in the names of its Secrets. All but the last are upstream's.
 pub const PULL_SECRET: &str = "-pull-secret";
@@ -158,14 +158,11 @@ pub fn cleanup_request(cluster: &HostedCluster, main: &Object) -> Option<Json> {
     (wanted != (main.annotation(CLEANUP_ANNOTATION) == Some("true"))).then_some(patch)
 }
 
-/// As upstream makes them: the name cut to 21 characters, and five more that spell no word.
+/// Its suffix is five characters that spell no word.
 pub fn random_infra_id(name: &DnsLabel) -> Result<DnsLabel> {
     const ALPHABET: &[u8] = b"bcdfghjklmnpqrstvwxz2456789";
-    let words: Vec<_> = name.split('-').filter(|word| !word.is_empty()).collect();
-    let stem: String = words.join("-").chars().take(21).collect();
     let letters = random::<5>()?.into_iter().filter_map(|byte| ALPHABET.get(usize::from(byte) % ALPHABET.len()));
-    let suffix: String = letters.map(|letter| char::from(*letter)).collect();
-    DnsLabel::decode(&format!("{}-{suffix}", stem.trim_end_matches('-')).as_str().into())
+    name.infra_id(&letters.map(|letter| char::from(*letter)).collect::<String>())
 }
 
 fn random<const N: usize>() -> Result<[u8; N]> {

@@ -3,32 +3,37 @@
 use tfplugin::{Diagnostic, Diagnostics, Path, Result, Text};
 
 use super::settings::{Etcd, Networking};
+use super::upgrade::IMMUTABLE_EXTRAS;
 use super::{HostedCluster, disjoint_networks};
-use crate::kubernetes::mapping::find;
 use crate::kubernetes::{Cluster, INGRESS_CONTROLLER, NETWORK, Object, STORAGE_CLASS};
-use crate::lifecycle::Context;
-use crate::resources::hosted::{NODE_POOL, versions};
-use crate::values::{Cidr, ObjectName, ReleaseImage};
-
-const DEFAULT_CLASS: &str = "storageclass.kubernetes.io/is-default-class";
+use crate::lifecycle::{Context, KubeResource};
+use crate::resources::hosted::{NODE_POOL, extra_spec, versions};
+use crate::resources::storage::missing_class;
+use crate::values::{Cidr, ReleaseImage, find};
 
 pub async fn check(cluster: &HostedCluster, prior: Option<&HostedCluster>, cx: &Context<'_>) -> Result<Diagnostics> {
-    match prior {
-        Some(prior) if prior.release_image != cluster.release_image => unlisted_pools(cluster, cx).await,
-        None if cluster.kubevirt.is_some() => {
-            // What the run's plans have seen will do, unless it shows a problem that this apply may have mended since.
-            let management = cx.kubernetes()?;
-            match prerequisites(cluster, &Cluster { planning: true, ..management.clone() }, cx).await {
-                Ok(found) if cx.is_planning() || !found.has_errors() => Ok(found),
-                _ => prerequisites(cluster, &management, cx).await,
-            }
+    let mut found = Diagnostics::default();
+    let Some(prior) = prior else {
+        if cluster.kubevirt.is_some() {
+            found.add(cx.check_surveyed(|management| prerequisites(cluster, management, cx)).await?);
         }
-        _ => Ok(Diagnostics::default()),
+        return Ok(found);
+    };
+    if prior.release_image != cluster.release_image {
+        found.add(unlisted_pools(cluster, cx).await?);
     }
+    if prior.extra_spec != cluster.extra_spec {
+        let live = cx.kubernetes()?.survey(&cluster.key().into()).await?.unwrap_or_default();
+        let refusal = live
+            .first()
+            .and_then(|live| extra_spec::check_against(cluster.extra_spec.as_ref(), live, IMMUTABLE_EXTRAS));
+        found.add(refusal.map(|refusal| refusal.at(HostedCluster::EXTRA_SPEC)));
+    }
+    Ok(found)
 }
 
 /// A check is skipped if its objects may not be read, or do not exist because this is not OpenShift.
-async fn prerequisites(cluster: &HostedCluster, management: &Cluster, cx: &Context<'_>) -> Result<Diagnostics> {
+async fn prerequisites(cluster: &HostedCluster, management: Cluster, cx: &Context<'_>) -> Result<Diagnostics> {
     let queries = [
         STORAGE_CLASS.all(),
         NETWORK.named("cluster").into(),
@@ -72,18 +77,6 @@ async fn prerequisites(cluster: &HostedCluster, management: &Cluster, cx: &Conte
         found.add(cx.obstacle("Wildcard routes are not allowed", why.to_owned()));
     }
     Ok(found)
-}
-
-pub fn missing_class(wanted: Option<&ObjectName>, classes: &[Object]) -> Option<String> {
-    let names: Vec<_> = classes.iter().map(|class| class.key.name.as_str()).collect();
-    match wanted {
-        Some(name) => (!names.contains(&&**name))
-            .then(|| format!("the management cluster has no storage class {name}. It has {names:?}.")),
-        None => classes
-            .iter()
-            .all(|class| class.annotation(DEFAULT_CLASS) != Some("true"))
-            .then(|| format!("is not set, and the management cluster has no default storage class. It has {names:?}.")),
-    }
 }
 
 /// The machines have addresses in the management cluster's pod network, and use its DNS Service.

@@ -7,10 +7,9 @@ use super::azure::Azure;
 use super::kubevirt::KubeVirt;
 use super::objects::{INFRA_CREDENTIALS, PULL_SECRET, SSH_KEY, TRUST_BUNDLE, trust_bundle_key};
 use super::{HostedCluster, services};
-use crate::kubernetes::mapping::find;
 use crate::kubernetes::{Object, SECRET, Snapshot};
 use crate::resources::hosted::extra_spec;
-use crate::values::ObjectName;
+use crate::values::{ObjectName, find};
 
 type Seen = Draft<HostedCluster>;
 

@@ -6,8 +6,7 @@ use tfplugin::Text;
 use super::HostedCluster;
 use super::azure::{Access, Publishing};
 use crate::kubernetes::Object;
-use crate::kubernetes::mapping::find;
-use crate::values::DomainName;
+use crate::values::{DomainName, find};
 
 /// `spec.services`. The CRD holds the list immutable, order included.
 pub fn render(cluster: &HostedCluster) -> Json {

@@ -1,6 +1,6 @@
 //! Changes to a running cluster: which are allowed, which roll the nodes, and in what order an upgrade goes.
 
-use tfplugin::{Diagnostic, Diagnostics, Draft, Path, Text, Typed};
+use tfplugin::{Diagnostics, Draft, Path, Text, Typed};
 
 use super::objects::{PULL_SECRET, SSH_KEY, TRUST_BUNDLE};
 use super::settings::WaitFor;
@@ -9,11 +9,11 @@ use crate::kubernetes::Object;
 use crate::lifecycle::marks;
 use crate::resources::hosted::extra_spec;
 use crate::resources::hosted::pool::PoolBlock;
-use crate::resources::hosted::versions::{Rollout, check_upgrade};
+use crate::resources::hosted::versions::{Rollout, downgrade};
 use crate::values::ReleaseImage;
 
 /// What the CRD holds immutable and `extra_spec` can set, since no `at` path claims it.
-const IMMUTABLE_EXTRAS: &[&str] = &[
+pub const IMMUTABLE_EXTRAS: &[&str] = &[
     "spec.capabilities",
     "spec.clusterID",
     "spec.configuration.ingress.domain",
@@ -48,14 +48,8 @@ const IMMUTABLE_EXTRAS: &[&str] = &[
 pub fn review(prior: &HostedCluster, status: &Draft<Status>, next: &Draft<HostedCluster>) -> Diagnostics {
     let mut found = Diagnostics::default();
     let release = next.get(HostedCluster::RELEASE_IMAGE);
-    // What runs counts, not what was asked for: a release that the operator refused can be taken back.
-    let running = status.get(Status::VERSION).flatten().and_then(|version| version.parse().ok());
-    if let Some((running, wanted)) = running.zip(release.as_ref().and_then(ReleaseImage::version)) {
-        found.add(
-            check_upgrade(&running, &wanted)
-                .map_err(|why| Diagnostic::error("Unsupported downgrade", why).at(HostedCluster::RELEASE_IMAGE)),
-        );
-    }
+    let running = status.get(Status::VERSION).flatten();
+    found.add(downgrade(running.as_deref(), release.as_ref()).map(|refusal| refusal.at(HostedCluster::RELEASE_IMAGE)));
     if let Some(extra) = next.get(HostedCluster::EXTRA_SPEC) {
         let refusal = extra_spec::check_change(prior.extra_spec.as_ref(), extra.as_ref(), IMMUTABLE_EXTRAS);
         found.add(refusal.map(|refusal| refusal.at(HostedCluster::EXTRA_SPEC)));
@@ -79,8 +73,12 @@ pub fn review(prior: &HostedCluster, status: &Draft<Status>, next: &Draft<Hosted
         let wanted = pinned.and_then(|pinned| pinned.or(release.clone()));
         let mut causes = shared_causes.clone();
         causes.extend(wanted.filter(|wanted| wanted != release_of(before, prior)).map(|_| "release_image"));
-        let warning =
-            before.spec.warn_of_rollout(&after.part(PoolBlock::SPEC), &before.name(&prior.name, &label), &causes);
+        let warning = before.spec.warn_of_rollout(
+            &after.part(PoolBlock::SPEC),
+            prior.setting(),
+            &before.name(&prior.name, &label),
+            &causes,
+        );
         found.add(warning.map(|warning| warning.at(path)));
     }
     found

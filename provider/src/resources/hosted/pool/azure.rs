@@ -4,6 +4,7 @@ use serde_json::{Value as Json, json};
 use tfplugin::{Choice, Diagnostic, Draft, Schema};
 
 use super::Arch;
+use crate::azure::kind::SUBNET;
 use crate::values::{ArmId, ReleaseImage};
 
 #[derive(Clone, Debug, Schema)]
@@ -15,7 +16,7 @@ pub struct AzureMachines {
     #[schema(at = "availabilityZone")]
     availability_zone: Option<Zone>,
     /// The machines' subnet, in the cluster's virtual network. By default, the cluster's.
-    #[schema(immutable, at = "subnetID", check = |id: &Option<ArmId>| id.iter().try_for_each(|id| id.expect_a("subnets")))]
+    #[schema(immutable, at = "subnetID", check = |id| SUBNET.expect_any(id))]
     subnet_id: Option<ArmId>,
     /// Each machine's system disk.
     #[schema(block, at = "osDisk")]
@@ -116,9 +117,11 @@ fn default_size(arch: Arch) -> &'static str {
 
 impl AzureMachines {
     pub(super) fn defaults(&self, arch: Arch, cluster_subnet: Option<&ArmId>) -> Json {
+        // The cluster's subnet keeps the cluster's spelling.
+        let own_subnet = self.subnet_id.as_ref().filter(|own| Some(*own) != cluster_subnet);
         json!({
             "vmSize": self.vm_size.as_deref().unwrap_or(default_size(arch)),
-            "subnetID": self.subnet_id.as_ref().or(cluster_subnet),
+            "subnetID": own_subnet.or(cluster_subnet),
             "image": { "type": "AzureMarketplace", "azureMarketplace": {} },
         })
     }

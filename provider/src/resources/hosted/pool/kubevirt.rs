@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value as Json, json};
 use tfplugin::{Choice, Schema};
 
-use crate::values::{Labels, NamespacedName, ObjectName, Quantity};
+use crate::values::{Labels, NamespacedName, ObjectName, Quantity, at_least};
 
 #[derive(Clone, Debug, Schema)]
 pub struct KubeVirtMachines {
@@ -80,13 +80,6 @@ enum CacheStrategy {
     None,
     #[schema(rename = "PVC")]
     Pvc,
-}
-
-pub fn at_least<const GIBIBYTES: u32>(size: &Quantity) -> Result<(), String> {
-    let enough = *size >= Quantity::gibibytes(GIBIBYTES);
-    enough
-        .then_some(())
-        .ok_or_else(|| format!("must be at least {GIBIBYTES}Gi, not {size}. A bare number counts bytes."))
 }
 
 fn counts_are_positive(devices: &BTreeMap<String, u16>) -> Result<(), String> {

@@ -9,16 +9,15 @@ mod resource;
 use azure::AzureMachines;
 pub use block::{PoolBlock, PoolBlocks};
 use kubevirt::KubeVirtMachines;
-pub use kubevirt::at_least;
+
 pub use readiness::readiness;
 pub use resource::NodePool;
 use serde_json::{Value as Json, json};
 use tfplugin::{Choice, Diagnostic, Diagnostics, Draft, Schema, Value};
 
 use super::{Platform, extra_spec};
-use crate::kubernetes::Object;
-use crate::kubernetes::mapping::put;
-use crate::values::{ArmId, Document, GoDuration, LabelKey, LabelValue, Labels, ObjectName, ReleaseImage};
+use crate::kubernetes::{Object, mapping};
+use crate::values::{ArmId, Document, GoDuration, Labels, ObjectName, ReleaseImage, Taint, find, put};
 
 #[derive(Clone, Debug, Schema)]
 #[schema(at_most_one_of(replicas, autoscaling))]
@@ -83,26 +82,6 @@ struct AgentMachines {
     /// The labels of the Agents that may join the pool. By default, any in the cluster's agent namespace.
     #[schema(at = "agentLabelSelector.matchLabels")]
     label_selector: Labels,
-}
-
-#[derive(Clone, Debug, Schema)]
-struct Taint {
-    /// The taint's key.
-    #[schema(at = "key")]
-    key: LabelKey,
-    /// Its value.
-    #[schema(at = "value")]
-    value: Option<LabelValue>,
-    /// What it does to pods that do not tolerate it.
-    #[schema(at = "effect")]
-    effect: Effect,
-}
-
-#[derive(Clone, Copy, Debug, Choice)]
-pub enum Effect {
-    NoSchedule,
-    PreferNoSchedule,
-    NoExecute,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Choice)]
@@ -208,11 +187,20 @@ impl PoolSpec {
     }
 
     /// Warns if becoming `next` rolls every node. `also` names the causes that lie outside the pool's own settings.
-    pub fn warn_of_rollout(&self, next: &Draft<Self>, name: &str, also: &[&str]) -> Option<Diagnostic> {
+    pub fn warn_of_rollout(
+        &self,
+        next: &Draft<Self>,
+        setting: Setting,
+        name: &str,
+        also: &[&str],
+    ) -> Option<Diagnostic> {
         let current = Value::from(Draft::from(self));
-        let rolling = [Self::CONFIG_MAPS.name(), Self::KUBEVIRT.name(), Self::AZURE.name()]
-            .into_iter()
-            .filter_map(|name| Self::block().field(name));
+        let machines = |spec: &Self| find(&spec.render(mapping::render(spec), setting), "spec.platform").clone();
+        // A default that is written out changes no machine.
+        let same_machines = next.complete().is_ok_and(|next| machines(&next) == machines(self));
+        let platforms = [Self::KUBEVIRT.name(), Self::AZURE.name()].into_iter().filter(|_| !same_machines);
+        let rolling =
+            [Self::CONFIG_MAPS.name()].into_iter().chain(platforms).filter_map(|name| Self::block().field(name));
         let changed = rolling.filter(|field| {
             next.value().get(field.name).is_known()
                 && !field.same(current.get(field.name), next.value().get(field.name))

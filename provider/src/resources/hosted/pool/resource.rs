@@ -103,7 +103,12 @@ impl Definition for NodePool {
     fn review(&self, _: &Draft<Status>, next: &Draft<Self>) -> Diagnostics {
         let upgraded = next.get(Self::RELEASE_IMAGE).is_some_and(|release| release != self.release_image);
         self.spec
-            .warn_of_rollout(&next.part(Self::SPEC), &self.name, upgraded.then_some("release_image").as_slice())
+            .warn_of_rollout(
+                &next.part(Self::SPEC),
+                self.setting(),
+                &self.name,
+                upgraded.then_some("release_image").as_slice(),
+            )
             .into()
     }
 

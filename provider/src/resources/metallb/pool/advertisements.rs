@@ -7,7 +7,7 @@ use tfplugin::{Choice, Diagnostic, Diagnostics, Draft, FieldRef, Result, Schema,
 
 use super::Pool;
 use crate::kubernetes::{Kind, Object, Snapshot, mapping};
-use crate::lifecycle::{Context, Desired, KubeResource, Role, marks};
+use crate::lifecycle::{Context, Desired, Role, marks};
 use crate::resources::metallb::{BGP_ADVERTISEMENT, COMMUNITY, L2_ADVERTISEMENT, selectors};
 use crate::values::{AddressRange, Labels, ObjectName, text_type};
 
@@ -135,7 +135,7 @@ fn names_only_its_pool(advertisement: &Object) -> bool {
 pub async fn check_takeover(pool: &Pool, prior: Option<&Pool>, cx: &Context<'_>) -> Result<Diagnostics> {
     let mut found = Diagnostics::default();
     let Some(prior) = prior.filter(|prior| prior.advertise != pool.advertise) else { return Ok(found) };
-    for (part, before) in pool.parts().into_iter().zip(prior.parts()) {
+    for (part, before) in pool.advertisements().into_iter().zip(prior.advertisements()) {
         if (part.role, before.role) == (Role::Follower, Role::Unwanted) {
             let existing = cx.kubernetes()?.survey(&part.key.clone().into()).await?.unwrap_or_default();
             let shared = existing.iter().any(|it| it.annotation(marks::OWNER).is_none() && !names_only_its_pool(it));

@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use serde_json::Value as Json;
 use tfplugin::{Diagnostic, Diagnostics, Draft, Result, Schema};
 
-use crate::kubernetes::{NAMESPACE, Object, Snapshot, mapping};
+use crate::kubernetes::{NAMESPACE, Object, Snapshot};
 use crate::lifecycle::Context;
 use crate::resources::metallb::leases::Lease;
 use crate::resources::metallb::selectors;
-use crate::values::{DnsLabel, Labels};
+use crate::values::{DnsLabel, Labels, put};
 
 const NAMESPACE_SELECTORS: &str = "spec.serviceAllocation.namespaceSelectors";
 const SERVICE_SELECTORS: &str = "spec.serviceAllocation.serviceSelectors";
@@ -34,7 +34,7 @@ impl ServiceAllocation {
     pub fn render_selectors(&self, pool: &mut Json) {
         let lists = [(NAMESPACE_SELECTORS, &self.namespace_selector), (SERVICE_SELECTORS, &self.service_selector)];
         for (path, labels) in lists.into_iter().filter(|(_, labels)| !labels.is_empty()) {
-            mapping::put(pool, path, selectors::render(labels));
+            put(pool, path, selectors::render(labels));
         }
     }
 

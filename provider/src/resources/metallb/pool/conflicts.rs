@@ -2,24 +2,31 @@
 
 use std::net::IpAddr;
 
-use futures::future::try_join_all;
 use serde_json::Value as Json;
 use tfplugin::{Diagnostic, Diagnostics, Result, Text};
 
 use super::{Pool, ranges_of};
-use crate::kubernetes::{Cluster, INFRASTRUCTURE, NETWORK, NODE, Object, mapping};
+use crate::kubernetes::{Cluster, INFRASTRUCTURE, NETWORK, NODE, Object};
 use crate::lifecycle::{Context, KubeResource};
 use crate::resources::metallb::IP_ADDRESS_POOL;
-use crate::values::AddressRange;
+use crate::values::{AddressRange, find};
 
 /// On the pools that the DPF provisioner operator makes for itself.
 pub const PROVISIONER_LABEL: &str = "dpfhcpprovisioner.dpu.hcp.io/name";
 /// Where OVN-Kubernetes records a node's gateways, as JSON.
 const GATEWAY_ANNOTATION: &str = "k8s.ovn.org/l3-gateway-config";
 
+/// The conflicts with other pools and with the cluster's own addresses.
+pub async fn check(pool: &Pool, prior: Option<&Pool>, cluster: Cluster, cx: &Context<'_>) -> Result<Diagnostics> {
+    let (mut found, reserved) =
+        futures::try_join!(with_other_pools(pool, &cluster, cx), with_the_cluster(pool, prior, &cluster))?;
+    found.add(reserved);
+    Ok(found)
+}
+
 /// MetalLB refuses an overlap too, but only at apply, and without naming the other pool.
-pub async fn with_other_pools(pool: &Pool, cx: &Context<'_>) -> Result<Diagnostics> {
-    let pools = cx.kubernetes()?.survey(&IP_ADDRESS_POOL.all().within(&pool.namespace)).await?.unwrap_or_default();
+async fn with_other_pools(pool: &Pool, cluster: &Cluster, cx: &Context<'_>) -> Result<Diagnostics> {
+    let pools = cluster.survey(&IP_ADDRESS_POOL.all().within(&pool.namespace)).await?.unwrap_or_default();
     let key = pool.key();
     let conflicts = pools.iter().filter_map(|other| {
         if other.key == key {
@@ -41,12 +48,12 @@ pub async fn with_other_pools(pool: &Pool, cx: &Context<'_>) -> Result<Diagnosti
 }
 
 /// MetalLB checks none of these. Only what the pool gains is judged, so that one that exists can still be changed.
-pub async fn with_the_cluster(pool: &Pool, prior: Option<&Pool>, cx: &Context<'_>) -> Result<Diagnostics> {
+async fn with_the_cluster(pool: &Pool, prior: Option<&Pool>, cluster: &Cluster) -> Result<Diagnostics> {
     let before = prior.map_or(&[][..], |prior| &prior.addresses);
     if before == pool.addresses {
         return Ok(Diagnostics::default());
     }
-    let mut reserved = all_reservations(cx).await?;
+    let mut reserved = all_reservations(cluster).await?;
     reserved.retain(|(taken, _)| !before.iter().any(|range| range.overlaps(taken)));
     let conflicts = pool.addresses.iter().enumerate().filter_map(|(index, range)| {
         let (_, purpose) = reserved.iter().find(|(taken, _)| taken.overlaps(range))?;
@@ -60,35 +67,30 @@ pub async fn with_the_cluster(pool: &Pool, prior: Option<&Pool>, cx: &Context<'_
 
 /// What the cluster uses the address for, if anything.
 pub async fn reserved_for(address: IpAddr, cx: &Context<'_>) -> Result<Option<String>> {
-    Ok(all_reservations(cx).await?.into_iter().find(|(taken, _)| taken.contains(address)).map(|(_, purpose)| purpose))
+    let reserved = all_reservations(&cx.kubernetes()?).await?;
+    Ok(reserved.into_iter().find(|(taken, _)| taken.contains(address)).map(|(_, purpose)| purpose))
 }
 
-async fn all_reservations(cx: &Context<'_>) -> Result<Vec<(AddressRange, String)>> {
-    let cluster = cx.kubernetes()?;
+async fn all_reservations(cluster: &Cluster) -> Result<Vec<(AddressRange, String)>> {
     let queries = [NODE.all(), INFRASTRUCTURE.named("cluster").into(), NETWORK.named("cluster").into()];
-    // These change seldom and the list of nodes can be large, so what the run's plans have seen will do.
-    let shared = Cluster { planning: true, ..cluster.clone() };
-    let answers = match try_join_all(queries.iter().map(|query| shared.survey(query))).await {
-        Ok(answers) => answers,
-        Err(_) => try_join_all(queries.iter().map(|query| cluster.survey(query))).await?,
-    };
-    Ok(answers.iter().flatten().flatten().flat_map(reservations).collect())
+    let live = cluster.survey_all(queries).await?.visible;
+    Ok([NODE, INFRASTRUCTURE, NETWORK].into_iter().flat_map(|kind| live.all(kind)).flat_map(reservations).collect())
 }
 
 /// The addresses that a Node, the Infrastructure or the Network says are in use, each with a description.
 fn reservations(object: &Object) -> Vec<(AddressRange, String)> {
     let mut found = Vec::new();
     let mut reserve = |list: &Json, member: &str, purpose: &str| {
-        let texts = list.as_array().into_iter().flatten().filter_map(|item| mapping::find(item, member).as_str());
+        let texts = list.as_array().into_iter().flatten().filter_map(|item| find(item, member).as_str());
         found.extend(texts.filter_map(|text| Some((AddressRange::parse(text).ok()?, format!("{text}, {purpose}")))));
     };
     reserve(object.at("status.addresses"), "address", &format!("an address of {}", object.key));
     if let Some(gateways) = object.annotation(GATEWAY_ANNOTATION).and_then(|text| text.parse::<Json>().ok()) {
-        reserve(mapping::find(&gateways, "default.next-hops"), "", &format!("the gateway of {}", object.key));
+        reserve(find(&gateways, "default.next-hops"), "", &format!("the gateway of {}", object.key));
     }
     for platform in object.at("status.platformStatus").as_object().into_iter().flat_map(|status| status.values()) {
-        reserve(mapping::find(platform, "apiServerInternalIPs"), "", "the virtual IP of the cluster's API");
-        reserve(mapping::find(platform, "ingressIPs"), "", "the virtual IP of the cluster's ingress");
+        reserve(find(platform, "apiServerInternalIPs"), "", "the virtual IP of the cluster's API");
+        reserve(find(platform, "ingressIPs"), "", "the virtual IP of the cluster's ingress");
     }
     reserve(object.at("status.clusterNetwork"), "cidr", "the cluster's pod network");
     reserve(object.at("status.serviceNetwork"), "", "the cluster's service network");

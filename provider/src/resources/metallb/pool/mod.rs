@@ -76,6 +76,10 @@ fn is_buggy(address: IpAddr) -> bool {
 }
 
 impl Pool {
+    fn advertisements(&self) -> [Desired; 2] {
+        [self.l2.desired(self), self.bgp.desired(self)]
+    }
+
     fn contains(&self, address: IpAddr) -> bool {
         self.addresses.iter().any(|range| range.contains(address)) && !(self.avoid_buggy_ips && is_buggy(address))
     }
@@ -108,14 +112,13 @@ impl Definition for Pool {
     type Outputs = ();
 
     async fn preflight(&self, prior: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
-        let (mut found, reserved, selection, aliases, shared) = futures::try_join!(
-            conflicts::with_other_pools(self, cx),
-            conflicts::with_the_cluster(self, prior, cx),
+        let (mut found, selection, aliases, shared) = futures::try_join!(
+            cx.check_surveyed(|cluster| conflicts::check(self, prior, cluster, cx)),
             self.service_allocation.check(cx),
             self.bgp.check_aliases(&self.namespace, cx),
             advertisements::check_takeover(self, prior, cx),
         )?;
-        found.add(reserved);
+
         found.add(selection.at(Self::SERVICE_ALLOCATION));
         found.add(aliases.at(Self::BGP));
         found.add(shared.at(Self::ADVERTISE));
@@ -148,8 +151,8 @@ impl KubeResource for Pool {
         pool
     }
 
-    fn parts(&self) -> Vec<Desired> {
-        vec![self.l2.desired(self), self.bgp.desired(self)]
+    fn parts(&self, _: &Snapshot) -> Vec<Desired> {
+        self.advertisements().into()
     }
 
     fn read_rest(seen: &mut Draft<Self>, prior: Option<&Self>, main: &Object, live: &Snapshot) {

@@ -6,17 +6,8 @@ use serde_json::{Value as Json, json};
 use tfplugin::{Choice, Diagnostic, Diagnostics, Draft, Path, Schema};
 
 use super::super::storage_class::BindingMode;
-use crate::kubernetes::mapping::{self, find, put};
-use crate::values::{DnsLabel, Labels, text_type};
-
-text_type!(
-    /// The path of a block device on a node.
-    DevicePath,
-    |text| match text.trim() {
-        path if path.len() > "/dev/".len() && path.starts_with("/dev/") => Ok(path.to_owned()),
-        _ => Err("expected a path under /dev/, such as /dev/disk/by-path/pci-0000:87:00.0-nvme-1".to_owned()),
-    }
-);
+use crate::kubernetes::mapping;
+use crate::values::{DevicePath, DnsLabel, Labels, find, put};
 
 #[derive(Clone, Debug, Schema)]
 pub struct DeviceClass {

@@ -13,10 +13,10 @@ use tfplugin::{Diagnostic, Diagnostics, Draft, Path, Result, Schema, Value};
 use super::checks::{singleton, with_conditions};
 use super::kinds::LVM_CLUSTER;
 use super::operator::packages::LVM_STORAGE;
-use crate::kubernetes::mapping::{self, find};
+use crate::kubernetes::mapping;
 use crate::kubernetes::{Kind, Object, Snapshot};
 use crate::lifecycle::{Context, Definition, KubeResource, Metadata, Readiness};
-use crate::values::{DnsLabel, ObjectName};
+use crate::values::{DnsLabel, ObjectName, find, put};
 use device_class::{DeviceClass, are_compatible};
 
 const DEVICE_CLASSES: &str = "spec.storage.deviceClasses";
@@ -111,11 +111,7 @@ impl KubeResource for LvmCluster {
 
     fn render(&self) -> Json {
         let mut cluster = mapping::render(self);
-        mapping::put(
-            &mut cluster,
-            DEVICE_CLASSES,
-            self.device_class.iter().map(|(name, class)| class.render(name)).collect(),
-        );
+        put(&mut cluster, DEVICE_CLASSES, self.device_class.iter().map(|(name, class)| class.render(name)).collect());
         cluster
     }
 

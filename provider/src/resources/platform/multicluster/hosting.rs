@@ -2,7 +2,6 @@
 
 use tfplugin::{Diagnostics, Result};
 
-use super::super::checks::holder;
 use super::super::kinds::{CRD, DEPLOYMENT, MANAGED_CLUSTER, MULTI_CLUSTER_ENGINE};
 use super::managed_cluster::is_local;
 use super::settings::is_enabled;
@@ -42,12 +41,12 @@ pub async fn refuse_uninstall(cx: &Context<'_>, more: impl Fn(&Snapshot) -> Vec<
     let holders = |live: &Snapshot| {
         let is_hosted = |managed: &Object| live.all(HOSTED_CLUSTER).any(|hosted| hosted.key.name == managed.key.name);
         let imported = live.all(MANAGED_CLUSTER).filter(|managed| !is_local(managed) && !is_hosted(managed));
-        live.all(HOSTED_CLUSTER).chain(imported).map(holder).chain(more(live)).collect()
+        live.all(HOSTED_CLUSTER).chain(imported).map(Holder::from).chain(more(live)).collect()
     };
     cx.refuse_holders(true, queries, holders).await
 }
 
 pub async fn refuse_turning_off(cx: &Context<'_>) -> Result<Diagnostics> {
-    let holders = |live: &Snapshot| live.all(HOSTED_CLUSTER).map(holder).collect();
+    let holders = |live: &Snapshot| live.all(HOSTED_CLUSTER).map(Holder::from).collect();
     cx.refuse_holders(false, vec![HOSTED_CLUSTER.all()], holders).await
 }

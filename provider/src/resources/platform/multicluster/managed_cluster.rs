@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use serde_json::{Value as Json, json};
-use tfplugin::{Diagnostic, Diagnostics, Result, Schema, Secret};
+use tfplugin::{Diagnostic, Diagnostics, Draft, Result, Schema, Secret};
 
-use super::super::checks::{survey, with_conditions};
+use super::super::checks::with_conditions;
 use super::super::kinds::{KLUSTERLET_ADDON_CONFIG, MANAGED_CLUSTER, MULTI_CLUSTER_HUB};
 use crate::kubernetes::{Kind, KubeconfigText, Object, Query, SECRET, Snapshot, mapping};
-use crate::lifecycle::{Context, Definition, Desired, KubeResource, Metadata, Readiness, Role};
-use crate::values::DnsLabel;
+use crate::lifecycle::{Context, Definition, Desired, KubeResource, Metadata, Readiness, Role, marks};
+use crate::values::{DnsLabel, put};
 
 const JOINED: &str = "ManagedClusterJoined";
 const READY: [&str; 3] = ["HubAcceptedManagedCluster", JOINED, "ManagedClusterConditionAvailable"];
@@ -29,7 +29,7 @@ pub struct ManagedCluster {
     /// it, so a later change has no effect.
     kubeconfig_wo: Option<Secret<KubeconfigText>>,
     /// Whether destroy detaches the cluster from the hub, or only forgets the entry. By default it detaches a cluster
-    /// that this resource imported with `kubeconfig_wo`. The cluster itself keeps running either way.
+    /// that the provider imported with `kubeconfig_wo`. The cluster itself keeps running either way.
     #[schema(local, computed, requires(kubeconfig_wo))]
     detach_on_destroy: Option<bool>,
     #[schema(flatten)]
@@ -54,7 +54,9 @@ impl Definition for ManagedCluster {
 
     async fn preflight(&self, _: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
         let key = self.key();
-        if self.patches_only() || !survey([key.clone().into()], cx).await?.get(&key).is_some_and(is_local) {
+        if self.patches_only()
+            || !cx.kubernetes()?.survey_all([key.clone().into()]).await?.visible.get(&key).is_some_and(is_local)
+        {
             return Ok(Diagnostics::default());
         }
         let detail = format!("{key} is the hub itself, which the engine imports. Leave this out to label it.");
@@ -76,12 +78,12 @@ impl KubeResource for ManagedCluster {
     fn render(&self) -> Json {
         let labels = json!({ "cloud": "auto-detect", "vendor": "auto-detect" });
         let mut cluster = json!({ "metadata": { "labels": labels }, "spec": { "hubAcceptsClient": true } });
-        mapping::put(&mut cluster, "", mapping::render(self));
+        put(&mut cluster, "", mapping::render(self));
         cluster
     }
 
     /// The hub consumes the Secret, so it is wanted only until the cluster has joined.
-    fn parts_given(&self, live: &Snapshot) -> Vec<Desired> {
+    fn parts(&self, live: &Snapshot) -> Vec<Desired> {
         let (key, name) = (self.key(), &*self.name);
         if self.patches_only() || !live.was_looked_up(&key) {
             return Vec::new();
@@ -92,7 +94,7 @@ impl KubeResource for ManagedCluster {
             return vec![Desired::unwanted(secret)];
         };
         let mut spec = json!({ "clusterName": name, "clusterNamespace": name });
-        ADD_ONS.iter().for_each(|add_on| mapping::put(&mut spec, add_on, json!({ "enabled": true })));
+        ADD_ONS.iter().for_each(|add_on| put(&mut spec, add_on, json!({ "enabled": true })));
         // The hub removes this with the cluster's namespace.
         let add_ons = Desired::new(Role::Shared, KLUSTERLET_ADDON_CONFIG.key(name, name), json!({ "spec": spec }));
         let add_ons = live.all(MULTI_CLUSTER_HUB).next().map(|_| add_ons);
@@ -100,6 +102,13 @@ impl KubeResource for ManagedCluster {
             .into_iter()
             .chain([Desired::write_only_secret(secret, "kubeconfig", Some(kubeconfig.expose()))])
             .collect()
+    }
+
+    /// Only an entry that was made with `kubeconfig_wo` bears an attempt's ID. A killed run may have lost its state.
+    fn read_rest(seen: &mut Draft<Self>, prior: Option<&Self>, main: &Object, _: &Snapshot) {
+        if prior.is_none() && main.annotation(marks::ATTEMPT).is_some() {
+            seen.set(Self::DETACH_ON_DESTROY, Some(true));
+        }
     }
 
     fn related(&self) -> Vec<Query> {

@@ -8,7 +8,7 @@ use tfplugin::{Choice, Draft, Schema, Value};
 use super::super::checks::with_conditions;
 use crate::kubernetes::{Object, mapping};
 use crate::lifecycle::Readiness;
-use crate::values::Labels;
+use crate::values::{Labels, find, put};
 
 pub const COMPONENTS: &str = "spec.overrides.components";
 
@@ -59,14 +59,14 @@ impl Settings {
 }
 
 pub fn is_enabled(main: &Object, component: &str) -> Option<bool> {
-    let entry = main.items(COMPONENTS).iter().find(|entry| mapping::find(entry, "name") == component)?;
-    mapping::find(entry, "enabled").as_bool()
+    let entry = main.items(COMPONENTS).iter().find(|entry| find(entry, "name") == component)?;
+    find(entry, "enabled").as_bool()
 }
 
 /// The operators expect a spec, even an empty one.
 pub fn render(resource: &impl Schema) -> Json {
     let mut object = mapping::render(resource);
-    mapping::put(&mut object, "spec", json!({}));
+    put(&mut object, "spec", json!({}));
     object
 }
 

@@ -11,11 +11,11 @@ use async_trait::async_trait;
 use serde_json::{Value as Json, json};
 use tfplugin::{Diagnostic, Diagnostics, Draft, Result, Schema};
 
-use super::checks::{engine_is_acms, survey};
+use super::checks::engine_is_acms;
 use super::kinds::{CLUSTER_SERVICE_VERSION, INSTALL_PLAN, OPERATOR_GROUP, SUBSCRIPTION};
 use crate::kubernetes::{Kind, Object, Query, Snapshot, mapping};
 use crate::lifecycle::{Context, Definition, Desired, KubeResource, Metadata, Readiness, Role};
-use crate::values::{DnsLabel, ObjectName};
+use crate::values::{DnsLabel, ObjectName, put};
 use packages::{InstallMode, conventions};
 use progress::{Progress, installed, is_manual, offered};
 use version::{OperatorVersion, is_later, number_in};
@@ -155,7 +155,7 @@ impl Definition for Operator {
         {
             return Ok(refusal.into());
         }
-        let live = survey(self.related(), cx).await?;
+        let live = cx.kubernetes()?.survey_all(self.related()).await?.visible;
         Ok(self.conflicts(&live).into_iter().map(|why| cx.obstacle("The operator cannot be installed", why)).collect())
     }
 
@@ -184,13 +184,13 @@ impl KubeResource for Operator {
     fn render(&self) -> Json {
         let mut subscription = mapping::render(self);
         let approval = if self.version.is_some() { "Manual" } else { "Automatic" };
-        mapping::put(&mut subscription, "spec", json!({ "installPlanApproval": approval, "startingCSV": self.pin() }));
+        put(&mut subscription, "spec", json!({ "installPlanApproval": approval, "startingCSV": self.pin() }));
         subscription
     }
 
     /// A second group would break every operator in the namespace. This one is named as the namespace is, so that
     /// operators that are installed at the same moment make the same one.
-    fn parts_given(&self, live: &Snapshot) -> Vec<Desired> {
+    fn parts(&self, live: &Snapshot) -> Vec<Desired> {
         if live.all(OPERATOR_GROUP).next().is_some() {
             return Vec::new();
         }

@@ -2,9 +2,9 @@
 
 use serde_json::Value as Json;
 
-use crate::kubernetes::mapping::find;
 use crate::kubernetes::{Kind, Object, Query, Snapshot};
 use crate::lifecycle::Holder;
+use crate::values::find;
 
 /// The objects of the CRDs that `csv` owns. It does not say which have namespaces, and a list across all suits both.
 pub fn queries(csv: &Object) -> Vec<Query> {

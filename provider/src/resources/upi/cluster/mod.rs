@@ -16,11 +16,11 @@ use serde_json::json;
 use tfplugin::{Diagnostic, Draft, Result, Schema};
 use tokio::time::timeout;
 
-use super::abridged;
 use super::site::{Phase, Site};
-use crate::kubernetes::{Kind, NODE, Query, Snapshot, mapping};
+use crate::kubernetes::{Kind, NODE, Query, Snapshot};
 use crate::lifecycle::{Context, Definition, Found, Ownership, Readiness, Reading, Resource, Write};
-use crate::values::GoDuration;
+use crate::messages::listing;
+use crate::values::{GoDuration, put};
 use admission::{Admission, Approval};
 use request::Round;
 
@@ -100,7 +100,7 @@ impl Cluster {
         let condition = json!({ "type": "Approved", "status": "True", "reason": "UPIInventory", "message": message });
         let conditions = request.items("status.conditions").iter().cloned().chain([condition]).collect();
         let mut approved = request.json().clone();
-        mapping::put(&mut approved, "status.conditions", conditions);
+        put(&mut approved, "status.conditions", conditions);
         match cluster.replace_subresource(&request.key, "approval", &approved).await {
             // The request has changed or gone since it was checked, and the watch will show how.
             Err(error) if matches!(error.code(), Some(404 | 409)) => Ok(()),
@@ -179,8 +179,8 @@ impl Resource for Cluster {
             // A new worker need not wait for an upgrade to end.
             let installation = ownership.is_creating().then(|| progress::installation(live, self.settle_time.0));
             let verdict = progress::hosts(&admission, &joining).into_iter().chain(installation).collect();
-            let refusals = abridged(admission.refusals.iter().map(|(name, why)| format!("{name}: {why}")), "\n  ");
-            let refusals = (!refusals.is_empty()).then(|| format!("These stay pending:\n  {refusals}"));
+            let refusals = admission.refusals.iter().map(|(name, why)| format!("{name}: {why}"));
+            let refusals = listing("These stay pending:", refusals);
             let verdict = match (verdict, &refusals) {
                 (Readiness::Pending(reason), Some(refusals)) => Readiness::Pending(format!("{reason}\n{refusals}")),
                 (verdict, _) => verdict,

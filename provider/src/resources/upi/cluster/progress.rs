@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use super::admission::Admission;
 use crate::kubernetes::{Key, Kind, Object, Snapshot};
 use crate::lifecycle::Readiness;
-use crate::resources::upi::abridged;
+use crate::messages::listing;
 use crate::values::{DnsLabel, GoDuration};
 
 pub const OPERATOR: Kind = Kind::new("config.openshift.io/v1", "ClusterOperator", "clusteroperators").cluster_wide();
@@ -77,6 +77,5 @@ fn has_settled(operator: &Object, settle_time: Duration) -> bool {
 }
 
 fn lacking(heading: &str, items: impl IntoIterator<Item: ToString>) -> Readiness {
-    let list = abridged(items.into_iter().map(|item| item.to_string()), "\n  ");
-    if list.is_empty() { Readiness::Ready } else { Readiness::Pending(format!("{heading}\n  {list}")) }
+    listing(heading, items).map_or(Readiness::Ready, Readiness::Pending)
 }

@@ -11,7 +11,7 @@ use tempfile::TempDir;
 use tfplugin::{Diagnostic, Result};
 
 use super::Ignition;
-use crate::kubernetes::expand_home;
+use crate::environment::expand_home;
 use crate::resources::upi::files::INSTALL_CONFIG;
 
 pub const IGNITION_FILES: [&str; 3] = ["bootstrap", "master", "worker"];

@@ -13,9 +13,10 @@ use tokio::process::Command;
 
 use super::Ignition;
 use super::directory::{self, CERTIFICATE_LIFETIME, Directory, IGNITION_FILES, KUBECONFIG, Receipt};
-use crate::kubernetes::{expand_home, mapping};
+use crate::environment::expand_home;
 use crate::lifecycle::Context;
 use crate::resources::upi::files::INSTALL_CONFIG;
+use crate::values::{find, put};
 
 const SCHEDULER: &str = "manifests/cluster-scheduler-02-config.yml";
 const LINES_QUOTED: usize = 20;
@@ -51,15 +52,15 @@ fn failed<E: Display>(action: impl Display) -> impl FnOnce(E) -> Diagnostic {
 /// With no workers in its configuration, the installer always makes the control plane schedulable.
 fn set_schedulable(path: &Path, schedulable: bool) -> Result<(), Box<dyn std::error::Error>> {
     let mut scheduler: Json = serde_saphyr::from_str(&fs::read_to_string(path)?)?;
-    mapping::put(&mut scheduler, "spec.mastersSchedulable", schedulable.into());
+    put(&mut scheduler, "spec.mastersSchedulable", schedulable.into());
     Ok(fs::write(path, serde_saphyr::to_string(&scheduler)?)?)
 }
 
 fn iso_urls(stream: &[u8]) -> BTreeMap<String, String> {
     let stream: Json = serde_json::from_slice(stream).unwrap_or_default();
-    let architectures = mapping::find(&stream, "architectures").as_object().into_iter().flatten();
+    let architectures = find(&stream, "architectures").as_object().into_iter().flatten();
     let urls = architectures.filter_map(|(name, images)| {
-        Some((name.clone(), mapping::find(images, "artifacts.metal.formats.iso.disk.location").as_str()?.to_owned()))
+        Some((name.clone(), find(images, "artifacts.metal.formats.iso.disk.location").as_str()?.to_owned()))
     });
     urls.collect()
 }
@@ -92,7 +93,7 @@ async fn run(ignition: &Ignition, words: [&str; 2], folder: Option<&Path>, cx: &
 fn without_pull_secret(ignition: &Ignition, log: String) -> String {
     let secret = ignition.pull_secret_wo.as_ref().and_then(|secret| serde_json::from_str(secret.expose()).ok());
     let secret: Json = secret.unwrap_or_default();
-    let registries = mapping::find(&secret, "auths").as_object().into_iter().flat_map(|auths| auths.values());
+    let registries = find(&secret, "auths").as_object().into_iter().flat_map(|auths| auths.values());
     let values = registries.filter_map(Json::as_object).flat_map(|entry| entry.values()).filter_map(Json::as_str);
     // Quoting may respell punctuation, so the runs between it are what is looked for.
     let runs = values.flat_map(|value| value.split(|c: char| !c.is_ascii_alphanumeric() && !"+/=-_".contains(c)));

@@ -9,9 +9,10 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 use tfplugin::{Diagnostic, Diagnostics, Draft, Result, Schema, Secret, Value};
 
+use super::files;
 use super::site::{Phase, Role, Site};
-use super::{abridged, files};
 use crate::lifecycle::{Context, Definition, Found, Ownership, Reading, Resource, Write};
+use crate::messages::abridged;
 use crate::values::{FolderUrl, PullSecret};
 use directory::{Directory, IGNITION_FILES, KUBEADMIN_PASSWORD, KUBECONFIG, Receipt};
 
@@ -75,7 +76,7 @@ fn ignition_file(role: Role) -> Option<&'static str> {
 
 fn names_every_disk(site: &Site) -> Option<Diagnostic> {
     let lacking = site.hosts.iter().filter(|(_, host)| host.role != Role::Helper && host.install_disk.is_none());
-    let names = abridged(lacking.map(|(name, _)| name.to_string()), ", ");
+    let names = abridged(lacking.map(|(name, _)| name), ", ");
     let detail = format!("the disk is overwritten, so it is never guessed. Set `install_disk` for {names}.");
     (!names.is_empty()).then(|| Diagnostic::warning("Some hosts get no install command", detail))
 }

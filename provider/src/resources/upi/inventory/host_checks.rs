@@ -8,7 +8,7 @@ use tfplugin::{Diagnostic, Diagnostics, Path, Step};
 use super::hosts::{self, Host, Hosts};
 use super::konvoy::Konvoy;
 use super::networking::{self, Networking};
-use crate::resources::upi::abridged;
+use crate::messages::listing;
 use crate::resources::upi::records::RESERVED_NAMES;
 use crate::resources::upi::site::{Phase, Role};
 use crate::values::{Cidr, DomainName};
@@ -37,9 +37,9 @@ pub fn names(hosts: &Hosts, cluster_name: &DomainName, base_domain: &Option<Doma
         Some(at_host(label, Path::default(), problem))
     }));
     let long = labels.keys().filter(|name| name.len() + 1 + domain.len() > LONGEST_NODE_NAME);
-    found.add(warning("Long host names", long.map(|name| format!("{name}.{domain}")), |names| {
-        format!("a node's name may have {LONGEST_NODE_NAME} characters. Set short host names on:\n  {names}")
-    }));
+    let heading = format!("a node's name may have {LONGEST_NODE_NAME} characters. Set short host names on:");
+    let long = listing(&heading, long.map(|name| format!("{name}.{domain}")));
+    found.add(long.map(|detail| Diagnostic::warning("Long host names", detail)));
     found
 }
 
@@ -120,11 +120,11 @@ pub fn roles(
     }
     found.add(networking.check_capacity(network, control_plane + workers));
     let small = hosts.iter().map(|(label, host)| (label, host.shortfalls())).filter(|(_, lacks)| !lacks.is_empty());
-    found.add(warning(
-        "Undersized hosts",
-        small.map(|(label, lacks)| format!("{label} has {}", lacks.join("; "))),
-        |list| format!("these are below OpenShift's minimum:\n  {list}"),
-    ));
+    let small = small.map(|(label, lacks)| format!("{label} has {}", lacks.join("; ")));
+    found.add(
+        listing("these are below OpenShift's minimum:", small)
+            .map(|detail| Diagnostic::warning("Undersized hosts", detail)),
+    );
     found
 }
 
@@ -147,8 +147,4 @@ fn limited(mut errors: impl Iterator<Item = Diagnostic>) -> Diagnostics {
     let rest = errors.count();
     found.add((rest > 0).then(|| Diagnostic::invalid(format!("has {rest} more errors like these."))));
     found
-}
-
-fn warning(summary: &str, items: impl Iterator<Item = String>, detail: fn(String) -> String) -> Option<Diagnostic> {
-    Some(abridged(items, "\n  ")).filter(|list| !list.is_empty()).map(|list| Diagnostic::warning(summary, detail(list)))
 }

@@ -8,7 +8,7 @@ use tfplugin::{Diagnostic, Draft, Result, Schema, Text, Typed, Value};
 use super::hosts::{CONTROL_PLANE_POOL, Hosts};
 use crate::kubernetes::{Key, Kind, Object, Query, Snapshot, mapping, patch};
 use crate::lifecycle::{Desired, Metadata, Objects, Role};
-use crate::values::{DnsLabel, ObjectName, UserName};
+use crate::values::{DnsLabel, ObjectName, UserName, find, put};
 
 const INVENTORY: Kind =
     Kind::new("infrastructure.cluster.konvoy.d2iq.io/v1alpha1", "PreprovisionedInventory", "preprovisionedinventories")
@@ -91,7 +91,7 @@ impl<'a> Pools<'a> {
         let documents = self.wanted(&Snapshot::default()).into_iter().map(|Desired { key, mut body, .. }| {
             let names =
                 json!({ "apiVersion": key.kind.api_version, "kind": key.kind.name, "metadata": { "name": key.name } });
-            mapping::put(&mut body, "", names);
+            put(&mut body, "", names);
             serde_saphyr::to_string(&body).map(|document| format!("---\n{document}"))
         });
         documents
@@ -129,7 +129,7 @@ impl<'a> Pools<'a> {
                 continue;
             };
             if let Some(repair) = patch::difference(&Json::Null, &item.body, pool.json()) {
-                let differs = |path: &&str| !mapping::find(&repair, path).is_null();
+                let differs = |path: &&str| !find(&repair, path).is_null();
                 let paths = ["metadata", "spec.hosts", "spec.sshConfig"].into_iter().filter(differs);
                 drift.push(format!("{} differs in {}.", item.key, Vec::from_iter(paths).join(" and ")));
             }

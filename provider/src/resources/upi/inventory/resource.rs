@@ -1,14 +1,13 @@
 //! The inventory's life: nothing at all to do, unless it keeps Konvoy's objects.
 
 use async_trait::async_trait;
-use serde_json::json;
 use tfplugin::{Diagnostic, Diagnostics, Draft, ImportKey, Result, Text};
 
 use super::konvoy::{self, Pools};
 use super::{Inventory, Outputs, host_checks, hosts};
 use crate::kubernetes::Snapshot;
 use crate::lifecycle::{Context, Definition, Found, Imported, Ownership, Reading, Resource, Write, marks};
-use crate::resources::upi::abridged;
+use crate::messages::abridged;
 use crate::resources::upi::site::Phase;
 use crate::values::{DomainName, NamespacedName};
 
@@ -100,17 +99,12 @@ impl Resource for Inventory {
         let Write { current, live, ownership } = write;
         let Some(pools) = self.kept_pools() else { return self.derive_outputs().map(drop) };
         let before = current.and_then(Self::kept_pools).map(|current: Pools| current.dropped_by(&pools, live));
-        let creating = json!({ marks::ATTEMPT: ownership.attempt, marks::UNFINISHED: "true" });
-        let flags = if ownership.is_creating() { creating } else { json!({}) };
-        pools.objects(live).write(before.as_ref(), &flags, live, ownership, cx).await
+        pools.objects(live).write(before.as_ref(), &marks::of_create(ownership), live, ownership, cx).await
     }
 
-    async fn finish(&self, live: &mut Snapshot, _: &Ownership, cx: &Context) -> Result<()> {
-        let main = self.kept_pools().and_then(|pools| live.get(&pools.main()));
-        if let Some((main, patch)) = main.zip(main.and_then(marks::clearing)) {
-            live.insert(cx.kubernetes()?.patch(main, patch).await?);
-        }
-        Ok(())
+    async fn finish(&self, live: &mut Snapshot, ownership: &Ownership, cx: &Context) -> Result<()> {
+        let Some(pools) = self.kept_pools() else { return Ok(()) };
+        marks::clear_flags(&pools.main(), live, ownership, cx).await
     }
 
     async fn delete(&self, live: Snapshot, ownership: &Ownership, cx: &Context) -> Result<()> {

@@ -12,9 +12,10 @@ use vault_key::VaultKey;
 
 use super::HostedCluster;
 use super::objects::SIGNING_KEY;
+use crate::azure::kind::SUBNET;
 use crate::kubernetes::Object;
-use crate::kubernetes::mapping::{self, find, put};
-use crate::values::{ArmId, Guid, Identities, Identity, Infra, IssuerUrl, SecretReference};
+use crate::kubernetes::mapping;
+use crate::values::{ArmId, Guid, Identities, Identity, Infra, IssuerUrl, SecretReference, find, put};
 
 const KMS: &str = "spec.secretEncryption.kms.azure";
 
@@ -36,7 +37,7 @@ pub struct Azure {
     pub endpoint_access: Access,
     /// For Private Link, a subnet in the management cluster's network. By default the operator makes one.
     #[schema(immutable, at = "private.privateLink.natSubnetID")]
-    #[schema(check = |id: &Option<ArmId>| id.iter().try_for_each(|id| id.expect_a("subnets")))]
+    #[schema(check = |id| SUBNET.expect_any(id))]
     nat_subnet_id: Option<ArmId>,
     /// For Private Link, the subscriptions besides the cluster's own that may connect.
     #[schema(max = 50, at = "private.privateLink.additionalAllowedSubscriptions")]

@@ -7,8 +7,7 @@ use tfplugin::Text;
 
 use super::{Cloud, KMS};
 use crate::kubernetes::Object;
-use crate::kubernetes::mapping::find;
-use crate::values::DomainName;
+use crate::values::{DomainName, find};
 
 /// One version of a key in a Key Vault or a Managed HSM.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,17 +1,20 @@
 //! Planning a create or an update.
 
+mod adopt;
+mod guard;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::marker::PhantomData;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 use tfplugin::schema::Block;
-use tfplugin::{Call, Diagnostic, Diagnostics, Draft, Path, Planned, Result, Schema, Stored, Value};
+use tfplugin::{Call, Draft, Path, Planned, Result, Schema, Stored, Value};
 
-use super::inputs::{Change, Immutables, Proposal, Scope, fill_unknowns, overlay, propose, settle, union};
-use super::ownership::Pending;
-use super::state::{Controls, Record, State};
-use super::{Context, Resource, Session, delete, refresh};
+use crate::lifecycle::inputs::{Immutables, Proposal, fill_unknowns, overlay, propose};
+use crate::lifecycle::ownership::Pending;
+use crate::lifecycle::state::{Controls, Record, State, has_write_only};
+use crate::lifecycle::{Context, Resource, Session, checks};
 
 /// The private data of a create's plan. In a replacement the CLI hands it to the delete, which has no other way to
 /// tell a replacement from a destroy, or to learn what will follow.
@@ -38,9 +41,7 @@ impl<'a, R: Resource> Planner<'a, R> {
 
     pub async fn create(&self) -> Result<Planned> {
         let planned = self.fresh();
-        if let Ok(resource) = self.known(&planned) {
-            self.cx.enforce(resource.preflight(None, &self.optional).await.unwrap_or_default())?;
-        }
+        self.check_online(None, &planned).await?;
         let successor = Successor {
             immutables: Immutables::of(R::block(), &planned.0).fingerprint(),
             allow_replace: planned.is(Controls::ALLOW_REPLACE),
@@ -73,7 +74,7 @@ impl<'a, R: Resource> Planner<'a, R> {
         let respelled = self.schema.inputs().any(|field| prior.0.get(field.name) != planned.0.get(field.name));
         if differs || respelled || self.secrets_may_differ(prior, &draft).await? {
             self.cx.enforce(resource.review(&Draft::new(prior.0.clone()), &draft))?;
-            self.check_online(&resource, &planned).await?;
+            self.check_online(Some(&resource), &planned).await?;
             leave_open::<R>(prior, &mut planned);
             planned.0.extend(foreseen);
         }
@@ -103,9 +104,7 @@ impl<'a, R: Resource> Planner<'a, R> {
         let mut draft = Draft::<R>::new(planned.effective(R::block()));
         let outputs = Value::from(R::foresee(&mut draft));
         let open = planned.0.clone();
-        for name in R::block().inputs().map(|field| field.name) {
-            fill_unknowns(open.get(name), planned.0.entry(name), draft.value().get(name));
-        }
+        planned.resolve_inputs(R::block(), draft.value());
         // What the configuration itself leaves unknown is not the resource's to choose.
         let chosen = planned.0.clone();
         fill_unknowns(self.config, &mut planned.0, &open);
@@ -122,9 +121,9 @@ impl<'a, R: Resource> Planner<'a, R> {
     }
 
     /// The inputs, if all that the user gave is known. `computed` ones that apply will choose are `None`.
-    fn known(&self, planned: &State) -> Result<R, ()> {
+    fn known(&self, planned: &State) -> Option<R> {
         let usable = self.config.is_known() && self.cx.is_configured();
-        usable.then(|| R::decode(&planned.draft::<R>(self.config).value().without_unknowns()).ok()).flatten().ok_or(())
+        usable.then(|| R::decode(&planned.draft::<R>(self.config).value().without_unknowns()).ok()).flatten()
     }
 
     /// The planned state without its outputs, and the inputs that it starts from.
@@ -152,72 +151,17 @@ impl<'a, R: Resource> Planner<'a, R> {
         Ok((planned, before))
     }
 
-    /// An import cannot know the labels of blocks, nor every immutable input that the object is consistent with.
-    /// When the configuration names one, the object is read again in its light, and the plan starts from that.
-    async fn adopt(
-        &self,
-        prior: &State,
-        planned: &Value,
-        before: &mut Value,
-        unclaimed: &mut BTreeSet<String>,
-    ) -> Result<bool> {
-        let fields = || R::block().inputs().filter(|field| !field.behaviour.local);
-        let labelled = fields().filter_map(|field| Some((field.name, field.labelled_block()?)));
-        let listed =
-            labelled.flat_map(|(name, body)| planned.get(name).entries().map(move |(label, _)| (name, label, body)));
-        let blocks: Vec<_> = listed.filter(|(name, label, _)| before.get(name).get(label).is_null()).collect();
-        let immutables = fields().filter(|field| field.behaviour.immutable && !field.block).map(|field| field.name);
-        let is_first_plan = prior.pending() == Some(Pending::Import);
-        let newly_set = |name: &&str| is_first_plan && before.get(name).is_null() && !planned.get(name).is_null();
-        let attributes: Vec<_> = immutables.filter(newly_set).collect();
-        if (blocks.is_empty() && attributes.is_empty()) || !self.cx.is_configured() {
-            return Ok(false);
-        }
-        let Ok(both) = R::decode(&union(R::block(), before, &planned.without_unknowns())) else { return Ok(false) };
-        let ownership = prior.ownership();
-        let seen = Value::from(refresh::read(&both, &both.observe(&ownership, self.cx).await?, &ownership).inputs);
-        attributes.into_iter().for_each(|name| before.set(name, seen.get(name).clone()));
-        for (name, label, body) in blocks {
-            let found = seen.get(name).get(label);
-            if !found.is_null() {
-                before.entry(name).set(label, settle(body, &Value::Null, found, Scope::Whole).0);
-                unclaimed.insert(Path::from(name).key(label).to_string());
-            }
-        }
-        Ok(true)
-    }
-
-    /// The attributes that force a replacement, or the refusal of one.
-    fn guard(&self, prior: &State, planned: &State, before: &Value, after: &Value) -> Result<Vec<Path>> {
-        let changes = Immutables::of(R::block(), before).changes(&Immutables::of(R::block(), after));
-        // A value that is merely unknown must not cost a cluster. The plan that apply makes will know it.
-        let certain = |change: &Change| change.to.is_known() || !(R::GUARDED || change.is_in_labelled_block());
-        let changes: Vec<_> = changes.into_iter().filter(certain).collect();
-        let permitted = !R::GUARDED || planned.is(Controls::ALLOW_REPLACE);
-        let refused = changes.iter().filter(|change| !permitted || change.is_in_labelled_block());
-        self.cx.enforce(refused.map(|change| refusal(change, &prior.subject::<R>())).collect())?;
-        if !changes.is_empty() {
-            delete::check_protection::<R>(prior)?;
-        }
-        Ok(changes.into_iter().map(|change| change.path).collect())
-    }
-
     async fn secrets_may_differ(&self, prior: &State, draft: &Draft<R>) -> Result<bool> {
         match draft.complete() {
-            _ if self.schema.field(Record::SECRETS_REVISION.name()).is_none() => Ok(false),
+            _ if !has_write_only(R::block()) => Ok(false),
             Ok(resource) if self.cx.is_configured() => resource.secrets_differ(&prior.ownership(), self.cx).await,
             _ => Ok(true),
         }
     }
 
-    async fn check_online(&self, prior: &R, planned: &State) -> Result<()> {
-        let Ok(next) = self.known(planned) else { return Ok(()) };
-        let mut findings = Diagnostics::default();
-        findings.add(next.preflight(Some(prior), &self.optional).await.unwrap_or_default());
-        if !planned.is(Controls::FORCE_DESTROY) {
-            findings.add(prior.ensure_unused(Some(&next), &self.optional).await.unwrap_or_default());
-        }
-        self.cx.enforce(findings)
+    async fn check_online(&self, prior: Option<&R>, planned: &State) -> Result<()> {
+        let Some(next) = self.known(planned) else { return Ok(()) };
+        self.cx.enforce(checks::online(prior, &next, planned, &self.optional).await?)
     }
 }
 
@@ -238,16 +182,4 @@ fn leave_open<R: Resource>(prior: &State, planned: &mut State) {
     }
     // A write-only input may differ between plan and apply, and the CLI holds the provider to a known value.
     planned.mark_unknown(Record::SECRETS_REVISION);
-}
-
-fn refusal(change: &Change, subject: &str) -> Diagnostic {
-    let advice = if change.is_in_labelled_block() {
-        "Add a block with a new label and the new value, and then remove this one.".to_owned()
-    } else {
-        format!(
-            "Replacing {subject} destroys it and all that it holds. Undo the change, or set `allow_replace = true`."
-        )
-    };
-    let detail = format!("cannot change in place, from {} to {}. {advice}", change.from.to_json(), change.to.to_json());
-    Diagnostic::error("This change needs a replacement", detail).at(change.path.clone())
 }

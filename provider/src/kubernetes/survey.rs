@@ -1,0 +1,83 @@
+//! Lists for checks that can be skipped, which a run makes once however many resources ask.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use futures::future::try_join_all;
+use serde_json::Value as Json;
+use tokio::sync::OnceCell;
+use tokio::time::timeout;
+
+use super::{Cluster, Kind, Object, Query, Result, Snapshot};
+
+/// How long a cursory check waits for a cluster that it can do without.
+const BRIEF: Duration = Duration::from_secs(3);
+
+/// What the user may see of several queries.
+#[derive(Default)]
+pub struct Survey {
+    pub visible: Snapshot,
+    /// The queries that the user has no right to.
+    pub hidden: Vec<Query>,
+}
+
+impl Cluster {
+    /// The objects that match; `None` if the user may not see them.
+    pub async fn survey(&self, query: &Query) -> Result<Option<Vec<Object>>> {
+        let permitted = async || match self.list(query).await {
+            Err(error) if error.code() == Some(403) => Ok(None),
+            other => other.map(Some),
+        };
+        if !self.cursory {
+            return permitted().await;
+        }
+        let brief = || async { timeout(BRIEF, permitted()).await.unwrap_or_else(|_| Err(self.silence())) };
+        let answer = self.connection.surveys.lock().entry(query.clone()).or_default().clone();
+        answer.get_or_init(brief).await.clone()
+    }
+
+    /// [`Self::survey`] for all of `queries` at once.
+    pub async fn survey_all(&self, queries: impl IntoIterator<Item = Query>) -> Result<Survey> {
+        let queries = Vec::from_iter(queries);
+        let answers = try_join_all(queries.iter().map(|query| self.survey(query))).await?;
+        let mut survey = Survey::default();
+        for (query, answer) in queries.into_iter().zip(answers) {
+            match answer {
+                Some(objects) => survey.visible.update(objects.into_iter().collect()),
+                None => survey.hidden.push(query),
+            }
+        }
+        Ok(survey)
+    }
+}
+
+type Answer = Arc<OnceCell<Result<Option<Vec<Object>>>>>;
+
+/// The answers that a run's cursory checks share.
+#[derive(Default)]
+pub(super) struct Surveys(Mutex<BTreeMap<Query, Answer>>);
+
+impl Surveys {
+    /// Keeps them true to the run's own writes. `written` is the object that a create or an update left. It is put
+    /// into the plain lists, so that creating many objects of a kind does not list that kind again for each.
+    pub fn note_write(&self, kind: Kind, written: Option<&Json>) {
+        self.lock().retain(|query, answer| {
+            if query.kind != kind {
+                return true;
+            }
+            let (Some(written), Some(Ok(Some(known)))) = (written, answer.get()) else { return false };
+            let written = Object::new(kind, written.clone());
+            if !query.takes_all_beside(&written.key) {
+                return false;
+            }
+            let others = known.iter().filter(|other| other.key != written.key).cloned();
+            *answer = Arc::new(Ok(Some(others.chain([written.clone()]).collect())).into());
+            true
+        });
+    }
+
+    fn lock(&self) -> MutexGuard<'_, BTreeMap<Query, Answer>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

@@ -1,0 +1,35 @@
+//! The checks that stand between a change and its first write. The plan runs them, and the apply runs them again.
+
+use tfplugin::{Diagnostics, Result, Value};
+
+use super::inputs::{Change, Immutables};
+use super::state::{Controls, State};
+use super::{Context, Resource};
+
+/// What the API has against going from `current` to `next`. A plan passes over a check that cannot be made.
+pub async fn online<R: Resource>(
+    current: Option<&R>,
+    next: &R,
+    planned: &State,
+    cx: &Context<'_>,
+) -> Result<Diagnostics> {
+    let excused = |outcome: Result<_>| if cx.is_planning() { Ok(outcome.unwrap_or_default()) } else { outcome };
+    let mut findings: Diagnostics = excused(next.preflight(current, cx).await)?;
+    if let Some(current) = current.filter(|_| !planned.is(Controls::FORCE_DESTROY)) {
+        findings.add(excused(current.ensure_unused(Some(next), cx).await)?);
+    }
+    Ok(findings)
+}
+
+/// The immutable inputs that differ, or may. Writing out a value that was implied, or leaving it out again, is no change.
+pub fn immutable_changes<R: Resource>(before: &Value, after: &Value) -> Vec<Change> {
+    let is_implied = |change: &Change| {
+        let mut changed = before.clone();
+        changed.entry_at(&change.path).clone_from(after.at(&change.path));
+        (change.from.is_null() || change.to.is_null())
+            && matches!((R::decode(before), R::decode(&changed)), (Ok(old), Ok(new)) if old.writes_the_same_as(&new))
+    };
+    let mut changes = Immutables::of(R::block(), before).changes(&Immutables::of(R::block(), after));
+    changes.retain(|change| !is_implied(change));
+    changes
+}

@@ -1,0 +1,42 @@
+//! Writing one version of a resource over another.
+
+use serde_json::{Value as Json, json};
+use tfplugin::Result;
+
+use super::{KubeResource, Objects, Role, marks};
+use crate::kubernetes::Snapshot;
+use crate::lifecycle::{Context, Ownership};
+use crate::values::put;
+
+pub async fn converge<R: KubeResource>(
+    next: &R,
+    current: Option<&R>,
+    live: &mut Snapshot,
+    ownership: &Ownership,
+    cx: &Context<'_>,
+) -> Result<()> {
+    let (wanted, mut before) = (Objects::of(next, live), current.map(|current| Objects::of(current, live)));
+    let main = live.get(&next.key());
+    let starting_point = before.iter_mut().flat_map(|before| &mut before.items).find(|item| item.role == Role::Main);
+    if let Some((main, item)) = main.zip(starting_point) {
+        R::EXACT_PATHS.iter().for_each(|path| put(&mut item.body, path, main.at(path).clone()));
+    }
+
+    let mut flags = marks::of_create(ownership);
+    let note = current.zip(main).and_then(|(current, main)| next.update_note(current, main));
+    if R::WAITS && (note.is_some() || !ownership.is_creating()) {
+        let note = note.as_deref().or(main.and_then(marks::update_note)).unwrap_or_default();
+        put(&mut flags, "", json!({ marks::UPDATING: note }));
+    }
+    if !R::PARTS.is_empty() {
+        put(&mut flags, "", json!({ marks::PARTS: parts_at_stake(&wanted, before.as_ref()) }));
+    }
+    let flags = if next.patches_only() { json!({}) } else { flags };
+    wanted.write(before.as_ref(), &flags, live, ownership, cx).await
+}
+
+/// Those that may exist if the write is cut off.
+fn parts_at_stake(wanted: &Objects, before: Option<&Objects>) -> Json {
+    let items = [wanted].into_iter().chain(before).flat_map(|objects| &objects.items);
+    marks::list_parts(items.filter(|item| item.may_be_own_part()).map(|item| &item.key)).into()
+}

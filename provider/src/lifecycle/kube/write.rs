@@ -1,0 +1,170 @@
+//! Bringing a set of objects into being, without touching what belongs to others.
+
+use futures::future::join_all;
+use serde_json::{Value as Json, json};
+use tfplugin::{Diagnostic, Result};
+
+use super::objects::copied_data;
+use super::{Desired, Objects, Role, marks};
+use crate::kubernetes::{Cluster, Key, NAMESPACE, Object, Snapshot, patch};
+use crate::lifecycle::{Context, Ownership};
+use crate::values::{find, put};
+
+/// One request.
+enum Step<'a> {
+    Create(&'a Key, Json),
+    Patch(Object, Json),
+    /// A patch that depends on the rest of a list, and so is worked out again if the object has changed.
+    Edit {
+        object: Object,
+        before: Json,
+        after: Json,
+        list: &'static str,
+    },
+}
+
+impl Objects {
+    /// Takes the cluster from `current` to these objects. `flags` are annotations for the main object. They are written
+    /// with it if `ownership` is creating, or if anything changes. Every conflict is found before the first write.
+    pub async fn write(
+        &self,
+        current: Option<&Objects>,
+        flags: &Json,
+        live: &mut Snapshot,
+        ownership: &Ownership,
+        cx: &Context<'_>,
+    ) -> Result<()> {
+        let cluster = cx.kubernetes()?;
+        self.fetch(live, &cluster).await?;
+        let obsolete = self.obsolete(current, live, ownership.is_imported());
+        let steps = |flags: &Json| {
+            let written = self.items.iter().filter(|item| item.is_written());
+            let steps =
+                written.map(|item| Ok(self.step(item, current, flags, live, ownership)?.map(|step| (item.role, step))));
+            steps.filter_map(Result::transpose).collect::<Result<Vec<_>>>()
+        };
+        if !ownership.is_creating() && obsolete.is_empty() && steps(&json!({}))?.is_empty() {
+            return Ok(());
+        }
+        let steps = steps(flags)?;
+        for stage in [&[Role::Support, Role::Shared][..], &[Role::Main], &[Role::Follower]] {
+            let requests =
+                steps.iter().filter(|(role, _)| stage.contains(role)).map(|(_, step)| self.perform(step, &cluster));
+            // Every request gets its answer before a failure is reported, so that none lands after the clean-up.
+            let answers = join_all(requests).await;
+            answers.iter().flatten().for_each(|object| live.insert(object.clone()));
+            answers.into_iter().try_for_each(|answer| answer.map(drop))?;
+        }
+        cx.delete_all(&Vec::from_iter(&obsolete)).await?;
+        obsolete.into_iter().for_each(|object| live.mark_absent(object.key));
+        Ok(())
+    }
+
+    fn obsolete(&self, current: Option<&Objects>, live: &Snapshot, imported: bool) -> Vec<Object> {
+        let mut own = self.own_parts(live, false);
+        own.extend(current.into_iter().flat_map(|current| current.own_parts(live, imported)));
+        own.retain(|part| !self.items.iter().any(|item| item.key == part.key && item.role != Role::Unwanted));
+        // A generated key may still open something, whatever the configuration now says.
+        let generated = current.into_iter().flat_map(|current| &current.items).filter(|item| item.generate.is_some());
+        generated.for_each(|item| own.retain(|part| part.key != item.key));
+        own.sort_by_key(|part| &part.key);
+        own.dedup_by_key(|part| &part.key);
+        own.into_iter().cloned().collect()
+    }
+
+    fn step<'a>(
+        &self,
+        item: &'a Desired,
+        current: Option<&Objects>,
+        flags: &Json,
+        live: &Snapshot,
+        ownership: &Ownership,
+    ) -> Result<Option<Step<'a>>> {
+        let mut body = item.body.clone();
+        if item.is_part() {
+            put(&mut body, "metadata.annotations", json!({ marks::OWNER: self.owner }));
+        } else if item.role == Role::Main && *flags != json!({}) {
+            put(&mut body, "metadata.annotations", flags.clone());
+        }
+        let source = item.source.as_ref().map(|key| live.get(key).ok_or(key));
+        if let Some(Ok(source)) = source {
+            put(&mut body, "data", copied_data(item, source));
+            // The source may be changing in this very write.
+            let written = self.items.iter().find(|other| other.key == source.key).map(|it| find(&it.body, "data"));
+            written.into_iter().filter(|data| !data.is_null()).for_each(|data| put(&mut body, "data", data.clone()));
+        }
+        let Some(object) = live.get(&item.key) else {
+            return match item.generate {
+                _ if let Some(Err(key)) = source => {
+                    Err(Diagnostic::error("Missing Secret", format!("{key} does not exist.")))
+                }
+
+                Some(_) if current.is_some() => Ok(None),
+                Some(generate) => Ok(Some(Step::Create(&item.key, item_with(body, generate()?)))),
+                None => Ok(Some(Step::Create(&item.key, body))),
+            };
+        };
+        if item.is_part() && !self.owns(object, ownership.is_imported()) {
+            return Err(taken(object));
+        }
+        if object.is_terminating() {
+            return Err(crate::lifecycle::create::terminating(&object.deletion_progress()));
+        }
+        let before = current.and_then(|current| current.items.iter().find(|before| before.key == item.key));
+        let mut before = before.map_or(Json::Null, |before| before.body.clone());
+        if let Some(Ok(_)) = source {
+            put(&mut before, "data", object.at("data").clone());
+        }
+        if let Some(list) = item.named_list {
+            let differs = patch::difference_by_name(&before, &body, object.json(), list).is_some();
+            return Ok(differs.then(|| Step::Edit { object: object.clone(), before, after: body, list }));
+        }
+        Ok(patch::difference(&before, &body, object.json()).map(|patch| Step::Patch(object.clone(), patch)))
+    }
+
+    async fn perform(&self, step: &Step<'_>, cluster: &Cluster) -> Result<Object> {
+        let (key, body) = match step {
+            Step::Patch(object, patch) => return Ok(cluster.patch(object, patch.clone()).await?),
+            Step::Edit { object, before, after, list } => {
+                return Ok(cluster.edit(object, |live| patch::difference_by_name(before, after, live, list)).await?);
+            }
+            Step::Create(key, body) => (*key, body),
+        };
+        let mut created = cluster.create(key, body).await;
+        if let (Err(error), Some(namespace)) = (&created, &key.namespace)
+            && self.creates_namespace
+            && error.is_missing(NAMESPACE)
+        {
+            cluster.ensure_namespace(namespace).await?;
+            created = cluster.create(key, body).await;
+        }
+        match created {
+            // Either our own request took effect and its reply was lost, or somebody else was quicker. The refusal need
+            // not be a conflict: a webhook that allows one object of a kind, or a quota, sees the repeat first.
+            Err(error) if error.code().is_some() => {
+                let Ok(Some(object)) = cluster.get(key).await else { return Err(error.into()) };
+                let agrees = |mark| {
+                    find(body, "metadata.annotations")
+                        .get(mark)
+                        .is_none_or(|ours| ours.as_str() == object.annotation(mark))
+                };
+                if agrees(marks::ATTEMPT) && agrees(marks::OWNER) { Ok(object) } else { Err(taken(&object)) }
+            }
+            created => Ok(created?),
+        }
+    }
+}
+
+fn item_with(mut body: Json, data: Json) -> Json {
+    put(&mut body, "data", data);
+    body
+}
+
+fn taken(object: &Object) -> Diagnostic {
+    let owner = object
+        .annotation(marks::OWNER)
+        .map_or("was not made by this resource".into(), |owner| format!("belongs to {owner}"));
+    let detail =
+        format!("{} exists and {owner}, so it is left as it is. Remove it, or choose another name.", object.key);
+    Diagnostic::error("The object already exists", detail)
+}
