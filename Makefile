@@ -21,9 +21,10 @@ test: build tools
 	cargo test --workspace --no-fail-fast -- $(TESTS)
 
 # The fault tests in full, and the parsers' properties on many more cases. See docs/guides/fault-testing.md.
-soak: build tools
+soak: build release tools
 	PROPTEST_CASES=50000 PROPTEST_RNG_SEED=$(or $(HCP_SEED),1) cargo test --workspace --lib
-	HCP_SOAK=1 RUST_TEST_THREADS=2 cargo test --workspace --test acceptance -- $(if $(STACK),faults::stacks::$(STACK),faults:: azure::failures)
+	HCP_SOAK=1 HCP_PROVIDER=$(TARGET)/release/terraform-provider-hcp RUST_TEST_THREADS=3 cargo test --workspace --test acceptance -- \
+		--include-ignored $(if $(STACK),faults::$(STACK)::,faults:: --skip faults::states::record)
 
 # Records this version's state files, which every later one must open.
 states: build tools
@@ -41,7 +42,7 @@ install: release
 # BENCH="--clusters 1,50,500 --latency-ms 50" passes options.
 bench: release
 	$(FETCH) sandbox kubernetes azurerm
-	cargo build --release --workspace --bin bench
+	cargo build --release --workspace --bin bench --bin openshift-install-stand-in
 	$(TARGET)/release/bench $(BENCH)
 
 # Writes schemas/ and the reference pages in docs/.

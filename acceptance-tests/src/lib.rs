@@ -9,6 +9,7 @@ mod leaks;
 mod outcome;
 mod plan;
 mod running;
+pub mod stacks;
 mod test;
 mod workspace;
 
@@ -25,7 +26,7 @@ pub use sandbox::kinds::*;
 pub use sandbox::{Object, SECRET_MARKER, Sandbox};
 pub use serde_json::{Value, json};
 pub use test::{RELEASE_IMAGE, Test, shared_sandbox};
-pub use workspace::{PROVIDER_SOURCE, Workspace, debug_provider};
+pub use workspace::{PROVIDER_SOURCE, Workspace, provider_binary};
 
 /// How long the harness waits for anything. It is generous, because it only matters to a test that fails.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -66,6 +67,17 @@ pub fn upstream(path: &str) -> Option<PathBuf> {
 pub fn upstream_objects(path: &str) -> Option<Vec<Value>> {
     let text = std::fs::read_to_string(upstream(path)?).unwrap_or_else(|error| panic!("reading {path}: {error}"));
     Some(serde_saphyr::from_str_multiple(&text).unwrap_or_else(|error| panic!("parsing {path}: {error}")))
+}
+
+/// A Debian program. If it is missing, says that the test is skipped.
+pub fn system_program(name: &str) -> Option<PathBuf> {
+    let folders = std::env::var_os("PATH").unwrap_or_default();
+    let found =
+        std::env::split_paths(&folders).chain(["/usr/sbin".into()]).map(|it| it.join(name)).find(|it| it.exists());
+    if found.is_none() {
+        report_skipped(&format!("{name} is not installed"));
+    }
+    found
 }
 
 /// Waits until `holds` is true.

@@ -16,7 +16,6 @@ pub struct Running {
     child: Child,
     output: [NamedTempFile; 2],
     started: Instant,
-    patience: Duration,
 }
 
 impl Running {
@@ -29,13 +28,7 @@ impl Running {
         let text = words.map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" ");
         let started = Instant::now();
         let child = command.spawn().unwrap_or_else(|error| panic!("starting {text}: {error}"));
-        Self { command: text, child, output, started, patience: PATIENCE }
-    }
-
-    /// Allows the command longer than the usual two minutes.
-    pub fn with_patience(mut self, patience: Duration) -> Self {
-        self.patience = patience;
-        self
+        Self { command: text, child, output, started }
     }
 
     pub fn pid(&self) -> u32 {
@@ -89,7 +82,7 @@ impl Running {
     pub fn finish(mut self) -> Outcome {
         let waiting = Instant::now();
         while self.is_running() {
-            assert!(waiting.elapsed() < self.patience, "gave up waiting: {}", self.outcome());
+            assert!(waiting.elapsed() < PATIENCE, "gave up waiting: {}", self.outcome());
             std::thread::sleep(Duration::from_millis(5));
         }
         self.outcome()

@@ -1,6 +1,7 @@
 //! A folder in which a CLI runs, cut off from the user's settings and from the network.
 
 use std::collections::BTreeMap;
+use std::env;
 use std::env::consts::{ARCH, OS};
 use std::ffi::{OsStr, OsString};
 use std::fs;
@@ -18,10 +19,15 @@ pub const PROVIDER_SOURCE: &str = "terraform.local/local/hcp";
 
 const LOCK_FILE: &str = ".terraform.lock.hcl";
 
-/// The provider that `cargo build` makes.
-pub fn debug_provider() -> PathBuf {
-    let target = std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into());
-    paths::repository().join(target).join("debug/terraform-provider-hcp")
+/// A program of this workspace, built in the same mode as the running one.
+fn built(name: &str) -> PathBuf {
+    let target = env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into());
+    paths::repository().join(target).join(if cfg!(debug_assertions) { "debug" } else { "release" }).join(name)
+}
+
+/// The provider that `HCP_PROVIDER` names, or else the one that was built with the running program.
+pub fn provider_binary() -> PathBuf {
+    env::var_os("HCP_PROVIDER").map_or_else(|| built("terraform-provider-hcp"), |path| paths::repository().join(path))
 }
 
 pub struct Workspace {
@@ -33,8 +39,9 @@ pub struct Workspace {
 }
 
 impl Workspace {
-    /// A workspace whose filesystem mirror offers `provider` and the fetched peers.
-    pub fn new(cli: Cli, provider: &Path) -> Self {
+    /// A workspace whose filesystem mirror offers the provider under test and the fetched peers.
+    pub fn new(cli: Cli) -> Self {
+        let provider = &provider_binary();
         assert!(provider.exists(), "{} is missing: run `cargo build --workspace --bins`", provider.display());
         let root = tempfile::Builder::new().prefix("hcp-test-").tempdir().expect("a temporary folder");
         let workspace =
@@ -51,7 +58,7 @@ impl Workspace {
             "TF_CLI_CONFIG_FILE",
             workspace.write(".cli.tfrc", format!("provider_installation {{\n{methods}}}\n")),
         );
-        workspace.env("PATH", std::env::var_os("PATH").unwrap_or_default());
+        workspace.env("PATH", env::var_os("PATH").unwrap_or_default());
         workspace.env("HOME", &workspace.directory);
         workspace.env("CHECKPOINT_DISABLE", "1").env("TF_IN_AUTOMATION", "1").env("TF_INPUT", "0");
         workspace
@@ -61,6 +68,13 @@ impl Workspace {
     /// does not read the whole binary on every command either.
     pub(crate) fn preinstall_provider(&self) {
         self.preinstall(&self.path(".mirror"), PROVIDER_SOURCE);
+    }
+
+    /// Takes back every shortcut of the tests, and runs `init`, so that later commands cost what a user's do.
+    pub fn install_as_a_user(&self) {
+        self.unset_env("TF_DISABLE_PLUGIN_TLS").unset_env("GOGC").write(LOCK_FILE, "");
+        let _ = fs::remove_dir_all(self.path(".terraform"));
+        self.run(&["init", "-no-color"]).expect_success();
     }
 
     /// The same for a fetched provider, such as `kubernetes`, under the addresses of both registries.
@@ -131,6 +145,14 @@ impl Workspace {
         let path = self.path(name);
         fs::create_dir_all(path.parent().expect("it is in the workspace")).expect("creating a folder");
         path
+    }
+
+    /// Puts the installer's stand-in first in `PATH`. It logs its commands to `installer.log`.
+    pub fn provide_installer(&self) {
+        self.link("bin/openshift-install", &built("openshift-install-stand-in"));
+        let inherited = env::var_os("PATH").unwrap_or_default();
+        self.env("PATH", env::join_paths([self.path("bin")].into_iter().chain(env::split_paths(&inherited))).unwrap());
+        self.env("STAND_IN_LOG", self.write("installer.log", ""));
     }
 
     /// Sets a variable for later commands. They inherit none but `PATH`.

@@ -81,19 +81,6 @@ impl Settings {
             azurite: None,
         }
     }
-
-    /// Times from recordings of Azure and its documented limits. The lag and the burst of identity writes are guesses.
-    pub fn realistic() -> Self {
-        Self {
-            latency: Duration::from_millis(200),
-            replication_lag: Duration::from_secs(5),
-            operation_time: Duration::from_secs(2),
-            slow_operation_time: Duration::from_secs(17),
-            throttling: Some(Throttling::with_identity_writes(Rate { burst: 4.0, per_second: 2.0 })),
-            page_size: 100,
-            ..Self::instant()
-        }
-    }
 }
 
 impl Default for Settings {

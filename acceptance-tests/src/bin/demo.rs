@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use acceptance_tests::{Cli, HOSTED_CLUSTER, IP_ADDRESS_POOL, L2_ADVERTISEMENT, NODE_POOL, SECRET};
-use acceptance_tests::{Object, Sandbox, Workspace, debug_provider, eventually, pull_secret};
+use acceptance_tests::{Object, Sandbox, Workspace, eventually, pull_secret};
 use anyhow::{Result, ensure};
 use sandbox::stand_ins::hypershift::step;
 use sandbox::{ANY, paths, runtime};
@@ -20,7 +20,7 @@ fn main() -> Result<()> {
     sandbox.script(HOSTED_CLUSTER.key(ANY, ANY)).delay(step::AVAILABLE, pause).delay(step::TEARDOWN, pause);
     sandbox.script(NODE_POOL.key(ANY, ANY)).delay(step::MACHINES, pause);
 
-    let workspace = Workspace::new(cli, &debug_provider());
+    let workspace = Workspace::new(cli);
     workspace.copy_configuration(&paths::repository().join("examples/kubevirt-cluster"));
     workspace.env("KUBE_CONFIG_PATH", sandbox.kubeconfig_path()).env("TF_VAR_pull_secret", pull_secret("demo"));
 

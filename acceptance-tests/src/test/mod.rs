@@ -14,7 +14,7 @@ use sandbox::stand_ins::metallb;
 use sandbox::{Access, SECRET_MARKER, Sandbox};
 use serde_json::json;
 
-use crate::{Cli, PROVIDER_SOURCE, Workspace, debug_provider, pull_secret};
+use crate::{Cli, PROVIDER_SOURCE, Workspace, pull_secret};
 
 /// `local.release_image` in every configuration.
 pub const RELEASE_IMAGE: &str = "quay.io/openshift-release-dev/ocp-release:4.18.28-multi";
@@ -74,7 +74,7 @@ impl Test {
     /// A test with no cluster, whose provider has no `kubernetes` block.
     pub fn offline(cli: Cli) -> Self {
         let number = next_number();
-        let workspace = Workspace::new(cli, &debug_provider());
+        let workspace = Workspace::new(cli);
         workspace.preinstall_provider();
         // Most of a short command's time would go on the CLI's P-521 key and on collecting garbage.
         workspace.env("TF_DISABLE_PLUGIN_TLS", "1").env("GOGC", "400").env("TF_VAR_pull_secret", pull_secret("first"));

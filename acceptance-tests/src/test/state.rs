@@ -35,7 +35,8 @@ impl Test {
         found.unwrap_or_else(|| panic!("{address} is not in the state, which has {:?}", self.addresses())).1
     }
 
-    fn instances(&self) -> Vec<(String, Value)> {
+    /// Every entry of the state, by its address.
+    pub fn instances(&self) -> Vec<(String, Value)> {
         let mut instances = Vec::new();
         for resource in self.state_json().items("/resources") {
             let parts = ["/module", "/mode", "/type", "/name"].map(|path| resource.text(path));

@@ -12,7 +12,7 @@ use crate::hcl::{cluster, pool};
 
 /// The provider's binary, with the test's folder as its home.
 fn provider_command(test: &Test, argument: &str) -> Command {
-    let mut command = Command::new(debug_provider());
+    let mut command = Command::new(provider_binary());
     command.arg(argument).env_clear().env("HOME", test.path(""));
     command
 }

@@ -110,16 +110,6 @@ impl Simulator {
         found.map(|object| object.body.clone()).collect()
     }
 
-    /// The text of every password ever issued, to search state and logs for.
-    pub fn issued_passwords(&self) -> Vec<String> {
-        self.cloud.world().directory.secrets.values().cloned().collect()
-    }
-
-    /// Whether this is one of an application's current passwords.
-    pub fn accepts_password(&self, app_id: &str, password: &str) -> bool {
-        self.cloud.world().directory.accepts(app_id, password)
-    }
-
     /// Creates an application and its service principal, and returns the two.
     #[track_caller]
     pub fn seed_application(&self, body: Value) -> (Value, Value) {

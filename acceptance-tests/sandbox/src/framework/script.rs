@@ -42,7 +42,6 @@ enum Directive {
 struct Report {
     status: String,
     cause: Failure,
-    withdrawn: bool,
 }
 
 #[derive(Default)]
@@ -81,17 +80,8 @@ impl Script {
 
     /// Puts a condition in the object's status, over whatever the stand-in says.
     pub fn report(&self, condition: &str, status: &str, reason: &str, message: &str) -> &Self {
-        let report = Report { status: status.into(), cause: Failure::new(reason, message), withdrawn: false };
+        let report = Report { status: status.into(), cause: Failure::new(reason, message) };
         self.edit(|scripts| drop(scripts.reports.entry(self.key.clone()).or_default().insert(condition.into(), report)))
-    }
-
-    /// Undoes [`Self::report`].
-    pub fn withdraw(&self, condition: &str) -> &Self {
-        self.edit(|scripts| {
-            if let Some(report) = scripts.reports.get_mut(&self.key).and_then(|reports| reports.get_mut(condition)) {
-                report.withdrawn = true;
-            }
-        })
     }
 
     /// Whether the stand-in has come to the step since it was last scripted.
@@ -155,14 +145,11 @@ impl Cluster {
         for (name, report) in patterns.iter().filter_map(|key| scripts.reports.get(key)).flatten() {
             let Failure { reason, message } = &report.cause;
             let is_ours = |condition: &&Value| condition["reason"] == **reason && condition["message"] == **message;
-            if !report.withdrawn {
-                let condition = object.set_condition(name, &report.status, reason, message);
-                // The stand-in may have set the other status earlier in this pass, which is no transition.
-                if let Some(previous) = stored.condition(name).filter(is_ours) {
-                    condition["lastTransitionTime"] = previous["lastTransitionTime"].clone();
-                }
-            } else if object.condition(name).filter(is_ours).is_some() {
-                object.remove_condition(name);
+
+            let condition = object.set_condition(name, &report.status, reason, message);
+            // The stand-in may have set the other status earlier in this pass, which is no transition.
+            if let Some(previous) = stored.condition(name).filter(is_ours) {
+                condition["lastTransitionTime"] = previous["lastTransitionTime"].clone();
             }
         }
     }

@@ -1,30 +1,40 @@
 //! Deletes objects whose owners are gone, as kube-controller-manager does. Only background deletion is played.
 
+use std::collections::{HashMap, HashSet};
+use std::sync::Mutex;
+
 use anyhow::Result;
 use http::Method;
 use serde_json::{Value, json};
 
 use super::namespaces::for_each_kind;
-use crate::{Cluster, Context, Controller, Kind, Object, StandIn};
+use crate::{Cluster, Context, Controller, Event, Key, Kind, Object, StandIn};
 
 pub const STAND_IN: StandIn = StandIn { name: "garbage collector", kinds: &[], start };
 
 const OWNERS: &str = "/metadata/ownerReferences";
 
+/// The objects that have named each owner, by its UID.
+#[derive(Default)]
+struct Dependents(Mutex<HashMap<String, HashSet<Key>>>);
+
 fn start(cluster: &Cluster) -> Result<()> {
     for_each_kind(cluster, |cluster, kind| {
-        cluster.run(Controller::new(kind, collect))?;
-        cluster.on_event(kind, |cluster, event| {
-            if event.deleted {
-                let uid = &event.object["metadata"]["uid"];
-                let is_dependent = |object: &Value| {
-                    let owners = object["metadata"]["ownerReferences"].as_array();
-                    owners.is_some_and(|owners| owners.iter().any(|owner| owner["uid"] == *uid))
-                };
-                cluster.cached_where(|_, object| is_dependent(object)).iter().for_each(|key| cluster.wake(key));
-            }
-        })
+        // The index comes first, so that an owner that goes after a dependent's first pass finds it there.
+        cluster.on_event(kind, follow)?;
+        cluster.run(Controller::new(kind, collect))
     })
+}
+
+fn follow(cluster: &Cluster, Event { object, deleted }: &Event) {
+    let index = cluster.state::<Dependents>();
+    let mut index = index.0.lock().unwrap();
+    if *deleted {
+        return index.remove(object.uid()).into_iter().flatten().for_each(|key| cluster.wake(&key));
+    }
+    for owner in object.items(OWNERS) {
+        index.entry(owner.text("/uid").into()).or_default().insert(object.key());
+    }
 }
 
 fn collect(context: &Context, object: Value) -> Result<()> {

@@ -18,7 +18,7 @@ pub fn compare(options: &Options) -> Result<()> {
     let peer = crate::upstream_file("bench/azurerm.tf")?.filter(|_| options.peers);
     for &cli in &options.clis {
         let row = |name, hcl: &str| {
-            let measurement = measure::repeat(options.runs, || apply_and_destroy(options, cli, hcl))?;
+            let measurement = measure::repeat(options.runs, || apply_and_destroy(cli, hcl))?;
             anyhow::Ok(Row { name, measurement })
         };
         let ours = row("hcp", include_str!("azure_iam.tf"))?;
@@ -34,9 +34,9 @@ pub fn compare(options: &Options) -> Result<()> {
     Ok(())
 }
 
-fn apply_and_destroy(options: &Options, cli: Cli, hcl: &str) -> Result<Measurement> {
+fn apply_and_destroy(cli: Cli, hcl: &str) -> Result<Measurement> {
     let azure = Simulator::start(Settings { latency: LATENCY, ..Settings::instant() })?;
-    let workspace = Workspace::new(cli, &options.provider);
+    let workspace = Workspace::new(cli);
     workspace.envs(azure.variables()).write("main.tf", hcl);
     let counted = Cell::new(0);
     let take_requests = || {

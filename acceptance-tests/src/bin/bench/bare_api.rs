@@ -25,7 +25,7 @@ pub fn measure(
         take_requests();
         let started = Instant::now();
         in_parallel(&clusters, |(cluster, objects)| work(cluster, objects))?;
-        anyhow::Ok(Phase { time: started.elapsed(), requests: take_requests() })
+        anyhow::Ok(Phase { time: started.elapsed(), requests: take_requests(), ..Phase::default() })
     };
     let apply = time(&|cluster, objects| {
         objects.iter().try_for_each(|object| api.create(object).map(drop))?;

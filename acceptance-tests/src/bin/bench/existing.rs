@@ -38,7 +38,7 @@ pub fn compare(options: &Options) -> Result<()> {
                 let workspace = rig.workspace(cli, &format!("{base}{hcl}"), "clusters", count);
                 workspace.write("main.tfquery.hcl", QUERY);
                 workspace.run(&["init"]).expect_success();
-                format!("{:.2} s", workspace.run(command).expect_success().elapsed.as_secs_f64())
+                report::seconds(workspace.run(command).expect_success().elapsed)
             });
             table.push([format!("{count}, {}", cli.program())].into_iter().chain(times).collect());
         }

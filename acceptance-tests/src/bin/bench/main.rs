@@ -6,29 +6,27 @@ mod azure_iam;
 mod bare_api;
 mod existing;
 mod hosted_clusters;
+mod inventories;
 mod measure;
-mod memory;
 mod options;
 mod pools;
 mod report;
 mod rig;
+mod stacks;
+mod usage;
+mod waits;
 
 use anyhow::{Context, Result};
 use sandbox::paths;
 
-use crate::options::Comparison;
-
 fn main() -> Result<()> {
     let options = options::Options::parse(std::env::args().skip(1))?;
-    println!("Provider: {}", options.provider.display());
-    println!("Requests are for plan / apply / no-op plan / destroy. Memory is the peak of the largest process.");
+    println!("Provider: {}", acceptance_tests::provider_binary().display());
+    println!(
+        "Requests and seconds of CPU are for plan / apply / no-op plan / destroy. Memory is the peak of the largest process."
+    );
     println!("Times are the median of {} run(s), and leave out the operators' own provisioning.", options.runs);
-    options.comparisons.iter().try_for_each(|comparison| match comparison {
-        Comparison::HostedClusters => hosted_clusters::compare(&options),
-        Comparison::Pools => pools::compare(&options),
-        Comparison::Existing => existing::compare(&options),
-        Comparison::AzureIam => azure_iam::compare(&options),
-    })
+    options.comparisons.iter().try_for_each(|comparison| comparison(&options))
 }
 
 fn upstream_file(name: &str) -> Result<Option<String>> {

@@ -1,6 +1,5 @@
 //! The command line.
 
-use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -9,49 +8,52 @@ use anyhow::{Context, Result, bail, ensure};
 
 const USAGE: &str = "\
 options:
-  --only clusters        run one comparison: clusters, existing, pools or azure
+  --only clusters,waits  the comparisons to run, of clusters, waits, existing, pools, azure, stacks and inventories
   --clusters 1,50        how many hosted clusters to make
   --pools 200            how many MetalLB pools to make
+  --copies 1,50          how many further copies of its resources each stack gets
+  --hosts 10,2000        how many hosts an inventory has
   --latency-ms 0         the delay added to each Kubernetes request
   --cli terraform,tofu   the CLIs to run
   --runs 1               how often to repeat each measurement
-  --peers true           false leaves out the peer providers, which take most of the time
-  --provider PATH        the provider; by default the one beside this program";
+  --peers true           false leaves out the peer providers, which take most of the time";
 
-pub enum Comparison {
-    HostedClusters,
-    Existing,
-    Pools,
-    AzureIam,
-}
+type Comparison = fn(&Options) -> Result<()>;
+
+const COMPARISONS: [(&str, Comparison); 7] = [
+    ("clusters", crate::hosted_clusters::compare),
+    ("waits", crate::waits::compare),
+    ("existing", crate::existing::compare),
+    ("pools", crate::pools::compare),
+    ("azure", crate::azure_iam::compare),
+    ("stacks", crate::stacks::compare),
+    ("inventories", crate::inventories::compare),
+];
 
 pub struct Options {
     pub comparisons: Vec<Comparison>,
     pub clusters: Vec<usize>,
     pub pools: Vec<usize>,
+    pub copies: Vec<usize>,
+    pub hosts: Vec<usize>,
     pub latency: Duration,
     pub clis: Vec<Cli>,
     pub runs: usize,
     pub peers: bool,
-    pub provider: PathBuf,
 }
 
 impl Options {
     pub fn parse(mut arguments: impl Iterator<Item = String>) -> Result<Self> {
         let mut options = Self {
-            comparisons: vec![
-                Comparison::HostedClusters,
-                Comparison::Existing,
-                Comparison::Pools,
-                Comparison::AzureIam,
-            ],
+            comparisons: COMPARISONS.map(|(_, comparison)| comparison).into(),
             clusters: vec![1, 50],
             pools: vec![200],
+            copies: vec![1, 50],
+            hosts: vec![10, 2000],
             latency: Duration::ZERO,
             clis: Cli::BOTH.into(),
             runs: 1,
             peers: true,
-            provider: std::env::current_exe()?.with_file_name("terraform-provider-hcp"),
         };
         while let Some(name) = arguments.next() {
             let value = arguments.next().unwrap_or_default();
@@ -63,24 +65,22 @@ impl Options {
     fn set(&mut self, name: &str, value: &str) -> Result<()> {
         match name {
             "--only" => {
-                self.comparisons = match value {
-                    "clusters" => vec![Comparison::HostedClusters],
-                    "existing" => vec![Comparison::Existing],
-                    "pools" => vec![Comparison::Pools],
-                    "azure" => vec![Comparison::AzureIam],
-                    _ => bail!("there is no such comparison"),
-                }
+                let named = |name| COMPARISONS.iter().find(|it| it.0 == name).map(|it| it.1);
+                self.comparisons =
+                    value.split(',').map(named).collect::<Option<_>>().context("there is no such comparison")?;
             }
             "--clusters" => self.clusters = list(value)?,
             "--pools" => self.pools = list(value)?,
+            "--copies" => self.copies = list(value)?,
+            "--hosts" => self.hosts = list(value)?,
             "--latency-ms" => self.latency = Duration::from_millis(value.parse()?),
             "--cli" => self.clis = list(value)?,
             "--runs" => self.runs = value.parse()?,
             "--peers" => self.peers = value.parse()?,
-            "--provider" => self.provider = std::fs::canonicalize(value)?,
             _ => bail!("there is no such option"),
         }
-        ensure!(self.runs > 0 && !self.clusters.contains(&0) && !self.pools.contains(&0), "the least is 1");
+        let counts = [&self.clusters, &self.pools, &self.copies, &self.hosts];
+        ensure!(self.runs > 0 && counts.iter().all(|counts| !counts.contains(&0)), "the least is 1");
         Ok(())
     }
 }

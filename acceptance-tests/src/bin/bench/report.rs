@@ -1,5 +1,7 @@
 //! Prints a comparison as a Markdown table.
 
+use std::time::Duration;
+
 use crate::measure::{Measurement, PHASES};
 
 const NONE: &str = "-";
@@ -12,7 +14,14 @@ pub struct Row {
 
 /// `floors` show what no provider can beat.
 pub fn print(title: &str, ours: &Row, peer: Option<&Row>, floors: &[Row]) {
-    let headings = PHASES.map(|(name, _)| name).into_iter().chain(["requests", "provider", "CLI", "state"]);
+    let headings = PHASES.map(|(name, _)| name).into_iter().chain([
+        "requests",
+        "provider",
+        "CLI",
+        "state",
+        "provider CPU",
+        "CLI CPU",
+    ]);
     let mut table = vec![[""].into_iter().chain(headings).map(String::from).collect()];
     table.extend([ours].into_iter().chain(peer).chain(floors).map(figures));
     table.extend(peer.map(|peer| ratios(peer, ours)));
@@ -31,21 +40,34 @@ pub fn print_table(title: &str, mut table: Vec<Vec<String>>) {
     }
 }
 
-fn figures(Row { name, measurement: Measurement { phases, memory, state } }: &Row) -> Vec<String> {
+pub fn seconds(time: Duration) -> String {
+    if time.is_zero() { NONE.into() } else { format!("{:.2} s", time.as_secs_f64()) }
+}
+
+/// The middle one of `times`, in milliseconds.
+pub fn median(mut times: Vec<Duration>) -> String {
+    times.sort();
+    times.get(times.len() / 2).map_or(NONE.into(), |time| format!("{} ms", time.as_millis()))
+}
+
+fn figures(Row { name, measurement }: &Row) -> Vec<String> {
+    let Measurement { phases, state } = measurement;
     let size =
         |bytes: Option<u64>, unit, scale| bytes.map_or(NONE.into(), |it| format!("{:.1} {unit}", it as f64 / scale));
-    let times =
-        phases.map(|it| if it.time.is_zero() { NONE.into() } else { format!("{:.2} s", it.time.as_secs_f64()) });
     let requests = phases.map(|phase| phase.requests.to_string()).join(" / ");
-    let sizes = [size(memory.provider, "MiB", KIB * KIB), size(memory.cli, "MiB", KIB * KIB), size(*state, "KiB", KIB)];
-    [name.to_string()].into_iter().chain(times).chain([requests]).chain(sizes).collect()
+    let memory = measurement.memory().map(|peak| size(peak, "MiB", KIB * KIB));
+    let cpu = [phases.map(|it| it.provider), phases.map(|it| it.cli)];
+    let cpu = cpu.map(|usages| usages.map(|it| format!("{:.2}", it.cpu.as_secs_f64())).join(" / "));
+    let cells = [name.to_string()].into_iter().chain(phases.map(|it| seconds(it.time))).chain([requests]);
+    cells.chain(memory).chain([size(*state, "KiB", KIB)]).chain(cpu).collect()
 }
 
 fn ratios(peer: &Row, ours: &Row) -> Vec<String> {
-    let amounts = |Measurement { phases, memory, state }: Measurement| {
+    let amounts = |measurement: Measurement| {
+        let (Measurement { phases, state }, [provider, cli]) = (measurement, measurement.memory());
         let requests = phases.iter().map(|phase| phase.requests as u64).sum();
         let times = phases.map(|phase| Some(phase.time.as_secs_f64()));
-        times.into_iter().chain([Some(requests), memory.provider, memory.cli, state].map(|it| it.map(|it| it as f64)))
+        times.into_iter().chain([Some(requests), provider, cli, state, None, None].map(|it| it.map(|it| it as f64)))
     };
     let pairs = amounts(peer.measurement).zip(amounts(ours.measurement));
     let ratios =

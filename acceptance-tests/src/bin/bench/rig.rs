@@ -22,7 +22,7 @@ impl<'a> Rig<'a> {
 
     /// A workspace for a configuration whose `variable` says how many things it makes.
     pub fn workspace(&self, cli: Cli, hcl: &str, variable: &str, count: usize) -> Workspace {
-        let workspace = Workspace::new(cli, &self.options.provider);
+        let workspace = Workspace::new(cli);
         workspace.write("main.tf", hcl);
         workspace.env("KUBE_CONFIG_PATH", workspace.write("kubeconfig", self.proxy.access().kubeconfig()));
         workspace.env(&format!("TF_VAR_{variable}"), count.to_string()).env("TF_VAR_pull_secret", pull_secret("bench"));

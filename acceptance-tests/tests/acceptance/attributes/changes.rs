@@ -135,7 +135,10 @@ fn impossible(test: &Test, subject: &Subject, stage: usize) -> Vec<String> {
         Some(wanted) => wanted != *attribute.get(&state),
         None => subject.wanted(attribute, 0).is_some() && !attribute.is_kept(),
     };
-    let changed = subject.attributes.iter().filter(|it| it.is_immutable()).filter(differs);
+    // Outside Azure this one reaches no object, so nothing stands against changing it.
+    let counts =
+        |it: &&Attribute| it.is_immutable() && (it.path != "cluster_subnet_id" || subject.scenario.platform == "Azure");
+    let changed = subject.attributes.iter().filter(counts).filter(differs);
     changed.map(|attribute| format!("{} {}", subject.address(), attribute.reported_path())).collect()
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use acceptance_tests::*;
 use regex::Regex;
 use sandbox::kinds::Origin;
-use terraform_provider_hcp::kubernetes::mapping::put;
+use terraform_provider_hcp::values::put;
 use tfplugin::schema::{Primitive, Type};
 use tfplugin::{Call, Diagnostics, Stored};
 

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use acceptance_tests::*;
 use sandbox::Key;
-use terraform_provider_hcp::kubernetes::mapping::find;
+use terraform_provider_hcp::values::find;
 
 use super::catalogue::{Attribute, CLUSTER, POOL};
 use super::places;

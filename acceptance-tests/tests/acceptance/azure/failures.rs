@@ -1,6 +1,6 @@
 //! A failure at any one request, of an apply or of a destroy, is put right by running the command again.
 //!
-//! By default a fixed sample of the requests fails. `HCP_SOAK=1` fails each of them in each way, and alternates the CLIs.
+//! This is a fixed sample of the requests. `make soak` fails each of them, on the stack `azure`.
 
 use std::collections::BTreeMap;
 
@@ -10,10 +10,6 @@ use acceptance_tests::*;
 use super::fixtures::*;
 
 const SAMPLE: usize = 6;
-
-fn faults() -> [Fault; 3] {
-    [Fault::status(400, "Injected"), Fault::lost_reply(), Fault::status(503, "ServiceUnavailable").after_effect()]
-}
 
 /// All six resources. The link needs no hosted cluster, since it names its zones and their group.
 fn stack(test: &Test, azure: &Azure) -> String {
@@ -44,8 +40,8 @@ struct Round {
 }
 
 /// Applies and destroys, each with its fault, and again if that made it fail.
-fn round(cli: Cli, faults: Option<[Fault; 2]>) -> Round {
-    let test = Test::new(cli);
+fn round(faults: Option<[Fault; 2]>) -> Round {
+    let test = Test::new(Cli::Tofu);
     let azure = test.azure_with(Settings::instant());
     test.config(stack(&test, &azure));
     let before = azure.snapshot();
@@ -78,18 +74,13 @@ fn round(cli: Cli, faults: Option<[Fault; 2]>) -> Round {
 
 #[test]
 fn the_next_run_converges_with_no_duplicate_and_no_orphan() {
-    let undisturbed = round(Cli::Tofu, None);
-    let most = undisturbed.requests.into_iter().max().unwrap();
-    let cases: Vec<_> = if std::env::var_os("HCP_SOAK").is_some_and(|soak| soak == "1") {
-        let cli = |index: usize, kind: usize| [Cli::Terraform, Cli::Tofu][(index + kind) % 2];
-        (0..faults().len()).flat_map(|kind| (0..most).map(move |index| (cli(index, kind), kind, index))).collect()
-    } else {
-        // Evenly spread. Most are refusals, which unlike the others end the run.
-        (1..=SAMPLE).map(|step| (Cli::Tofu, usize::from(step == SAMPLE / 2), step * most / SAMPLE - 1)).collect()
-    };
-    let check = |&(cli, kind, index): &(Cli, usize, usize)| {
-        let faults = undisturbed.requests.map(|count| faults()[kind].clone().after(index * count / most));
-        assert_eq!(round(cli, Some(faults)).made, undisturbed.made, "fault {kind} at request {index}");
+    let undisturbed = round(None);
+    // Evenly spread. Most are refusals, which unlike a lost reply end the run.
+    let cases = Vec::from_iter(1..=SAMPLE);
+    let check = |&step: &usize| {
+        let fault = if step == SAMPLE / 2 { Fault::lost_reply() } else { Fault::status(400, "Injected") };
+        let faults = undisturbed.requests.map(|count| fault.clone().after(step * count / SAMPLE - 1));
+        assert_eq!(round(Some(faults)).made, undisturbed.made, "at step {step}");
     };
     std::thread::scope(|threads| {
         for share in cases.chunks(cases.len().div_ceil(3)) {

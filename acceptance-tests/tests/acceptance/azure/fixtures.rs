@@ -5,7 +5,6 @@ use std::sync::LazyLock;
 
 use acceptance_tests::azure::*;
 use acceptance_tests::*;
-use sandbox::stand_ins::hypershift_addon;
 
 pub const ISSUER_URL: &str = "https://demooidc.blob.core.windows.net/demooidc";
 pub const CONTRIBUTOR: &str = "b24988ac-6180-42a0-ab88-20f7382dd24c";
@@ -14,10 +13,6 @@ pub const SSH_KEY: &str = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAECAwQFBgcICQoLD
 
 /// For a test without a cluster. The short grace period bounds the retries of a lasting refusal.
 pub const PROVIDER: &str = "provider \"hcp\" {\n failure_grace_period = \"1s\"\n}\n";
-
-/// Two signing keys, quicker to make than the provider's own.
-pub static KEYS: LazyLock<[rcgen::KeyPair; 2]> =
-    LazyLock::new(|| [(); 2].map(|()| rcgen::KeyPair::generate_for(&rcgen::PKCS_RSA_SHA256).unwrap()));
 
 /// `hcp_azure_iam.<label>`, for the cluster of that name, with the infra ID `<label>-abc12`.
 pub fn iam(label: &str, group: &str, more: &str) -> String {
@@ -85,28 +80,8 @@ pub const EXTERNAL_DNS: &str = r#"
     }
 "#;
 
-/// The ID of something of Microsoft.Network, such as `dnszones/example.com`.
-pub fn network_id(azure: &Azure, group: &str, path: &str) -> String {
-    format!("{}/providers/Microsoft.Network/{path}", azure.group_id(group))
-}
-
 pub fn identity_id(azure: &Azure, group: &str, name: &str) -> String {
     format!("{}/providers/Microsoft.ManagedIdentity/userAssignedIdentities/{name}", azure.group_id(group))
-}
-
-pub fn seed_base_domain(azure: &Azure, group: &str) -> String {
-    let id = network_id(azure, group, "dnszones/example.com");
-    azure.seed(&id, json!({"location": "global"}));
-    id
-}
-
-/// The network `<name>-vnet` in `<name>-rg`, with 10.0.0.0/16 and a subnet `nodes` on its first two /24s.
-pub fn seed_network(azure: &Azure, name: &str) -> String {
-    let id = network_id(azure, &format!("{name}-rg"), &format!("virtualNetworks/{name}-vnet"));
-    let subnets = json!([{"name": "nodes", "properties": {"addressPrefix": "10.0.0.0/23"}}]);
-    let properties = json!({"addressSpace": {"addressPrefixes": ["10.0.0.0/16"]}, "subnets": subnets});
-    azure.seed(&id, json!({"location": "eastus", "tags": {"team": name}, "properties": properties}));
-    id
 }
 
 /// Grants a role as somebody else would, and gives the assignment's ID.
@@ -116,22 +91,6 @@ pub fn seed_grant(azure: &Azure, scope: &str, name: &str, role: &str, principal:
     let properties = json!({"roleDefinitionId": role, "principalId": principal, "principalType": "ServicePrincipal"});
     azure.seed(&id, json!({"properties": properties}));
     id
-}
-
-/// A management cluster of the test's own, in the group `mgmt-rg`, with the HyperShift add-on.
-pub fn management_cluster() -> Sandbox {
-    let sandbox = Sandbox::standard().unwrap();
-    make_management_cluster(&sandbox);
-    sandbox
-}
-
-pub fn make_management_cluster(sandbox: &Sandbox) {
-    sandbox.install(&hypershift_addon::STAND_IN).unwrap();
-    sandbox.install_crds(&[INFRASTRUCTURE]).unwrap();
-    let key = INFRASTRUCTURE.key("", "cluster");
-    sandbox.create(&key.object(json!({"spec": {}}))).unwrap();
-    let platform = json!({"type": "Azure", "azure": {"resourceGroupName": "mgmt-rg"}});
-    sandbox.patch_status(&key, &json!({"platformStatus": platform})).unwrap();
 }
 
 /// The lines of `drift` that a plan found.

@@ -109,12 +109,20 @@ fn private(cli: Cli, sandbox: &Arc<Sandbox>) {
     assert_eq!(azure.resource(&link).unwrap()["properties"]["virtualNetwork"]["id"], json!(peered));
     assert!(azure.exchanges_matching(&Match::put("mgmt-vnet$")).is_empty(), "the management network is never replaced");
 
-    test.run(&["state", "rm", "module.cluster.hcp_azure_dns_link.this[\"peered-vnet-link\"]"]).expect_success();
-    test.import("module.cluster.hcp_azure_dns_link.this[\"peered-vnet-link\"]", &link);
-    assert_eq!(
-        test.state("module.cluster.hcp_azure_dns_link.this[\"peered-vnet-link\"]")["zones"],
-        json!(["demo.hypershift.local"])
-    );
+    // A zone outside the cluster's group is traced to the cluster by its name.
+    let distant_zone = network_id(&azure, "jump-rg", "privateDnsZones/demo.hypershift.local");
+    let distant_link = format!("{distant_zone}/virtualNetworkLinks/peered-vnet-link");
+    azure.seed(&distant_zone, json!({"location": "global"}));
+    let properties = json!({"virtualNetwork": {"id": management}, "registrationEnabled": false});
+    azure.seed(&distant_link, json!({"location": "global", "properties": properties}));
+    let address = "module.cluster.hcp_azure_dns_link.this[\"peered-vnet-link\"]";
+    for id in [&distant_link, &link] {
+        test.run(&["state", "rm", address]).expect_success();
+        test.import(address, id);
+        assert_eq!(test.state(address)["zones"], json!(["demo.hypershift.local"]));
+        assert_eq!(test.state(address)["hosted_cluster_id"], format!("{}/demo", test.namespace));
+    }
+    [distant_link, distant_zone].iter().for_each(|id| azure.remove(id));
 
     let operator = test.script(HOSTED_CLUSTER, "demo");
     operator.hold(step::TEARDOWN);

@@ -1,10 +1,8 @@
 //! `hcp_hypershift_config`, against a stand-in for the add-on that reads it.
 
-use acceptance_tests::azure::{SUBSCRIPTION_ID, TENANT_ID};
+use acceptance_tests::azure::{SUBSCRIPTION_ID, TENANT_ID, management_cluster};
 use acceptance_tests::*;
 use sandbox::stand_ins::hypershift_addon::{AZURE_SECRET, DNS_SECRET, FLAGS, INSTALL};
-
-use super::fixtures::*;
 
 const ADDRESS: &str = "hcp_hypershift_config.this";
 const EXTERNAL_DNS: &str = r#"

@@ -9,5 +9,6 @@ mod iam;
 mod imports;
 mod infra;
 mod issuer;
+mod nat_subnet;
 mod sign_in;
 mod simulator;

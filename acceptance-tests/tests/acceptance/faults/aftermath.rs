@@ -4,6 +4,7 @@ use acceptance_tests::*;
 use sandbox::Webhook;
 use sandbox::proxy::Fault;
 use sandbox::stand_ins::ingress;
+use sandbox::stand_ins::multicluster::registration;
 
 use crate::hcl::{CLUSTER, POOL, cluster, pool};
 
@@ -69,7 +70,8 @@ fn a_policy_whose_create_failed_still_goes_back_to_what_was_found() {
     let (proxy, found) = (test.proxy(), controller());
     test.config("resource \"hcp_ingress_policy\" \"default\" { allow_wildcards = true }");
     for is_resumed in [false, true] {
-        proxy.inject(Fault::Status(403), 1, |request| request.path.contains("fieldSelector"));
+        // The watch, and the list that takes over from it.
+        proxy.inject(Fault::Status(403), 2, |request| request.path.contains("fieldSelector"));
         test.apply_fails();
         assert_ne!(controller()["spec"], found["spec"]);
         if is_resumed {
@@ -80,4 +82,17 @@ fn a_policy_whose_create_failed_still_goes_back_to_what_was_found() {
             assert_eq!(controller().pointer(path), found.pointer(path));
         }
     }
+}
+
+#[test]
+fn a_managed_cluster_that_a_killed_run_lost_is_still_detached_after_its_import() {
+    let test = Test::on(Cli::Tofu, Sandbox::with(&[registration::STAND_IN]).unwrap());
+    test.write("guest", test.sandbox().admin().kubeconfig());
+    test.config("resource \"hcp_managed_cluster\" \"guest\" {\n name = \"guest\"\n kubeconfig_wo = file(\"guest\")\n}")
+        .apply();
+    test.write("terraform.tfstate", "");
+    test.import("hcp_managed_cluster.guest", "guest");
+    test.apply();
+    test.destroy();
+    assert_eq!(test.sandbox().get(&MANAGED_CLUSTER.key("", "guest")).unwrap(), None);
 }

@@ -6,7 +6,7 @@ mod aftermath;
 mod inventory;
 mod sequences;
 mod site;
-mod stacks;
+
 mod states;
 mod sweep;
 mod trap;
@@ -37,21 +37,45 @@ fn report(line: &str) {
 }
 
 /// Runs `trials` until they or `HCP_SOAK_SECONDS` run out. One that fails does not hide the rest.
-fn run_trials<T: std::fmt::Debug>(name: &str, trials: &[T], mut run: impl FnMut(&T)) {
+fn run_trials<T: std::fmt::Debug>(name: &str, trials: impl Iterator<Item = T>, mut run: impl FnMut(&mut T)) -> Vec<T> {
     let (started, limit) = (Instant::now(), number("HCP_SOAK_SECONDS").map_or(Duration::MAX, Duration::from_secs));
     let (mut ran, mut failures) = (0, Vec::new());
-    for trial in trials.iter().take_while(|_| started.elapsed() < limit) {
+    for mut trial in trials.take_while(|_| started.elapsed() < limit) {
         ran += 1;
-        if let Err(panic) = catch_unwind(AssertUnwindSafe(|| run(trial))) {
+        if let Err(panic) = catch_unwind(AssertUnwindSafe(|| run(&mut trial))) {
             report(&format!("{name}: FAILED {trial:?}\n{}", panic.downcast_ref::<String>().map_or("", String::as_str)));
             failures.push(trial);
         }
     }
-    report(&format!(
-        "{name}: {ran} of {} trials in {:.0?}, {} failed",
-        trials.len(),
-        started.elapsed(),
-        failures.len()
-    ));
-    assert!(failures.is_empty(), "with HCP_SEED={}, these failed: {failures:#?}", seed());
+    report(&format!("{name}: {ran} trials in {:.0?}, {} failed", started.elapsed(), failures.len()));
+    failures
 }
+
+/// Gives a stack its tests. Outside a soak, they run one trial of each of the faults that follow.
+macro_rules! test_stack {
+    ($(#[$attribute:meta])? $name:ident: $stack:ident $(, $quick:ident)*) => {
+        mod $name {
+            use acceptance_tests::stacks::$stack;
+
+            #[test]
+            $(#[$attribute])?
+            fn converges_whichever_request_fails() {
+                super::sweep::sweep(&$stack, &[$(super::trap::Fault::$quick),*]);
+            }
+
+            #[test]
+            $(#[$attribute])?
+            fn converges_after_any_sequence() {
+                super::sequences::sequences(&$stack);
+            }
+        }
+    };
+}
+
+test_stack!(kubevirt: KUBEVIRT, Lost, Killed, Denied);
+test_stack!(metallb: METALLB_STACK, Refused, Status429, Status500, Interrupted);
+test_stack!(#[ignore = "it is part of `make soak`"] platform: PLATFORM);
+test_stack!(#[ignore = "it is part of `make soak`"] hub: HUB);
+test_stack!(#[ignore = "it is part of `make soak`"] dpf: DPF);
+test_stack!(#[ignore = "it is part of `make soak`"] azure: AZURE);
+test_stack!(#[ignore = "it is part of `make soak`"] upi: UPI);

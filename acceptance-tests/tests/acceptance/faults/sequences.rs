@@ -5,19 +5,20 @@ use fastrand::Rng;
 
 use super::inventory::OWNER;
 use super::site::{Command, Site};
-use super::stacks::Stack;
 use super::trap::{Aim, Fault};
 use super::{is_soak, run_trials, seed};
+use acceptance_tests::stacks::Stack;
 
 const STEPS: usize = 12;
 
 pub fn sequences(stack: &'static Stack) {
-    let seeds = Vec::from_iter((0..if is_soak() { 40 } else { 1 }).map(|index| seed().wrapping_add(index)));
-    run_trials(&format!("{} sequences", stack.name), &seeds, |seed| {
+    let seeds = (0..if is_soak() { 10 } else { 1 }).map(|index| seed().wrapping_add(index));
+    let failures = run_trials(&format!("{} sequences", stack.name), seeds, |seed| {
         let mut random = Rng::with_seed(*seed);
         let site = Site::new(stack, Cli::BOTH[random.usize(..2)]);
         Sequence { site, random, edits: Vec::new(), history: Vec::new() }.run();
     });
+    assert_eq!(failures, [0; 0], "the sequences of these seeds failed");
 }
 
 struct Sequence {

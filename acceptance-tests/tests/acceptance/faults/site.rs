@@ -11,8 +11,8 @@ use sandbox::Kind;
 use sandbox::proxy::Proxy;
 
 use super::inventory::{Inventory, collection};
-use super::stacks::Stack;
 use super::trap::{Aim, Fault, Point, Trap};
+use acceptance_tests::stacks::Stack;
 
 /// How long the stand-ins may take to collect what a destroy has orphaned.
 const COLLECTION: Duration = Duration::from_secs(20);

@@ -12,7 +12,7 @@ use acceptance_tests::*;
 use sandbox::paths;
 
 use super::site::{Command, Site};
-use super::stacks::{self, Stack};
+use acceptance_tests::stacks::{self, Stack};
 
 fn folder() -> PathBuf {
     paths::repository().join("acceptance-tests/states")

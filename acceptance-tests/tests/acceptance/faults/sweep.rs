@@ -1,14 +1,15 @@
 //! Fails each request of a stack's create, update and destroy, and compares the result with that of a clean run.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 
 use acceptance_tests::*;
 use fastrand::Rng;
 
 use super::site::{Command, Site};
-use super::stacks::Stack;
 use super::trap::{Aim, Fault, Point};
 use super::{is_soak, report, run_trials, seed};
+use acceptance_tests::stacks::Stack;
 
 const PHASES: [&str; 3] = ["create", "update", "destroy"];
 
@@ -21,39 +22,61 @@ struct Reference {
     remains: Vec<String>,
 }
 
+/// Where a fault has yet to strike, in each phase. The last comes first.
+type Agenda = [Vec<Aim>; 3];
+
 /// One life of a stack, with a fault in each phase.
 #[derive(Debug)]
 struct Trial {
     cli: Cli,
     fault: Fault,
-    aims: [Aim; 3],
+    aims: [Vec<Aim>; 3],
 }
 
-/// Prints itself when the sweep ends, whether that failed or not.
+/// What the trials of one fault have met.
+#[derive(Default)]
 struct Tally {
-    stack: &'static str,
-    /// The requests that met each fault, in each phase.
-    points: BTreeMap<Fault, [usize; 3]>,
+    /// The requests that met the fault, in each phase.
+    points: [usize; 3],
     /// Requests that the clean run made and a trial did not, as when a wait was over sooner.
     missed: usize,
-    imports: BTreeSet<String>,
+    /// What had to be imported, by the request at which the run was killed.
+    imports: BTreeMap<String, Vec<String>>,
 }
 
-pub fn sweep(stack: &'static Stack) {
+pub fn sweep(stack: &'static Stack, quick: &[Fault]) {
     let mut random = Rng::with_seed(seed());
     let reference = Reference::record(stack, Cli::BOTH[random.usize(..2)]);
     report(&format!("{}: requests in {PHASES:?}: {:?}", stack.name, reference.requests.each_ref().map(Vec::len)));
-    let mut trials = reference.trials(&mut random);
-    if let Ok(chosen) = std::env::var("HCP_FAULTS") {
-        trials.retain(|trial| chosen.split(',').any(|name| name == format!("{:?}", trial.fault)));
-        assert!(!trials.is_empty(), "HCP_FAULTS names none of {:?} and {:?}", Fault::PASSING, Fault::FATAL);
-    } else if !is_soak() {
-        let mut wanted = stack.quick_faults.to_vec();
-        trials.retain(|trial| wanted.extract_if(.., |fault| *fault == trial.fault).count() > 0);
+    let mut failures = Vec::new();
+    for fault in faults(quick) {
+        let (name, mut tally) = (format!("{} {fault:?}", stack.name), Tally::default());
+        let agenda = RefCell::new(reference.agenda(fault, &mut random));
+        let most = if is_soak() { agenda.borrow().iter().map(Vec::len).sum() } else { 1 };
+        let trials = (0..most).take_while(|_| agenda.borrow().iter().any(|aims| !aims.is_empty()));
+        let trials = trials.map(|_| Trial { cli: Cli::BOTH[random.usize(..2)], fault, aims: Default::default() });
+        failures.extend(run_trials(&name, trials, |trial| {
+            trial.run(stack, &reference, &mut agenda.borrow_mut(), &mut tally)
+        }));
+
+        let Tally { points, missed, imports } = tally;
+        report(&format!("{name}: points in {PHASES:?}: {points:?}, and {missed} not reached"));
+        imports.iter().for_each(|(aim, addresses)| report(&format!("{name}: imported {addresses:?} after {aim}")));
+        assert_ne!(points, [0; 3], "{fault:?} never struck. These failed: {failures:#?}");
     }
-    let mut tally = Tally { stack: stack.name, points: BTreeMap::new(), missed: 0, imports: BTreeSet::new() };
-    run_trials(stack.name, &trials, |trial| trial.run(stack, &reference, &mut tally));
-    assert!(tally.points.values().all(|points| *points != [0; 3]), "a fault never struck: {:?}", tally.points);
+    assert!(failures.is_empty(), "with HCP_SEED={}, these failed: {failures:#?}", seed());
+}
+
+/// Those that `HCP_FAULTS` names, or else all of them in a soak.
+fn faults(quick: &[Fault]) -> Vec<Fault> {
+    let all = [&Fault::PASSING[..], &Fault::FATAL].concat();
+    let named =
+        |name| *all.iter().find(|it| format!("{it:?}") == name).unwrap_or_else(|| panic!("{name} is none of {all:?}"));
+    match std::env::var("HCP_FAULTS") {
+        Ok(names) => names.split(',').map(named).collect(),
+        Err(_) if is_soak() || quick.is_empty() => all,
+        Err(_) => quick.into(),
+    }
 }
 
 impl Reference {
@@ -80,61 +103,59 @@ impl Reference {
         Self { requests: [create.0, update.0, destroy.requests], outlines: [create.1, update.1], remains }
     }
 
-    /// A fault that passes meets every request in one trial. A fatal one needs a trial for each, and writes come first.
-    fn trials(&self, random: &mut Rng) -> Vec<Trial> {
-        let mut plans = Vec::from(Fault::PASSING.map(|fault| (fault, [const { Aim::Everything }; 3])));
-        let orders = Fault::FATAL.map(|_| {
-            self.requests.clone().map(|mut points| {
-                // Concurrent requests arrive in any order, which must not change what a seed picks.
-                points.sort();
-                points.sort_by_cached_key(|point| (!point.is_write(), random.u32(..)));
-                points
-            })
-        });
-        for index in 0..self.requests.iter().map(Vec::len).max().unwrap_or_default() {
-            let aim = |points: &Vec<Point>| points.get(index).cloned().map_or(Aim::Nothing, Aim::At);
-            plans.extend(Fault::FATAL.into_iter().zip(orders.iter().map(|order| order.each_ref().map(aim))));
+    /// A fault that passes meets every request in one trial. A fatal one meets each in turn, writes first.
+    fn agenda(&self, fault: Fault, random: &mut Rng) -> Agenda {
+        if Fault::PASSING.contains(&fault) {
+            return [(); 3].map(|()| vec![Aim::Everything]);
         }
-        plans.into_iter().map(|(fault, aims)| Trial { cli: Cli::BOTH[random.usize(..2)], fault, aims }).collect()
+        self.requests.clone().map(|mut points| {
+            // Concurrent requests arrive in any order, which must not change what a seed picks.
+            points.sort();
+            points.sort_by_cached_key(|point| (point.is_write(), random.u32(..)));
+            points.into_iter().map(Aim::At).collect()
+        })
     }
 }
 
 impl Trial {
-    fn run(&self, stack: &'static Stack, reference: &Reference, tally: &mut Tally) {
+    fn run(&mut self, stack: &'static Stack, reference: &Reference, agenda: &mut Agenda, tally: &mut Tally) {
         let mut site = Site::new(stack, self.cli);
         for (phase, edits) in [&[], stack.edits].into_iter().enumerate() {
             stack.edit(&site.test, edits);
-            self.suffer(phase, Command::Apply, &mut site, tally);
+            self.suffer(phase, Command::Apply, &mut site, &mut agenda[phase], tally);
             site.test.plan().assert_empty();
             assert_eq!(site.inventory().outline(), reference.outlines[phase], "after the {}", PHASES[phase]);
         }
-        self.suffer(2, Command::Destroy, &mut site, tally);
+        self.suffer(2, Command::Destroy, &mut site, &mut agenda[2], tally);
         site.assert_destroyed(&reference.remains);
     }
 
-    /// Runs `command` into the fault, and then once more if that was fatal.
-    fn suffer(&self, phase: usize, command: Command, site: &mut Site, tally: &mut Tally) {
-        let aim = &self.aims[phase];
-        let run = site.run(command, self.fault, aim.clone());
-        tally.points.entry(self.fault).or_default()[phase] += run.faults;
-        tally.missed += usize::from(run.faults == 0 && matches!(aim, Aim::At(_)));
-        if run.outcome.succeeded() {
-            return;
-        }
-        assert!(run.faults > 0 && Fault::FATAL.contains(&self.fault), "in the {}, {}", PHASES[phase], run.outcome);
+    /// Runs `command` into the fault, and then once more if that was fatal. A run that ended before it changed anything
+    /// leaves all as it was, so the next point can be tried straight away.
+    fn suffer(&mut self, phase: usize, command: Command, site: &mut Site, aims: &mut Vec<Aim>, tally: &mut Tally) {
+        let state = site.test.state_text();
+        let (aim, run) = loop {
+            let aim = aims.pop().unwrap_or(Aim::Nothing);
+            self.aims[phase].push(aim.clone());
+            let run = site.run(command, self.fault, aim.clone());
+            tally.points[phase] += run.faults;
+            tally.missed += usize::from(run.faults == 0 && matches!(aim, Aim::At(_)));
+            if run.outcome.succeeded() {
+                return;
+            }
+            assert!(run.faults > 0 && Fault::FATAL.contains(&self.fault), "in the {}, {}", PHASES[phase], run.outcome);
+            if run.requests.iter().any(Point::is_write) || site.test.state_text() != state {
+                break (aim, run);
+            }
+        };
         if self.fault == Fault::Killed && command == Command::Apply {
-            tally.imports.extend(site.apply_importing().iter().map(|address| format!("{address} after {aim:?}")));
+            let imported = site.apply_importing();
+            tally
+                .imports
+                .extend((!imported.is_empty()).then(|| (format!("{aim:?} in the {}", PHASES[phase]), imported)));
         } else {
             let again = site.run_undisturbed(command).outcome;
             assert!(again.succeeded(), "in the {}, {}\nand then {again}", PHASES[phase], run.outcome);
         }
-    }
-}
-
-impl Drop for Tally {
-    fn drop(&mut self) {
-        let Self { stack, points, missed, imports } = self;
-        report(&format!("{stack}: points in {PHASES:?}: {points:?}, and {missed} not reached"));
-        imports.iter().for_each(|import| report(&format!("{stack}: imported {import}")));
     }
 }

@@ -37,3 +37,13 @@ fn a_plan_of_200_pools_makes_a_fixed_number_of_requests_for_each() {
     assert_eq!(many, few.map(|requests| requests * 100));
     assert!(few.iter().all(|requests| (2..=6).contains(requests)), "{few:?}");
 }
+
+#[test]
+fn an_apply_lists_the_pools_once_and_still_sees_those_that_it_made() {
+    let test = Test::new(Cli::Terraform);
+    let proxy = test.proxy();
+    let late = crate::hcl::named_pool("late", r#"["${local.subnet}.3"]"#, "depends_on = [metallb_pool.many]");
+    test.config(pools(8) + &late).apply_fails().assert_error(&["overlaps", "pool3"]);
+    let lists = proxy.requests().into_iter().filter(|it| it.method == "GET" && it.path.ends_with("ipaddresspools?"));
+    assert_eq!(lists.count(), 3, "one in the plan, one in the apply, and one to be sure of the overlap");
+}

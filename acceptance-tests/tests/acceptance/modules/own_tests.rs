@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
+use acceptance_tests::azure::{make_management_cluster, network_id, seed_network};
 use acceptance_tests::*;
 use sandbox::stand_ins::multicluster::registration::{self, AGENT_NAMESPACE};
 use sandbox::stand_ins::upi::{installation, kubelet, registry};
@@ -10,8 +11,7 @@ use sandbox::{Kind, StandIn};
 
 use super::rights::Account;
 use super::{copy_folder, in_repository};
-use crate::azure::fixtures::{NOTHING, make_management_cluster, network_id, seed_network};
-use crate::upi::provide_installer;
+use crate::azure::fixtures::NOTHING;
 
 /// A test on the sandbox of the modules that change what is cluster-wide. They take turns on it.
 fn take_turn(cli: Cli, stand_ins: &[StandIn]) -> (MutexGuard<'static, Arc<Sandbox>>, Test) {
@@ -91,7 +91,7 @@ fn upi() {
     for node in ["cp-1", "cp-2", "cp-3"] {
         kubelet::register(cluster, node).unwrap();
     }
-    provide_installer(&test);
+    test.provide_installer();
     run_module(test.require_provider("helm"), "upi");
     assert!(test.exists(NAMESPACE, "nfs-provisioner") && !test.exists(STORAGE_CLASS, "nfs-client"));
     assert_none_left(&test, "nfs-provisioner", &[ROLE_BINDING]);

@@ -1,10 +1,11 @@
 //! `examples/pipeline`: the commands of its workflow, with the rights of its manifest and a job's ID token.
 
+use acceptance_tests::azure::{KEYS, seed_base_domain};
 use acceptance_tests::*;
 
 use super::rights::Account;
 use super::{read, use_example};
-use crate::azure::fixtures::{KEYS, NOTHING, seed_base_domain};
+use crate::azure::fixtures::NOTHING;
 
 #[test]
 fn the_workflow_applies_and_tears_down_with_its_rights_and_uses_them_all() {

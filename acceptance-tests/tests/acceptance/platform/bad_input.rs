@@ -33,7 +33,7 @@ fn mistakes_in_the_platform_are_named_offline(cli: Cli) {
         .validate_fails()
         .assert_error_at("version", &["whole version"])
         .assert_error(&["use_all_disks", "every unused disk"])
-        .assert_error(&["\"sdb\"", "under /dev/"])
+        .assert_error(&["\"sdb\"", "such as /dev/sda"])
         .assert_error(&["/dev/sdb belongs to the device class a"])
         .assert_error(&["each must list its `paths`"])
         .assert_error_at("volume_binding_mode", &["WaitForFirstConsumer"])

@@ -108,8 +108,37 @@ fn keys_rotate_without_losing_the_old_ones(cli: Cli) {
     assert!(test.sandbox().get(&source).unwrap().is_some());
 }
 
+fn writing_out_an_implied_subnet_replaces_nothing(cli: Cli) {
+    let test = Test::new(cli);
+    let with = |subnet: &str| {
+        let settings = format!("replicas = 1\n azure {{ subnet_id = {subnet} }}");
+        let cluster = azure_cluster(&test, &format!("node_pool \"own\" {{\n{settings}\n}}"), "");
+        test.config(format!(
+            r#"{cluster}
+            resource "hcp_node_pool" "extra" {{
+              name          = "extra"
+              namespace     = local.namespace
+              cluster_name  = hcp_hosted_cluster.demo.name
+              release_image = hcp_hosted_cluster.demo.release_image
+              {settings}
+            }}"#
+        ))
+    };
+    let versions =
+        || ["demo-own", "extra"].map(|name| test.get(NODE_POOL, name)).map(|it| (it.uid().to_owned(), it.generation()));
+    with("null").apply();
+    let (before, subnet) =
+        (versions(), test.get(HOSTED_CLUSTER, "demo")["spec"]["platform"]["azure"]["subnetID"].to_string());
+    for spelling in [&subnet.to_lowercase(), "null"] {
+        assert!(with(spelling).apply().warnings().is_empty());
+        assert_eq!(versions(), before);
+    }
+    with(&subnet.replace("/default", "/other")).plan_fails().assert_error(&["subnet_id", "cannot change in place"]);
+}
+
 on_both_clis!(
     a_stuck_private_cluster_names_the_step_and_cannot_turn_public,
     an_external_dns_domain_may_not_shadow_the_clusters,
     keys_rotate_without_losing_the_old_ones,
+    writing_out_an_implied_subnet_replaces_nothing,
 );

@@ -151,3 +151,12 @@ on_both_clis!(
     what_others_made_is_neither_adopted_nor_deleted,
     a_lost_etcd_key_is_never_generated_again,
 );
+
+#[test]
+fn the_plan_refuses_an_extra_spec_that_would_change_an_immutable_field() {
+    let test = Test::new(Cli::Tofu);
+    test.config(cluster("")).apply();
+    let with_id = |id: &str| test.config(cluster(&format!("extra_spec = \"clusterID: {id}\"")));
+    with_id("11111111-2222-4333-8444-555555555555").plan_fails().assert_error_at("extra_spec", &["spec.clusterID"]);
+    with_id(test.get(HOSTED_CLUSTER, "hc").text("/spec/clusterID")).apply();
+}

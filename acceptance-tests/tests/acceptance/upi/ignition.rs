@@ -6,7 +6,7 @@ use std::process::Command;
 
 use acceptance_tests::*;
 
-use super::{installer_runs, numbered, provide_installer};
+use super::{installer_runs, numbered};
 
 const ADDRESS: &str = "upi_ignition.okd";
 const HOSTS: [(&str, &str, u8); 4] =
@@ -32,7 +32,7 @@ fn bootstrap_file(test: &Test, directory: &str) -> Value {
 
 fn the_installer_runs_once_whatever_changes_or_goes_missing(cli: Cli) {
     let test = Test::offline(cli);
-    provide_installer(&test);
+    test.provide_installer();
     let settings = "directory = \"~/my install\"";
     test.config(config(3, settings)).apply();
     let (made, file) = (test.state(ADDRESS), bootstrap_file(&test, "my install"));
@@ -71,7 +71,7 @@ fn the_installer_runs_once_whatever_changes_or_goes_missing(cli: Cli) {
 
 fn no_destroy_or_replacement_touches_the_credentials(cli: Cli) {
     let test = Test::offline(cli);
-    provide_installer(&test);
+    test.provide_installer();
     test.config(config(2, "directory = \"first\"\nallow_replace = true")).apply();
     assert_eq!(bootstrap_file(&test, "first")["scheduler"]["spec"]["mastersSchedulable"], true);
     let password = test.read("first/auth/kubeadmin-password");
@@ -100,7 +100,7 @@ fn no_destroy_or_replacement_touches_the_credentials(cli: Cli) {
 
 fn a_failed_or_interrupted_installer_leaves_nothing_in_the_way(cli: Cli) {
     let test = Test::offline(cli);
-    provide_installer(&test);
+    test.provide_installer();
     let missing = test.config(config(3, "directory = \"install\"\ninstaller = \"./absent\"")).apply_fails();
     missing.assert_error_at("installer", &["cannot run `./absent"]);
 

@@ -5,14 +5,14 @@ use std::time::Duration;
 use acceptance_tests::*;
 use sandbox::stand_ins::upi::{installation, kubelet, registry};
 
-use super::{approved, installer_runs, members, provide_installer, use_example};
+use super::{approved, installer_runs, members, use_example};
 
 fn two_applies_install_a_cluster_and_a_third_adds_a_worker(cli: Cli) {
     let test = Test::on(cli, Sandbox::bare().unwrap());
     let sandbox = test.sandbox();
     let proxy = test.proxy();
     use_example(test.require_provider("helm"), "upi");
-    provide_installer(&test);
+    test.provide_installer();
     test.env("STAND_IN_KUBECONFIG", test.path("kubeconfig"));
 
     proxy.go_away().unwrap();

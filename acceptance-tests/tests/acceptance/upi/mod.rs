@@ -9,8 +9,6 @@ mod inventory;
 mod konvoy;
 mod servers;
 
-use std::env;
-
 use acceptance_tests::*;
 
 /// An inventory of `okd.example.test`. Each host is a name, a role and the rest of its block.
@@ -28,14 +26,6 @@ fn numbered(subnet: &str, settings: &str, hosts: &[(&str, &str, u8)]) -> String 
     let settings = format!("machine_network = \"{subnet}.0/24\"\nload_balancer = \"{subnet}.9\"\n{settings}");
     let block = |number| format!("address = \"{subnet}.{number}\"");
     inventory("okd", &settings, &Vec::from_iter(hosts.iter().map(|&(name, role, number)| (name, role, block(number)))))
-}
-
-/// Puts the installer's stand-in first in the test's `PATH`. It logs its commands to `installer.log`.
-pub fn provide_installer(test: &Test) {
-    test.link("bin/openshift-install", &debug_provider().with_file_name("openshift-install-stand-in"));
-    let inherited = env::var_os("PATH").unwrap_or_default();
-    test.env("PATH", env::join_paths([test.path("bin")].into_iter().chain(env::split_paths(&inherited))).unwrap());
-    test.env("STAND_IN_LOG", test.write("installer.log", ""));
 }
 
 fn installer_runs(test: &Test) -> usize {

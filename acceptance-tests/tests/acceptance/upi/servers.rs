@@ -1,23 +1,12 @@
 //! The inventory's files, in the programs that they are for.
 
+use std::fs;
 use std::net::{TcpListener, TcpStream};
-use std::path::PathBuf;
 use std::process::Command;
-use std::{env, fs};
 
 use acceptance_tests::*;
 
 use super::{inventory, numbered};
-
-/// A Debian program. If it is missing, says that the test is skipped.
-fn program(name: &str) -> Option<PathBuf> {
-    let folders = env::var_os("PATH").unwrap_or_default();
-    let found = env::split_paths(&folders).chain(["/usr/sbin".into()]).map(|it| it.join(name)).find(|it| it.exists());
-    if found.is_none() {
-        report_skipped(&format!("{name} is not installed"));
-    }
-    found
-}
 
 /// Writes an inventory's files into the folder of its name, and gives their paths there.
 fn unpack(test: &Test, name: &str) -> Vec<String> {
@@ -28,7 +17,7 @@ fn unpack(test: &Test, name: &str) -> Vec<String> {
 }
 
 fn start(test: &Test, folder: &str, name: &str, arguments: &[&str]) -> Option<Running> {
-    let mut command = Command::new(program(name)?);
+    let mut command = Command::new(system_program(name)?);
     command.args(arguments).current_dir(test.path(folder));
     Some(Running::start(command))
 }

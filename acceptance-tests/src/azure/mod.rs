@@ -1,5 +1,7 @@
 //! A simulated Azure for one test. `use acceptance_tests::azure::*` also brings the simulator's own API.
 
+mod surroundings;
+
 use std::net::{Ipv4Addr, TcpListener};
 use std::ops::Deref;
 use std::process::Command;
@@ -7,6 +9,7 @@ use std::process::Command;
 pub use azure_simulator::*;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use sandbox::{ProcessGroup, SECRET_MARKER, paths};
+pub use surroundings::*;
 
 use crate::{Test, Workspace, eventually, report_skipped};
 

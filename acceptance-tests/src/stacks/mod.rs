@@ -1,11 +1,13 @@
-//! The configurations that faults are tried on. Between them they have every resource and every write-only input.
+//! A configuration for each runbook, for the fault tests and the benchmark.
+//! Between them they have every resource and every write-only input.
 
-use acceptance_tests::azure::{Azure, SUBSCRIPTION_ID, TENANT_ID};
-use acceptance_tests::*;
+use sandbox::kinds::*;
 use sandbox::stand_ins::{self, OPENSHIFT, STANDARD};
-use sandbox::{Kind, StandIn, paths};
+use sandbox::{Kind, Sandbox, StandIn, paths};
+use serde_json::{Value, json};
 
-use super::trap::Fault;
+use crate::azure::*;
+use crate::{Cli, SECRET_MARKER, Test, pull_secret};
 
 pub struct Stack {
     /// Its configuration is `<name>.tf`, beside this file.
@@ -14,14 +16,12 @@ pub struct Stack {
     pub edits: &'static [&'static str],
     /// Merge patches that somebody else might send to its objects.
     pub outside_changes: &'static [(Kind, &'static str)],
-    /// The faults of which `make test` runs one trial each.
-    pub quick_faults: &'static [Fault],
     /// Gives what the stack needs to exist already.
     pub prepare: fn(Cli) -> (Test, Option<Azure>),
 }
 
 fn read_configuration(name: &str) -> String {
-    let folder = paths::repository().join("acceptance-tests/tests/acceptance/faults/stacks");
+    let folder = paths::repository().join("acceptance-tests/src/stacks");
     std::fs::read_to_string(folder.join(format!("{name}.tf"))).unwrap()
 }
 
@@ -64,7 +64,9 @@ fn on_own_cluster(cli: Cli, stand_ins: &[StandIn]) -> Test {
     Test::on(cli, Sandbox::with(stand_ins).unwrap())
 }
 
-const KUBEVIRT: Stack = Stack {
+pub const ALL: [&Stack; 7] = [&KUBEVIRT, &METALLB_STACK, &PLATFORM, &HUB, &DPF, &AZURE, &UPI];
+
+pub const KUBEVIRT: Stack = Stack {
     name: "kubevirt",
     edits: &["upgrade", "rotation", "ssh_key", "other_pool", "autoscaling", "labels"],
     outside_changes: &[
@@ -72,11 +74,10 @@ const KUBEVIRT: Stack = Stack {
         (NODE_POOL, r#"{"spec": {"management": {"autoRepair": true}}}"#),
         (HOSTED_CLUSTER, r#"{"spec": {"infrastructureAvailabilityPolicy": "HighlyAvailable"}}"#),
     ],
-    quick_faults: &[Fault::Lost, Fault::Killed, Fault::Denied],
     prepare: |cli| (Test::new(cli), None),
 };
 
-const METALLB_STACK: Stack = Stack {
+pub const METALLB_STACK: Stack = Stack {
     name: "metallb",
     edits: &["bgp", "wider", "no_password", "no_bfd", "labels"],
     outside_changes: &[
@@ -86,31 +87,27 @@ const METALLB_STACK: Stack = Stack {
         (BFD_PROFILE, r#"{"spec": {"receiveInterval": 999}}"#),
         (SECRET, r#"{"data": {"password": "b3RoZXI="}}"#),
     ],
-    quick_faults: &[Fault::Refused, Fault::Status429, Fault::Status500, Fault::Interrupted],
     prepare: |cli| (Test::new(cli), None),
 };
 
-const PLATFORM: Stack = Stack {
+pub const PLATFORM: Stack = Stack {
     name: "platform",
     edits: &["upgrade", "labels"],
     outside_changes: &[(STORAGE_CLASS, r#"{"allowVolumeExpansion": false}"#)],
-    quick_faults: &[],
     prepare: |cli| (on_own_cluster(cli, OPENSHIFT), None),
 };
 
-const HUB: Stack = Stack {
+pub const HUB: Stack = Stack {
     name: "hub",
     edits: &["labels"],
     outside_changes: &[],
-    quick_faults: &[],
     prepare: |cli| (on_own_cluster(cli, OPENSHIFT), None),
 };
 
-const DPF: Stack = Stack {
+pub const DPF: Stack = Stack {
     name: "dpf",
     edits: &["rotation", "labels"],
     outside_changes: &[(DPU_CLUSTER, r#"{"spec": {"maxNodes": 3}}"#)],
-    quick_faults: &[],
     prepare: |cli| {
         use stand_ins::dpf::{CHART, OPERATOR, deployment};
         let test = on_own_cluster(cli, STANDARD);
@@ -121,16 +118,15 @@ const DPF: Stack = Stack {
 };
 
 /// The machines have booted, and the workers wait for their certificates.
-const UPI: Stack = Stack {
+pub const UPI: Stack = Stack {
     name: "upi",
     edits: &["other_pool", "labels"],
     outside_changes: &[(PREPROVISIONED_INVENTORY, r#"{"spec": {"sshConfig": {"user": "another"}}}"#)],
-    quick_faults: &[],
     prepare: |cli| {
         use stand_ins::upi::{installation, kubelet, registry};
         let test = on_own_cluster(cli, &[kubelet::STAND_IN, registry::STAND_IN]);
         let cluster = test.sandbox();
-        crate::upi::provide_installer(&test);
+        test.provide_installer();
         cluster.install_crds(&[PREPROVISIONED_INVENTORY]).unwrap();
         for milestone in [installation::finish_bootstrap, installation::remove_bootstrap_member, installation::complete]
         {
@@ -146,13 +142,11 @@ const UPI: Stack = Stack {
     },
 };
 
-const AZURE: Stack = Stack {
+pub const AZURE: Stack = Stack {
     name: "azure",
     edits: &["second_issuer", "labels"],
     outside_changes: &[(NODE_POOL, r#"{"spec": {"replicas": 7}}"#)],
-    quick_faults: &[],
     prepare: |cli| {
-        use crate::azure::fixtures::*;
         let test = Test::on(cli, management_cluster());
         let azure = test.azure();
         seed_base_domain(&azure, "dns");
@@ -163,32 +157,3 @@ const AZURE: Stack = Stack {
         (test, Some(azure))
     },
 };
-
-/// Lists the stacks, and gives each its tests. Those with no quick faults run in a soak only.
-macro_rules! stacks {
-    ($($name:ident: $stack:ident),+) => {
-        pub const ALL: &[&Stack] = &[$(&$stack),+];
-
-        $(mod $name {
-            use crate::faults::{is_soak, sequences, sweep};
-
-            #[test]
-            fn converges_whichever_request_fails() {
-                if is_soak() || !super::$stack.quick_faults.is_empty() {
-                    return sweep::sweep(&super::$stack);
-                }
-                acceptance_tests::report_skipped("it is part of `make soak`");
-            }
-
-            #[test]
-            fn converges_after_any_sequence() {
-                if is_soak() || !super::$stack.quick_faults.is_empty() {
-                    return sequences::sequences(&super::$stack);
-                }
-                acceptance_tests::report_skipped("it is part of `make soak`");
-            }
-        })+
-    };
-}
-
-stacks!(kubevirt: KUBEVIRT, metallb: METALLB_STACK, platform: PLATFORM, hub: HUB, dpf: DPF, azure: AZURE, upi: UPI);
