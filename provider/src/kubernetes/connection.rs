@@ -4,9 +4,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use kube::client::AuthError;
+use hyper_util::client::legacy::Client;
+use hyper_util::client::legacy::connect::HttpConnector;
+use hyper_util::rt::{TokioExecutor, TokioTimer};
+use kube::client::{AuthError, ConfigExt};
 use tfplugin::Diagnostic;
 use tokio::sync::{Mutex, OnceCell};
+use tower::{BoxError, ServiceBuilder};
 
 use super::survey::Surveys;
 use super::{ApiError, Settings, kubeconfig};
@@ -46,7 +50,7 @@ impl Connection {
             let config = kubeconfig::load(&settings).map_err(ApiError::Settings)?;
             let url = config.cluster_url.to_string();
             let plugin = config.auth_info.exec.as_ref().and_then(|exec| exec.command.clone()).unwrap_or_default();
-            let client = kube::Client::try_from(config).map_err(|error| match error {
+            let client = build_client(config).map_err(|error| match error {
                 kube::Error::Auth(AuthError::AuthExecStart(cause)) => ApiError::Settings(Diagnostic::error(
                     "Cannot get Kubernetes credentials",
                     format!(
@@ -79,4 +83,27 @@ impl Connection {
     pub(super) fn retry_when_unreachable(&self) -> Retry {
         if self.has_answered.load(Ordering::Relaxed) { Retry::WithBackoff } else { Retry::For(FIRST_CONTACT) }
     }
+}
+
+/// Kube's own client leaves Nagle's algorithm on, which holds back the first request of a resumed TLS session for 40 ms.
+/// Every watch ends its connection, so that adds up. Proxies are left to kube, which speaks their protocols.
+fn build_client(config: kube::Config) -> kube::Result<kube::Client> {
+    if config.proxy_url.is_some() {
+        return config.try_into();
+    }
+    let mut tcp = HttpConnector::new();
+    tcp.enforce_http(false);
+    tcp.set_nodelay(true);
+    tcp.set_connect_timeout(config.connect_timeout);
+    let service = ServiceBuilder::new()
+        .layer(config.base_uri_layer())
+        .option_layer(config.auth_layer()?)
+        .layer(config.extra_headers_layer()?)
+        .map_err(BoxError::from)
+        .service(
+            Client::builder(TokioExecutor::new())
+                .pool_timer(TokioTimer::new())
+                .build(config.rustls_https_connector_with_connector(tcp)?),
+        );
+    Ok(kube::Client::new(service, config.default_namespace))
 }

@@ -101,7 +101,10 @@ fn run_commands(test: &Test) -> Result<(usize, [Option<Outcome>; 7])> {
 fn import_blocks(test: &Test) -> String {
     let blocks = test.instances().into_iter().filter_map(|(address, instance)| {
         let is_importable = !NOT_IMPORTED.iter().any(|prefix| address.starts_with(prefix));
-        is_importable.then(|| format!("import {{\n to = {address}\n id = {}\n}}\n", instance["attributes"]["id"]))
+        // OpenTofu does not take the provider from the resource, and Terraform refuses to be told it twice.
+        let provider = if test.cli() == Cli::Tofu && !address.starts_with("hcp_") { "provider = hcp" } else { "" };
+        is_importable
+            .then(|| format!("import {{\n to = {address}\n id = {}\n {provider}\n}}\n", instance["attributes"]["id"]))
     });
     blocks.collect()
 }

@@ -22,6 +22,7 @@ use crate::lifecycle::{Context, Definition, Found, Ownership, Readiness, Reading
 use crate::messages::listing;
 use crate::values::{GoDuration, put};
 use admission::{Admission, Approval};
+use futures::future::try_join_all;
 use request::Round;
 
 const REQUEST: Kind =
@@ -29,6 +30,7 @@ const REQUEST: Kind =
 
 /// How often a wait looks again without an event, since requests age and operators settle by the clock.
 const TICK: Duration = Duration::from_secs(2);
+const APPROVALS_AT_ONCE: usize = 10;
 
 /// Lets the inventory's hosts join the cluster, and waits until they are Ready and the installation is complete. It
 /// approves certificate requests only during an apply, and only for those hosts. It never denies a request, and never
@@ -191,8 +193,8 @@ impl Resource for Cluster {
                 );
                 return Ok(());
             }
-            for approval in &admission.approvals {
-                self.approve(approval, cx).await?;
+            for batch in admission.approvals.chunks(APPROVALS_AT_ONCE) {
+                try_join_all(batch.iter().map(|approval| self.approve(approval, cx))).await?;
             }
             if let Ok(latest) = timeout(TICK, waiter.next()).await {
                 *live = latest?;
