@@ -29,6 +29,21 @@ fn service_account_token(issuer: &str, private_key: String) -> String {
 }
 
 #[test]
+fn without_its_secret_an_issuer_keeps_its_key_published_and_can_be_destroyed() {
+    let test = Test::new(Cli::Terraform);
+    let azure = test.azure_with(Settings::instant());
+    let before = azure.snapshot();
+    test.config(issuer("bereft", "")).apply();
+    let keys = format!("{}/openid/v1/jwks", test.state(ADDRESS).text("/url"));
+    let published = azure.fetch(&keys);
+    test.delete(SECRET, "signing-key");
+    test.apply_fails().assert_error(&["cut off", "Restore it"]);
+    assert_eq!(azure.fetch(&keys), published);
+    test.destroy();
+    assert_eq!(azure.snapshot().changes_since(&before), NOTHING);
+}
+
+#[test]
 fn a_real_api_servers_token_verifies_until_its_key_is_retired() {
     let test = Test::new(Cli::Terraform);
     let azure = test.azure();
@@ -114,7 +129,7 @@ fn damage_is_repaired_without_shared_keys_and_a_brought_secret_is_kept() {
 
     // A lost key is not replaced unasked: clusters that the provider cannot see may have copies.
     test.delete(SECRET, "signing-key");
-    test.plan_fails().assert_error(&["holds no key", KEYS[0].public_key_pem().lines().nth(2).unwrap()]);
+    test.apply_fails().assert_error(&["holds no key", KEYS[0].public_key_pem().lines().nth(2).unwrap()]);
     let brought = bring();
     test.destroy();
     assert_eq!((azure.snapshot(), test.get(SECRET, "signing-key")), (Snapshot::default(), brought));

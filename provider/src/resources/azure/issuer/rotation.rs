@@ -10,6 +10,8 @@ use crate::lifecycle::Context;
 use crate::resources::azure::users::clusters;
 use crate::values::{RsaPrivateKey, RsaPublicKey};
 
+const SUMMARY: &str = "Clusters would be cut off from Azure";
+
 /// Refuses to stop publishing the signing key, or any other key that a hosted cluster still signs with.
 pub async fn check(now: &Rest, next: &OidcIssuer, cx: &Context<'_>) -> Result<Diagnostics> {
     let Some(published) = &now.published else { return Ok(Diagnostics::default()) };
@@ -22,7 +24,9 @@ pub async fn check(now: &Rest, next: &OidcIssuer, cx: &Context<'_>) -> Result<Di
     if let Some(key) = dropped.first().filter(|_| signing_key.is_none()) {
         let why =
             "The signing key's Secret is missing or holds no key, so clusters may sign with any that is published.";
-        return Ok(refusal(&format!("{why} Restore it if you can."), key).into());
+        // Not an error of the plan, since a destroy plans too, and one that was cut off may have deleted the Secret.
+        let obstacle = cx.obstacle(SUMMARY, format!("{why} Restore it if you can."));
+        return Ok(with_remedy(obstacle, key).into());
     }
     if let Some(key) = signing_key.filter(|key| dropped.contains(key)) {
         return Ok(
@@ -48,9 +52,13 @@ async fn key_of(cluster: &Object, cx: &Context<'_>) -> Result<Option<RsaPublicKe
 }
 
 fn refusal(why: &str, key: &RsaPublicKey) -> Diagnostic {
-    let detail = format!(
-        "{why} List this key in `public_keys` until every cluster signs with the new one, or apply `force_destroy = true` to \
+    with_remedy(Diagnostic::error(SUMMARY, why), key)
+}
+
+fn with_remedy(mut finding: Diagnostic, key: &RsaPublicKey) -> Diagnostic {
+    finding.detail += &format!(
+        " List this key in `public_keys` until every cluster signs with the new one, or apply `force_destroy = true` to \
          revoke it now.\n\n{key}"
     );
-    Diagnostic::error("Clusters would be cut off from Azure", detail).at(OidcIssuer::PUBLIC_KEYS)
+    finding.at(OidcIssuer::PUBLIC_KEYS)
 }
