@@ -6,7 +6,6 @@ mod aftermath;
 mod inventory;
 mod sequences;
 mod site;
-
 mod states;
 mod sweep;
 mod trap;

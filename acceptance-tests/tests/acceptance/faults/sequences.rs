@@ -1,5 +1,6 @@
 //! Random sequences of edits, outside changes, applies that finish or do not, and destroys.
 
+use acceptance_tests::stacks::Stack;
 use acceptance_tests::*;
 use fastrand::Rng;
 
@@ -7,7 +8,6 @@ use super::inventory::OWNER;
 use super::site::{Command, Site};
 use super::trap::{Aim, Fault};
 use super::{is_soak, run_trials, seed};
-use acceptance_tests::stacks::Stack;
 
 const STEPS: usize = 12;
 

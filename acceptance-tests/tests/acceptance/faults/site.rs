@@ -5,14 +5,15 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use acceptance_tests::azure::{Azure, Match};
+use acceptance_tests::stacks::Stack;
 use acceptance_tests::*;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use sandbox::Kind;
 use sandbox::proxy::Proxy;
 
 use super::inventory::{Inventory, collection};
+use super::report;
 use super::trap::{Aim, Fault, Point, Trap};
-use acceptance_tests::stacks::Stack;
 
 /// How long the stand-ins may take to collect what a destroy has orphaned.
 const COLLECTION: Duration = Duration::from_secs(20);
@@ -61,6 +62,7 @@ impl Site {
         let picked = Match::when(move |it| for_azure.lock().unwrap().picks_from_azure(it));
         let injection = self.azure.as_ref().map(|azure| azure.inject(picked, fault.for_azure().always()));
 
+        let had_state = !self.test.state_text().is_empty();
         let mut run = if command == Command::Apply { self.test.start_apply() } else { self.test.start_destroy() };
         let is_held = || self.proxy.held_replies() > held || injection.as_ref().is_some_and(|it| it.hits() > 0);
         if matches!(fault, Fault::Killed | Fault::Interrupted) {
@@ -71,6 +73,9 @@ impl Site {
             Fault::Interrupted if is_held() => run.interrupt(),
             _ => run.finish(),
         };
+        if fault == Fault::Killed && had_state {
+            self.restore_torn_state();
+        }
         self.proxy.clear_faults();
         self.azure.iter().for_each(|azure| azure.lift_faults());
         self.inspect(command, &outcome);
@@ -122,6 +127,14 @@ impl Site {
             }
             assert!(started.elapsed() < COLLECTION, "the destroy left {left:#?}");
             std::thread::sleep(Duration::from_millis(100));
+        }
+    }
+
+    /// Terraform empties a local state file before each write, so a kill can leave it so. This is the guide's remedy.
+    fn restore_torn_state(&self) {
+        if serde_json::from_str::<Value>(&self.test.state_text()).is_err() {
+            report(&format!("{}: restored the state file, which the killed CLI was writing", self.stack.name));
+            self.test.write("terraform.tfstate", self.test.read("terraform.tfstate.backup"));
         }
     }
 

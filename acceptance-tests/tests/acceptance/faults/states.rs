@@ -8,11 +8,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use acceptance_tests::stacks::{self, Stack};
 use acceptance_tests::*;
 use sandbox::paths;
 
 use super::site::{Command, Site};
-use acceptance_tests::stacks::{self, Stack};
 
 fn folder() -> PathBuf {
     paths::repository().join("acceptance-tests/states")

@@ -3,13 +3,13 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
+use acceptance_tests::stacks::Stack;
 use acceptance_tests::*;
 use fastrand::Rng;
 
 use super::site::{Command, Site};
 use super::trap::{Aim, Fault, Point};
 use super::{is_soak, report, run_trials, seed};
-use acceptance_tests::stacks::Stack;
 
 const PHASES: [&str; 3] = ["create", "update", "destroy"];
 
@@ -150,9 +150,10 @@ impl Trial {
         };
         if self.fault == Fault::Killed && command == Command::Apply {
             let imported = site.apply_importing();
-            tally
-                .imports
-                .extend((!imported.is_empty()).then(|| (format!("{aim:?} in the {}", PHASES[phase]), imported)));
+            tally.imports.extend(
+                (!imported.is_empty())
+                    .then(|| (format!("{aim:?} in the {} on {:?}", PHASES[phase], self.cli), imported)),
+            );
         } else {
             let again = site.run_undisturbed(command).outcome;
             assert!(again.succeeded(), "in the {}, {}\nand then {again}", PHASES[phase], run.outcome);
