@@ -29,6 +29,16 @@ fn service_account_token(issuer: &str, private_key: String) -> String {
 }
 
 #[test]
+fn a_create_that_could_not_store_its_key_resumes() {
+    let test = Test::new(Cli::Tofu);
+    let (azure, proxy) = (test.azure_with(Settings::instant()), test.proxy());
+    proxy.inject(sandbox::proxy::Fault::Status(403), 1, |it| it.method == "POST" && it.path.contains("/secrets"));
+    test.config(issuer("resumed", "")).apply_fails();
+    test.apply();
+    assert_eq!(published_keys(&azure, test.state(ADDRESS).text("/url")), 1);
+}
+
+#[test]
 fn without_its_secret_an_issuer_keeps_its_key_published_and_can_be_destroyed() {
     let test = Test::new(Cli::Terraform);
     let azure = test.azure_with(Settings::instant());

@@ -90,6 +90,26 @@ impl OidcIssuer {
         self.signing_key_wo.as_ref().map(|key| key.expose().clone()).or_else(|| stored_key(secret))
     }
 
+    /// Puts the key in the Secret, unless the user brought that. `before` is the Secret that held the key until now.
+    async fn store(
+        &self,
+        key: &RsaPrivateKey,
+        secret: &mut KeptSecret,
+        before: Option<&KeptSecret>,
+        ownership: &Ownership,
+        cx: &Context<'_>,
+    ) -> Result<()> {
+        if secret.is_foreign() {
+            return Ok(());
+        }
+        let replaced = before.and_then(stored_key).map(|key| key.public().clone());
+        let noted = secret.text(PREVIOUS_KEY).and_then(|text| RsaPublicKey::parse(&text).ok());
+        let previous =
+            replaced.into_iter().chain(noted).find(|old| old != key.public() && self.public_keys.contains(old));
+        let entries = [(KEY, Some(key.to_string())), (PREVIOUS_KEY, previous.map(|old| old.to_string()))];
+        secret.write(&entries, ownership, cx).await
+    }
+
     fn replaces_key_in(&self, secret: &KeptSecret) -> bool {
         let given = self.signing_key_wo.as_ref().map(|key| key.expose().public());
         given.is_some_and(|given| stored_key(secret).is_none_or(|stored| stored.public() != given))
@@ -224,7 +244,9 @@ impl AzureResource for OidcIssuer {
 
     async fn write_rest(&self, _: Option<&Self>, live: &mut Live<Rest>, cx: &Context) -> Result<()> {
         let (azure, mut secret) = (cx.azure()?, self.secret(cx).await?);
-        let key = match self.signing_key(&secret) {
+        let given = self.signing_key(&secret);
+        let is_generated = given.is_none();
+        let key = match given {
             Some(key) => Some(key),
             None => tokio::task::spawn_blocking(RsaPrivateKey::generate).await.ok().flatten(),
         };
@@ -232,19 +254,19 @@ impl AzureResource for OidcIssuer {
         let key = key.ok_or_else(|| failed("No RSA key could be generated."))?;
         let container = self.container(&live.arm).ok_or_else(|| failed("The storage account has no blob endpoint."))?;
 
-        // The key is published before any cluster can sign with it.
         let keys = self.public_keys.iter().chain([key.public()]).cloned().collect();
         let published = live.rest.published.take().unwrap_or_else(|| Published::nothing(container));
-        azure.upload_blobs(&published.container, published.outdated(&keys)).await?;
-
+        let publish = azure.upload_blobs(&published.container, published.outdated(&keys));
         let before = live.rest.secret.as_ref();
-        if !secret.is_foreign() {
-            let replaced = before.and_then(stored_key).map(|key| key.public().clone());
-            let noted = secret.text(PREVIOUS_KEY).and_then(|text| RsaPublicKey::parse(&text).ok());
-            let previous =
-                replaced.into_iter().chain(noted).find(|old| old != key.public() && self.public_keys.contains(old));
-            let entries = [(KEY, Some(key.to_string())), (PREVIOUS_KEY, previous.map(|old| old.to_string()))];
-            secret.write(&entries, &live.ownership, cx).await?;
+        let store = self.store(&key, &mut secret, before, &live.ownership, cx);
+        if is_generated {
+            // A run that ended in between would otherwise leave a published key that nobody holds.
+            store.await?;
+            publish.await?;
+        } else {
+            // Clusters may be reading the Secret, and must not sign with a key that is not published.
+            publish.await?;
+            store.await?;
         }
         if let Some(before) = before.filter(|before| before.key != secret.key && before.own().is_some()) {
             let detail = format!("Clusters may still sign with the key in {}. Delete it once none does.", before.key);
