@@ -23,7 +23,7 @@ test: build tools
 # The fault tests in full, and the parsers' properties on many more cases. See docs/guides/fault-testing.md.
 soak: build release tools
 	PROPTEST_CASES=50000 PROPTEST_RNG_SEED=$(or $(HCP_SEED),1) cargo test --workspace --lib
-	HCP_SOAK=1 HCP_PROVIDER=$(TARGET)/release/terraform-provider-hcp RUST_TEST_THREADS=3 cargo test --workspace --test acceptance -- \
+	HCP_SOAK=1 HCP_PROVIDER=$(TARGET)/release/terraform-provider-hcp RUST_TEST_THREADS=2 cargo test --workspace --test acceptance -- \
 		--include-ignored $(if $(STACK),faults::$(STACK)::,faults:: --skip faults::states::record)
 
 # Records this version's state files, which every later one must open.

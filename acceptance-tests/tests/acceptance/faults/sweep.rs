@@ -12,6 +12,8 @@ use super::trap::{Aim, Fault, Point};
 use super::{is_soak, report, run_trials, seed};
 
 const PHASES: [&str; 3] = ["create", "update", "destroy"];
+/// How many trials of one fault run at once in a soak.
+const LANES: usize = 3;
 
 /// What a run without faults does.
 struct Reference {
@@ -42,6 +44,17 @@ struct Tally {
     missed: usize,
     /// What had to be imported, by the request at which the run was killed.
     imports: BTreeMap<String, Vec<String>>,
+    failures: Vec<Trial>,
+}
+
+impl Tally {
+    fn add(mut self, other: Self) -> Self {
+        self.points.iter_mut().zip(other.points).for_each(|(sum, more)| *sum += more);
+        self.missed += other.missed;
+        self.imports.extend(other.imports);
+        self.failures.extend(other.failures);
+        self
+    }
 }
 
 pub fn sweep(stack: &'static Stack, quick: &[Fault]) {
@@ -50,21 +63,43 @@ pub fn sweep(stack: &'static Stack, quick: &[Fault]) {
     report(&format!("{}: requests in {PHASES:?}: {:?}", stack.name, reference.requests.each_ref().map(Vec::len)));
     let mut failures = Vec::new();
     for fault in faults(quick) {
-        let (name, mut tally) = (format!("{} {fault:?}", stack.name), Tally::default());
-        let agenda = RefCell::new(reference.agenda(fault, &mut random));
-        let most = if is_soak() { agenda.borrow().iter().map(Vec::len).sum() } else { 1 };
-        let trials = (0..most).take_while(|_| agenda.borrow().iter().any(|aims| !aims.is_empty()));
-        let trials = trials.map(|_| Trial { cli: Cli::BOTH[random.usize(..2)], fault, aims: Default::default() });
-        failures.extend(run_trials(&name, trials, |trial| {
-            trial.run(stack, &reference, &mut agenda.borrow_mut(), &mut tally)
-        }));
-
-        let Tally { points, missed, imports } = tally;
+        let name = format!("{} {fault:?}", stack.name);
+        let lanes = deal(reference.agenda(fault, &mut random)).into_iter().map(|agenda| (agenda, random.fork()));
+        let tally = std::thread::scope(|threads| {
+            let (name, reference) = (&name, &reference);
+            let lanes = lanes.map(|lane| threads.spawn(move || run_lane(name, stack, fault, reference, lane)));
+            Vec::from_iter(lanes).into_iter().map(|lane| lane.join().unwrap()).fold(Tally::default(), Tally::add)
+        });
+        failures.extend(tally.failures);
+        let Tally { points, missed, imports, .. } = tally;
         report(&format!("{name}: points in {PHASES:?}: {points:?}, and {missed} not reached"));
         imports.iter().for_each(|(aim, addresses)| report(&format!("{name}: imported {addresses:?} after {aim}")));
         assert_ne!(points, [0; 3], "{fault:?} never struck. These failed: {failures:#?}");
     }
     assert!(failures.is_empty(), "with HCP_SEED={}, these failed: {failures:#?}", seed());
+}
+
+/// Deals an agenda out in advance, so that a seed picks the same trials however fast each lane runs.
+fn deal(agenda: Agenda) -> Vec<Agenda> {
+    let lanes = if is_soak() { agenda.iter().map(Vec::len).max().unwrap_or(1).min(LANES) } else { 1 };
+    let share = |lane| agenda.each_ref().map(|aims| aims.iter().skip(lane).step_by(lanes).cloned().collect());
+    (0..lanes).map(share).collect()
+}
+
+fn run_lane(
+    name: &str,
+    stack: &'static Stack,
+    fault: Fault,
+    reference: &Reference,
+    (agenda, mut random): (Agenda, Rng),
+) -> Tally {
+    let most = if is_soak() { agenda.iter().map(Vec::len).sum() } else { 1 };
+    let (agenda, mut tally) = (RefCell::new(agenda), Tally::default());
+    let trials = (0..most).take_while(|_| agenda.borrow().iter().any(|aims| !aims.is_empty()));
+    let trials = trials.map(|_| Trial { cli: Cli::BOTH[random.usize(..2)], fault, aims: Default::default() });
+    tally.failures =
+        run_trials(name, trials, |trial| trial.run(stack, reference, &mut agenda.borrow_mut(), &mut tally));
+    tally
 }
 
 /// Those that `HCP_FAULTS` names, or else all of them in a soak.
