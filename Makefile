@@ -16,9 +16,9 @@ demo: build
 	$(FETCH) sandbox
 	$(TARGET)/debug/demo $(CLI)
 
-# TESTS=<part of a name> runs some of the tests.
+# Runs every test whose needs are met, and says which were skipped. TESTS=<part of a name> runs some of them.
 test: build tools
-	cargo test --workspace --no-fail-fast -- $(TESTS)
+	$(PYTHON) scripts/run_tests.py $(TESTS)
 
 # The fault tests in full, and the parsers' properties on many more cases. See docs/guides/fault-testing.md.
 soak: build release tools

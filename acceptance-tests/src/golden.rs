@@ -12,12 +12,12 @@ pub struct Golden {
 }
 
 impl Golden {
-    /// `None`, and the test is skipped, without upstream's files.
-    pub fn load(test: &Test, name: &str) -> Option<Self> {
-        let mut objects = upstream_objects(&format!("golden/{name}.yaml"))?;
+    /// The test must be marked `#[ignore = "needs upstream/golden"]`.
+    pub fn load(test: &Test, name: &str) -> Self {
+        let mut objects = upstream_objects(&format!("golden/{name}.yaml"));
         objects.retain(|object| object.key().kind != NAMESPACE);
         objects.iter_mut().for_each(|object| object["metadata"]["namespace"] = json!(test.namespace));
-        Some(Self { objects })
+        Self { objects }
     }
 
     fn cluster(&self) -> &Value {

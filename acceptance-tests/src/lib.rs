@@ -13,7 +13,6 @@ pub mod stacks;
 mod test;
 mod workspace;
 
-use std::io::Write;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -31,17 +30,20 @@ pub use workspace::{PROVIDER_SOURCE, Workspace, provider_binary};
 /// How long the harness waits for anything. It is generous, because it only matters to a test that fails.
 const PATIENCE: Duration = Duration::from_secs(120);
 
-/// Turns functions that take a [`Cli`] into the tests `<function>::terraform` and `<function>::tofu`.
+/// Turns functions that take a [`Cli`] into the tests `<function>::terraform` and `<function>::tofu`. An attribute before
+/// a name, such as `#[ignore = "needs upstream/golden"]`, is given to both tests.
 #[macro_export]
 macro_rules! on_both_clis {
-    ($($test:ident),+ $(,)?) => {
+    ($($(#[$attribute:meta])* $test:ident),+ $(,)?) => {
         $(mod $test {
             #[test]
+            $(#[$attribute])*
             fn terraform() {
                 super::$test($crate::Cli::Terraform);
             }
 
             #[test]
+            $(#[$attribute])*
             fn tofu() {
                 super::$test($crate::Cli::Tofu);
             }
@@ -49,35 +51,26 @@ macro_rules! on_both_clis {
     };
 }
 
-/// Says that the running test is skipped, and why. Unlike `eprintln!`, this is not captured by the test runner.
-pub fn report_skipped(why: &str) {
-    let _ = writeln!(std::io::stderr(), "skipped {}: {why}", std::thread::current().name().unwrap_or("a test"));
+/// The objects of one of upstream's YAML files. Panics if the file is missing: see [`upstream_files`].
+#[track_caller]
+pub fn upstream_objects(path: &str) -> Vec<Value> {
+    let text = upstream_files::text(path);
+    serde_saphyr::from_str_multiple(&text).unwrap_or_else(|error| panic!("parsing {path}: {error}"))
 }
 
-/// A path under `HCP_UPSTREAM_DIR`. Without that variable, says that the test is skipped and returns `None`.
-pub fn upstream(path: &str) -> Option<PathBuf> {
-    let folder = sandbox::paths::upstream();
-    if folder.is_none() {
-        report_skipped("HCP_UPSTREAM_DIR is not set");
-    }
-    Some(folder?.join(path))
+/// A program that the system's packages supply. Panics if it is missing, so that a test cannot pass without it.
+#[track_caller]
+pub fn system_program(name: &str) -> PathBuf {
+    find_system_program(name).unwrap_or_else(|| {
+        panic!("{name} is not installed. A test that runs it must be marked #[ignore = \"needs {name}\"]")
+    })
 }
 
-/// The objects of a YAML file under `HCP_UPSTREAM_DIR`. See [`upstream`].
-pub fn upstream_objects(path: &str) -> Option<Vec<Value>> {
-    let text = std::fs::read_to_string(upstream(path)?).unwrap_or_else(|error| panic!("reading {path}: {error}"));
-    Some(serde_saphyr::from_str_multiple(&text).unwrap_or_else(|error| panic!("parsing {path}: {error}")))
-}
-
-/// A Debian program. If it is missing, says that the test is skipped.
-pub fn system_program(name: &str) -> Option<PathBuf> {
+/// For the benchmark, which measures what it can. Tests call [`system_program`].
+pub fn find_system_program(name: &str) -> Option<PathBuf> {
     let folders = std::env::var_os("PATH").unwrap_or_default();
-    let found =
-        std::env::split_paths(&folders).chain(["/usr/sbin".into()]).map(|it| it.join(name)).find(|it| it.exists());
-    if found.is_none() {
-        report_skipped(&format!("{name} is not installed"));
-    }
-    found
+    let folders = std::env::split_paths(&folders).chain(["/usr/sbin".into()]);
+    folders.map(|folder| folder.join(name)).find(|path| path.exists())
 }
 
 /// Waits until `holds` is true.

@@ -3,12 +3,12 @@
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use http::Method;
 use serde_json::{Value, json};
 
-use crate::kinds::{CRD, Kind, Origin};
-use crate::{Api, Key, paths};
+use crate::kinds::{CRD, Kind, Origin, SCHEMALESS};
+use crate::{Api, Key};
 
 /// Creates the kind's CRD and returns once its objects are served.
 pub fn install(api: &Api, kind: Kind) -> Result<()> {
@@ -26,14 +26,15 @@ pub fn install(api: &Api, kind: Kind) -> Result<()> {
 }
 
 fn definition(kind: Kind, key: &Key) -> Result<Vec<u8>> {
-    if let Some(folder) = paths::upstream().map(|upstream| upstream.join("crds")) {
-        ensure!(folder.is_dir(), "HCP_UPSTREAM_DIR is set, but {} is not a folder", folder.display());
-        let file = folder.join(format!("{}.yaml", kind.plural));
-        if file.exists() {
-            return Ok(std::fs::read(file)?);
-        }
-    }
-    Ok(serde_json::to_vec(&key.object(schemaless(kind)))?)
+    #[expect(clippy::disallowed_methods, reason = "the sandbox also works in a fresh clone")]
+    let folder = upstream_files::optional("crds");
+    let Some(folder) = folder.filter(|_| !SCHEMALESS.contains(&kind)) else {
+        return Ok(serde_json::to_vec(&key.object(schemaless(kind)))?);
+    };
+    let file = folder.join(format!("{}.yaml", kind.plural));
+    std::fs::read(&file).with_context(|| {
+        format!("reading {}: run `make upstream`, or list {} in `kinds::SCHEMALESS`", file.display(), kind.name)
+    })
 }
 
 fn schemaless(kind: Kind) -> Value {

@@ -63,6 +63,20 @@ macro_rules! kinds {
     };
 }
 
+/// The custom kinds whose CRD is generated even when upstream's CRDs are at hand. For any other, a missing file is an error.
+pub const SCHEMALESS: &[Kind] = &[
+    // No CRD is published.
+    PREPROVISIONED_INVENTORY,
+    // The sandbox's own.
+    SAMPLE,
+    // Their CRDs are not among those that `make upstream` downloads.
+    DATA_VOLUME,
+    ETCD,
+    KLUSTERLET_ADDON_CONFIG,
+    ROUTE,
+    VIRTUAL_MACHINE,
+];
+
 kinds! {
     // Built into Kubernetes.
     CERTIFICATE_SIGNING_REQUEST: "certificates.k8s.io/v1" "CertificateSigningRequest" "certificatesigningrequests" Cluster BuiltIn;

@@ -11,7 +11,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use sandbox::{ProcessGroup, SECRET_MARKER, paths};
 pub use surroundings::*;
 
-use crate::{Test, Workspace, eventually, report_skipped};
+use crate::{Test, Workspace, eventually};
 
 /// A [`Simulator`] that fails the test, when dropped, if an ARM exchange broke Microsoft's descriptions.
 pub struct Azure(Simulator);
@@ -45,13 +45,10 @@ impl Azure {
     }
 
     /// Starts Azurite, which serves the blobs of the account of this name until it is dropped. Call it before the
-    /// account's containers are made. If Azurite has not been fetched, says that the test is skipped.
+    /// account's containers are made.
     #[must_use]
-    pub fn start_azurite(&self, account: &str) -> Option<ProcessGroup> {
-        let (Ok(node), Ok(azurite)) = (paths::program("node"), paths::program("azurite-blob")) else {
-            report_skipped("Azurite is missing: run `make tools`");
-            return None;
-        };
+    pub fn start_azurite(&self, account: &str) -> ProcessGroup {
+        let [node, azurite] = ["node", "azurite-blob"].map(|name| paths::program(name).unwrap());
         let port = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).and_then(|free| free.local_addr()).unwrap().port();
         let key = BASE64_STANDARD.encode(SECRET_MARKER);
         let (certificate, certificate_key) = self.server_certificate_files();
@@ -69,7 +66,7 @@ impl Azure {
             log.contains("successfully listens")
         });
         self.configure(|settings| settings.azurite = Some(Azurite { account: account.into(), port, key }));
-        Some(server)
+        server
     }
 
     /// Reads a URL without credentials, as Entra ID reads an issuer. Returns the status and the body.
@@ -97,9 +94,8 @@ impl Drop for Azure {
             exchanges[exchanges.len().saturating_sub(30)..].iter().for_each(|exchange| eprintln!("  {exchange}"));
             return;
         }
-        let Some(violations) = self.wire_violations() else {
-            return report_skipped("only the check of ARM's exchanges, as HCP_UPSTREAM_DIR is not set");
-        };
+        // `make test` says so when the descriptions are not at hand.
+        let violations = self.wire_violations().unwrap_or_default();
         let lines: Vec<_> = violations.iter().map(Violation::to_string).collect();
         assert!(lines.is_empty(), "exchanges with ARM break Microsoft's descriptions:\n{}", lines.join("\n"));
     }

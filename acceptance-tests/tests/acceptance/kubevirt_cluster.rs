@@ -30,7 +30,7 @@ pub const RUNBOOK: &str = r#"
 
 fn the_runbook_cluster_is_stored_as_the_upstream_cli_stores_it(cli: Cli) {
     let test = Test::new(cli);
-    let Some(golden) = Golden::load(&test, "kubevirt-runbook") else { return };
+    let golden = Golden::load(&test, "kubevirt-runbook");
     golden.assert_reproduced_by(test.config(RUNBOOK));
     let infra_id = test.get(HOSTED_CLUSTER, "hc1").text("/spec/infraID").to_owned();
     assert!(regex::Regex::new("^hc1-[bcdfghjklmnpqrstvwxz2456789]{5}$").unwrap().is_match(&infra_id), "{infra_id}");
@@ -141,6 +141,7 @@ fn destroy_removes_the_secrets_of_a_cluster_that_no_operator_took_up(cli: Cli) {
 }
 
 on_both_clis!(
+    #[ignore = "needs upstream/golden"]
     the_runbook_cluster_is_stored_as_the_upstream_cli_stores_it,
     the_plan_is_short_and_needs_no_cluster,
     the_example_plans_as_it_is,

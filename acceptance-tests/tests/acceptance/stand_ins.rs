@@ -70,8 +70,9 @@ fn a_hosted_cluster_installs_upgrades_and_goes() {
 }
 
 #[test]
+#[ignore = "needs upstream/golden"]
 fn a_private_azure_cluster_gets_its_private_link_in_steps() {
-    let Some(objects) = upstream_objects("golden/azure-private.yaml") else { return };
+    let objects = upstream_objects("golden/azure-private.yaml");
     let test = Test::new(Cli::Terraform);
     let [_, _, summary, endpoint, dns] = PRIVATE_LINK_STEPS;
     let operator = test.script(HOSTED_CLUSTER, "demo");

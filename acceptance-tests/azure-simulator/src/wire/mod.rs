@@ -4,7 +4,7 @@ mod schema;
 
 use std::path::Path;
 use std::sync::LazyLock;
-use std::{env, fmt, fs};
+use std::{fmt, fs};
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
@@ -60,9 +60,8 @@ struct Operation {
 }
 
 static DESCRIPTIONS: LazyLock<Option<Vec<Description>>> = LazyLock::new(|| {
-    let upstream = env::var_os("HCP_UPSTREAM_DIR").filter(|directory| !directory.is_empty())?;
-    // A relative path starts at the project's root, not at whichever crate is under test.
-    let directory = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(upstream).join("azure-specs/wire");
+    #[expect(clippy::disallowed_methods, reason = "every test of Azure gets this check where it can be had")]
+    let directory = upstream_files::optional("azure-specs/wire")?;
     Some(load(&directory).unwrap_or_else(|error| panic!("cannot load {}: {error:#}", directory.display())))
 });
 

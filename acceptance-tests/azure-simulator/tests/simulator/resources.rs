@@ -3,8 +3,6 @@ use serde_json::{Value, json};
 
 use crate::caller::{Answer, Caller, FOREVER, eastus, text};
 
-const SKIPPED: &str = "skipped: the wire check needs HCP_UPSTREAM_DIR";
-
 fn one_of_each(caller: &Caller) -> Vec<(String, Value)> {
     let [identity, firewall, network, address, private, public, account] = [
         "ManagedIdentity/userAssignedIdentities/disk",
@@ -53,8 +51,7 @@ fn one_of_each(caller: &Caller) -> Vec<(String, Value)> {
     ]
 }
 
-#[tokio::test]
-async fn every_type_is_created_listed_and_deleted_as_microsoft_describes() {
+async fn create_list_and_delete_every_type() -> Caller {
     let caller = Caller::new(Settings { replication_lag: Default::default(), ..Settings::default() });
     let before = caller.azure.snapshot();
     let resources = one_of_each(&caller);
@@ -74,13 +71,22 @@ async fn every_type_is_created_listed_and_deleted_as_microsoft_describes() {
         assert_eq!(caller.delete(id).await.status, 204, "{id}");
     }
     assert_eq!(caller.azure.snapshot().changes_since(&before), [""; 0]);
-    match caller.azure.wire_violations() {
-        Some(violations) => assert_eq!(violations, []),
-        None => eprintln!("{SKIPPED}"),
-    }
+    caller
 }
 
 #[tokio::test]
+async fn every_type_is_created_listed_and_deleted() {
+    create_list_and_delete_every_type().await;
+}
+
+#[tokio::test]
+#[ignore = "needs upstream/azure-specs"]
+async fn every_type_is_served_as_microsoft_describes() {
+    assert_eq!(create_list_and_delete_every_type().await.azure.wire_violations().unwrap(), []);
+}
+
+#[tokio::test]
+#[ignore = "needs upstream/azure-specs"]
 async fn the_wire_check_catches_planted_mistakes() {
     let caller = Caller::new(Settings::instant());
     let firewall = caller.id("Network/networkSecurityGroups/nsg");
@@ -90,7 +96,7 @@ async fn the_wire_check_catches_planted_mistakes() {
     caller.azure.seed(&firewall, eastus());
     caller.azure.edit(&firewall, |body| body["properties"]["provisioningState"] = "Done".into());
     caller.get(&firewall).await;
-    let Some(violations) = caller.azure.wire_violations() else { return eprintln!("{SKIPPED}") };
+    let violations = caller.azure.wire_violations().unwrap();
     let breaches: Vec<_> = violations.iter().map(|violation| violation.breach).collect();
     use Breach::{Reply, Request, UnknownOperation, Version};
     assert_eq!(breaches, [Request, Reply, Version, Reply, UnknownOperation, Reply]);

@@ -24,7 +24,7 @@ pub fn compare(options: &Options) -> Result<()> {
         (upstream_file("bench/kubernetes_manifest.tf")?, upstream_file("golden/kubevirt-runbook.yaml")?);
     let peer = peer.map(|hcl| hcl + PEER_SETTINGS);
     if peer.is_none() {
-        println!("HCP_UPSTREAM_DIR is not set: the CRDs have no schema, and the peer and the bare calls are skipped.");
+        println!("The peer and the bare calls are skipped: they need `bench/` and `golden/` in HCP_UPSTREAM_DIR.");
     }
     let bench = Rig::start(options)?;
     bench.sandbox.create(&NAMESPACE.key("", NAMESPACE_NAME).object(json!({})))?;

@@ -3,7 +3,7 @@
 use std::net::{TcpListener, TcpStream};
 use std::process::Command;
 
-use acceptance_tests::{Object, Running, Test, system_program};
+use acceptance_tests::{Object, Running, Test, find_system_program};
 use anyhow::Result;
 
 use crate::measure;
@@ -36,7 +36,7 @@ pub fn compare(options: &Options) -> Result<()> {
 
 /// Starts dnsmasq on the inventory's own file, and points the configuration at it.
 fn serve_dns(test: &Test) -> Result<Option<Running>> {
-    let Some(dnsmasq) = system_program("dnsmasq") else { return Ok(None) };
+    let Some(dnsmasq) = find_system_program("dnsmasq") else { return Ok(None) };
     test.run(&["apply", "-auto-approve", "-json"]).expect_success();
     let file = test.write("dnsmasq.conf", test.state("upi_inventory.okd").text("/files/dnsmasq.conf"));
     test.write("terraform.tfstate", "");

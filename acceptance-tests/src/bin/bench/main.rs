@@ -17,7 +17,6 @@ mod usage;
 mod waits;
 
 use anyhow::{Context, Result};
-use sandbox::paths;
 
 fn main() -> Result<()> {
     let options = options::Options::parse(std::env::args().skip(1))?;
@@ -30,8 +29,7 @@ fn main() -> Result<()> {
 }
 
 fn upstream_file(name: &str) -> Result<Option<String>> {
-    let read = |folder: std::path::PathBuf| {
-        std::fs::read_to_string(folder.join(name)).with_context(|| format!("reading {name}"))
-    };
-    paths::upstream().map(read).transpose()
+    #[expect(clippy::disallowed_methods, reason = "the benchmark says which contenders it leaves out")]
+    let file = upstream_files::optional(name);
+    file.map(|file| std::fs::read_to_string(file).with_context(|| format!("reading {name}"))).transpose()
 }

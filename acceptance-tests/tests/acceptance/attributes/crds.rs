@@ -16,13 +16,13 @@ use super::reviewed;
 use super::scenarios::{self, PLATFORMS};
 
 /// The schema of a kind's objects. Every CRD leaves `metadata` to the API server.
-fn schema_of(kind: Kind) -> Option<Value> {
-    let crd = upstream_objects(&format!("crds/{}.yaml", kind.plural))?.remove(0);
+fn schema_of(kind: Kind) -> Value {
+    let crd = upstream_objects(&format!("crds/{}.yaml", kind.plural)).remove(0);
     let version = crd.items("/spec/versions").iter().find(|version| version["name"] == kind.version());
     let mut schema = version.expect("the CRD has our version")["schema"]["openAPIV3Schema"].clone();
     let (text, map) = (json!({"type": "string"}), json!({"additionalProperties": {"type": "string"}}));
     schema["properties"]["metadata"]["properties"] = json!({"name": text, "labels": map, "annotations": map});
-    Some(schema)
+    schema
 }
 
 /// The part of a schema at a dotted path; null if there is none.
@@ -34,17 +34,15 @@ fn descend<'a>(schema: &'a Value, path: &str) -> &'a Value {
 }
 
 #[test]
+#[ignore = "needs upstream/crds"]
 fn every_mapped_field_is_in_the_crd_with_its_type_and_choices() {
-    if upstream("crds").is_none() {
-        return;
-    }
     let (mut schemas, mut faults, mut checked) = (HashMap::new(), Vec::new(), 0);
     let resources = PROVIDER.resources.keys().filter(|resource| places::main_kind(resource).is_some());
     for field in resources.flat_map(|resource| catalogue::fields(resource)) {
         let fault = match places::of(&field) {
             Some(Place { kind, path }) if kind.origin != Origin::BuiltIn => {
                 checked += 1;
-                check_field(&field, schemas.entry(kind).or_insert_with(|| schema_of(kind).unwrap()), &path).err()
+                check_field(&field, schemas.entry(kind).or_insert_with(|| schema_of(kind)), &path).err()
             }
             None if field.field().behaviour.at.is_some() => Some("add its block to PLACED_BY_CODE".into()),
             _ => None,
@@ -114,8 +112,9 @@ fn frozen_paths(schema: &Value) -> BTreeSet<String> {
 }
 
 #[test]
+#[ignore = "needs upstream/crds"]
 fn what_the_crds_hold_immutable_no_plan_lets_change() {
-    let Some((clusters, pools)) = schema_of(HOSTED_CLUSTER).zip(schema_of(NODE_POOL)) else { return };
+    let (clusters, pools) = (schema_of(HOSTED_CLUSTER), schema_of(NODE_POOL));
     let mut faults = Vec::new();
     for (resource, block, schema) in [(CLUSTER, "", &clusters), (CLUSTER, "node_pool.", &pools), (POOL, "", &pools)] {
         let mut attributes = catalogue::attributes(resource);

@@ -54,8 +54,10 @@ fn apply(name: &str, test: &Test, azure: &Azure) {
         ];
         clients.chain(others.map(|(from, to)| (from.to_owned(), to.to_owned()))).collect()
     };
-    match Golden::load(test, name) {
-        Some(golden) => golden.assert_reproduced_with(test, actual),
+    #[expect(clippy::disallowed_methods, reason = "the examples are also applied in a fresh clone")]
+    let renderings = upstream_files::optional("golden");
+    match renderings {
+        Some(_) => Golden::load(test, name).assert_reproduced_with(test, actual),
         None => drop(test.apply()),
     }
 }

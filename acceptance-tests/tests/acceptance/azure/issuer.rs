@@ -106,7 +106,7 @@ fn a_real_api_servers_token_verifies_until_its_key_is_retired() {
 fn azurite_accepts_the_uploads() {
     let test = Test::new(Cli::Tofu);
     let azure = test.azure();
-    let Some(_azurite) = azure.start_azurite("emulated") else { return };
+    let _azurite = azure.start_azurite("emulated");
     test.config(issuer("emulated", &signing_key(&test, 0))).apply();
     let url = test.state(ADDRESS).text("/url").to_owned();
     assert!(!url.starts_with(&azure.url(Service::Blob)));

@@ -9,9 +9,6 @@ use acceptance_tests::*;
 /// On one CLI only, because azurerm sleeps for 80 seconds.
 #[test]
 fn azurerm_creates_and_destroys_identities_roles_and_a_network() {
-    if !sandbox::paths::tools().join("mirror/registry.terraform.io/hashicorp/azurerm").exists() {
-        return report_skipped("azurerm is missing: run `make tools`");
-    }
     // Operations take a second so that azurerm is told when to poll. There is no lag, which its sleeps are meant to hide.
     let (second, none) = (Duration::from_secs(1), Duration::ZERO);
     let settings =
@@ -48,7 +45,7 @@ fn call(azure: &Azure, method: &str, id: &str, version: &str, body: Value) -> u1
 #[test]
 fn containers_are_mirrored_to_azurite_with_signatures_that_it_accepts() {
     let azure = Test::offline(Cli::Terraform).azure_with(Settings::instant());
-    let Some(_azurite) = azure.start_azurite("issuer1") else { return };
+    let _azurite = azure.start_azurite("issuer1");
     let id = format!("{}/providers/Microsoft.Storage/storageAccounts/issuer1", azure.group_id("shared"));
     let (sku, properties) = (json!({"name": "Standard_LRS"}), json!({"allowBlobPublicAccess": true}));
     let account =
@@ -64,8 +61,8 @@ fn containers_are_mirrored_to_azurite_with_signatures_that_it_accepts() {
 }
 
 #[test]
+#[ignore = "needs upstream/azure-specs"]
 fn a_request_that_breaks_the_descriptions_fails_its_test() {
-    let Some(_) = upstream("azure-specs/wire") else { return };
     let azure = Test::offline(Cli::Terraform).azure();
     call(&azure, "PUT", &azure.group_id("shared"), "2021-04-01", json!({"location": "eastus", "tag": {}}));
     let failure = catch_unwind(AssertUnwindSafe(|| drop(azure))).unwrap_err();

@@ -57,9 +57,10 @@ fn one_file_runs_three_environments_with_the_rights_of_a_pipeline() {
 }
 
 #[test]
+#[ignore = "needs upstream/golden"]
 fn a_cluster_of_the_upstream_cli_is_imported_unchanged() {
     let test = Test::new(Cli::Terraform);
-    let Some(objects) = upstream_objects("golden/kubevirt-runbook.yaml") else { return };
+    let objects = upstream_objects("golden/kubevirt-runbook.yaml");
     for mut object in objects.into_iter().filter(|object| object["kind"] != NAMESPACE.name) {
         object["metadata"]["namespace"] = json!(test.namespace);
         test.sandbox().create(&object).unwrap();

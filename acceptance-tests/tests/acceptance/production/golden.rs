@@ -96,8 +96,8 @@ fn azure_private(test: &Test) -> String {
 }
 
 /// The case's objects, with real values in place of the placeholders that the CRD or the operator would refuse.
-fn load(test: &Test, case: &Case) -> Option<Golden> {
-    let mut golden = Golden::load(test, case.file)?;
+fn load(test: &Test, case: &Case) -> Golden {
+    let mut golden = Golden::load(test, case.file);
     for object in &mut golden.objects {
         *object = serde_json::from_str(&object.to_string().replace("fakeAddress", "api.example.com")).unwrap();
         for (path, value) in
@@ -111,7 +111,7 @@ fn load(test: &Test, case: &Case) -> Option<Golden> {
             object.merge(&json!({"data": null, "stringData": {"id_rsa.pub": SSH_KEY}}));
         }
     }
-    Some(golden)
+    golden
 }
 
 fn specs(test: &Test) -> Vec<Value> {
@@ -123,7 +123,7 @@ fn specs(test: &Test) -> Vec<Value> {
 fn hcl_reproduces_every_file(cli: Cli) {
     for case in &CASES {
         let test = Test::new(cli);
-        let Some(golden) = load(&test, case) else { return };
+        let golden = load(&test, case);
         golden.assert_reproduced_by(test.config((case.hcl)(&test)));
     }
 }
@@ -131,7 +131,7 @@ fn hcl_reproduces_every_file(cli: Cli) {
 fn every_file_imports_as_it_is(cli: Cli) {
     for case in &CASES {
         let test = Test::new(cli);
-        let Some(golden) = load(&test, case) else { return };
+        let golden = load(&test, case);
         let name = golden.create(&test);
         let before = specs(&test);
         let import = format!(
@@ -150,4 +150,9 @@ fn every_file_imports_as_it_is(cli: Cli) {
     }
 }
 
-on_both_clis!(hcl_reproduces_every_file, every_file_imports_as_it_is);
+on_both_clis!(
+    #[ignore = "needs upstream/golden"]
+    hcl_reproduces_every_file,
+    #[ignore = "needs upstream/golden"]
+    every_file_imports_as_it_is,
+);

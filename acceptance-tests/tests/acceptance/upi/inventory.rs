@@ -34,15 +34,16 @@ fn records(outputs: &Value) -> BTreeSet<String> {
 }
 
 #[test]
+#[ignore = "needs upstream/runbooks"]
 fn seven_hosts_give_every_record_and_member_of_the_runbook() {
-    let Some(runbook) = upstream("runbooks/okd-upi.txt") else { return };
+    let runbook = upstream_files::text("runbooks/okd-upi.txt");
     let test = Test::offline(Cli::Tofu);
     let plan = test.config(runbook_inventory("bootstrap")).plan();
     let outputs = &plan.change(ADDRESS)["after"];
     let mut expected =
         BTreeSet::from(["api", "api-int"].map(|it| format!("9.3.100.10.in-addr.arpa. PTR {it}.okd.domain.int.")));
     let mut servers = BTreeSet::new();
-    for line in std::fs::read_to_string(runbook).unwrap().lines() {
+    for line in runbook.lines() {
         match Vec::from_iter(line.split_whitespace())[..] {
             [_, "A", _] => expected.insert(line.to_owned()),
             [number, "IN", "PTR", name] => expected.insert(format!("{number}.3.100.10.in-addr.arpa. PTR {name}")),

@@ -16,13 +16,14 @@ fn unpack(test: &Test, name: &str) -> Vec<String> {
     files.keys().cloned().collect()
 }
 
-fn start(test: &Test, folder: &str, name: &str, arguments: &[&str]) -> Option<Running> {
-    let mut command = Command::new(system_program(name)?);
+fn start(test: &Test, folder: &str, name: &str, arguments: &[&str]) -> Running {
+    let mut command = Command::new(system_program(name));
     command.args(arguments).current_dir(test.path(folder));
-    Some(Running::start(command))
+    Running::start(command)
 }
 
 #[test]
+#[ignore = "needs dnsmasq, haproxy, kea-dhcp4, named-checkconf, named-checkzone"]
 fn the_real_programs_accept_the_files_of_every_kind_of_cluster() {
     let roles = ["bootstrap", "control-plane", "control-plane", "control-plane", "worker", "helper"];
     // Names that the programs would otherwise read as keywords or numbers.
@@ -55,8 +56,7 @@ fn the_real_programs_accept_the_files_of_every_kind_of_cluster() {
     test.config(String::from_iter(inventories.iter().map(|(name, settings, hosts)| inventory(name, settings, hosts))))
         .apply();
     for (name, ..) in inventories {
-        let check =
-            |program, arguments: &[&str]| start(&test, name, program, arguments).map(|it| it.finish().expect_success());
+        let check = |program, arguments: &[&str]| start(&test, name, program, arguments).finish().expect_success();
         for path in unpack(&test, name) {
             if let Some(origin) = path.strip_prefix("zones/").and_then(|zone| zone.strip_suffix(".zone")) {
                 check("named-checkzone", &["-i", "local", origin, &path]);
@@ -73,9 +73,6 @@ fn the_real_programs_accept_the_files_of_every_kind_of_cluster() {
 fn preflight_passes_on_the_files_and_names_what_is_then_broken(cli: Cli) {
     let process = std::process::id();
     let subnet = format!("127.{}.{}", 64 + process / 128 % 128, process % 128 * 2 + u32::from(cli == Cli::Tofu));
-    if TcpListener::bind((format!("{subnet}.9"), 80)).is_err() {
-        return report_skipped("HAProxy cannot have port 80 on loopback, which takes root");
-    }
     let hosts = [
         ("helper", "helper", 9),
         ("boot", "bootstrap", 3),
@@ -96,7 +93,7 @@ fn preflight_passes_on_the_files_and_names_what_is_then_broken(cli: Cli) {
                  dnssec-validation no; pid-file none; session-keyfile none; }};\ncontrols {{ }};\ninclude \"named.conf\";\n"
             );
             test.write("okd/main.conf", options);
-            start(&test, "okd", name, &["-g", "-n", "1", "-c", "main.conf"])?
+            start(&test, "okd", name, &["-g", "-n", "1", "-c", "main.conf"])
         } else {
             let isolated =
                 ["--no-daemon", "--no-resolv", "--no-hosts", "--bind-interfaces", "--listen-address=127.0.0.1"];
@@ -105,19 +102,19 @@ fn preflight_passes_on_the_files_and_names_what_is_then_broken(cli: Cli) {
                 "okd",
                 name,
                 &[&isolated[..], &["--conf-file=dnsmasq.conf", &format!("--port={port}")]].concat(),
-            )?
+            )
         };
         server.until("it listens", || TcpStream::connect(("127.0.0.1", port)).is_ok());
         test.config(format!(
             "{declared}data \"upi_preflight\" \"okd\" {{\nprovider = hcp\ninventory = upi_inventory.okd.inventory\n\
              dns_server = \"127.0.0.1\"\ndns_port = {port}\n}}\n"
         ));
-        Some(server)
+        server
     };
-    let Some(mut haproxy) = start(&test, "okd", "haproxy", &["-db", "-f", "haproxy.cfg"]) else { return };
+    let mut haproxy = start(&test, "okd", "haproxy", &["-db", "-f", "haproxy.cfg"]);
     haproxy.until("it listens", || TcpStream::connect((format!("{subnet}.9"), 443)).is_ok());
     for name in ["dnsmasq", "named"] {
-        let Some(_server) = serve(name) else { return };
+        let _server = serve(name);
         test.apply();
         assert_eq!(test.state("data.upi_preflight.okd")["records_checked"], 15);
     }
@@ -145,4 +142,7 @@ fn preflight_passes_on_the_files_and_names_what_is_then_broken(cli: Cli) {
     assert_eq!(failure.errors()[0].detail.matches("must be").count(), 4, "{failure}");
 }
 
-on_both_clis!(preflight_passes_on_the_files_and_names_what_is_then_broken);
+on_both_clis!(
+    #[ignore = "needs dnsmasq, haproxy, named, port 80"]
+    preflight_passes_on_the_files_and_names_what_is_then_broken
+);
