@@ -32,6 +32,8 @@
 //! - Each service has a port of its own on 127.0.0.1, and blob endpoints are path-style (`/{account}/`), as Azurite's.
 //! - The test's own principal may do anything in ARM and Graph, but needs a role for blobs. Other principals need a
 //!   role at or above the scope, and roles are told apart only as reading, writing or blob data.
+//! - Where a recording of Azure exists, a test holds the simulator to it: see [`recordings`]. There is none of Graph's
+//!   calls by `uniqueName`, of its list of deleted items, or of a zone with too many tags.
 //! - Every `api-version` gets the same behaviour. Resource types without a row in the table are stored as given.
 
 mod arm;
@@ -41,6 +43,7 @@ mod filter;
 mod graph;
 mod login;
 mod message;
+pub mod recordings;
 mod server;
 mod settings;
 mod wire;

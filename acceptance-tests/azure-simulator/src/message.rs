@@ -109,9 +109,10 @@ pub fn fill(object: &mut Value, defaults: Value) {
     }
 }
 
+#[derive(Clone, Debug)]
 pub struct Reply {
     pub status: u16,
-    pub headers: Vec<(&'static str, String)>,
+    pub headers: Vec<(String, String)>,
     pub body: Bytes,
 }
 
@@ -128,8 +129,8 @@ impl Reply {
         Self::content(status, "application/json; charset=utf-8", body.to_string())
     }
 
-    pub fn header(mut self, name: &'static str, value: impl ToString) -> Self {
-        self.headers.push((name, value.to_string()));
+    pub fn header(mut self, name: &str, value: impl ToString) -> Self {
+        self.headers.push((name.to_owned(), value.to_string()));
         self
     }
 }
@@ -171,15 +172,26 @@ impl Refusal {
         json!({"code": self.code, "message": self.message, "details": details})
     }
 
-    pub fn into_reply(self, service: Service) -> Reply {
-        let reply = match service {
+    /// Whether public DNS itself refuses. ARM's gateway answers for it when a group, a zone or a right is missing.
+    fn is_of_public_dns(&self, request: &Request) -> bool {
+        request.url.path().to_lowercase().contains("/dnszones/")
+            && ["BadRequest", "Conflict", "NotFound", "PreconditionFailed"].contains(&self.code.as_str())
+    }
+
+    pub fn into_reply(self, request: &Request) -> Reply {
+        let reply = match request.service {
+            Service::Arm if self.is_of_public_dns(request) => {
+                Reply::json(self.status, &json!({"code": self.code, "message": self.message}))
+            }
             Service::Arm | Service::Graph => Reply::json(self.status, &json!({"error": self.error_object()})),
             Service::Login => Reply::json(self.status, &json!({"error": self.code, "error_description": self.message})),
             Service::Blob => {
                 let message = self.message.replace('&', "&amp;").replace('<', "&lt;");
                 let error = format!("<Error><Code>{}</Code><Message>{message}</Message></Error>", self.code);
                 let document = format!("\u{feff}<?xml version=\"1.0\" encoding=\"utf-8\"?>{error}");
-                Reply::content(self.status, "application/xml", document).header("x-ms-error-code", &self.code)
+                let reply = Reply::content(self.status, "application/xml", document);
+                let has_header = request.header("x-ms-version").is_some_and(|version| version >= "2017-07-29");
+                if has_header { reply.header("x-ms-error-code", &self.code) } else { reply }
             }
         };
         match self.retry_after {

@@ -33,6 +33,8 @@ pub struct Settings {
     pub respell_everything: bool,
     /// Namespaces, such as `Microsoft.Storage`, that refuse writes until they are registered.
     pub unregistered_namespaces: Vec<String>,
+    /// Whether a policy turns `allowBlobPublicAccess` off in every write of a storage account.
+    pub policy_forbids_public_blobs: bool,
     pub azurite: Option<Azurite>,
 }
 
@@ -78,6 +80,7 @@ impl Settings {
             empty_first_page: false,
             respell_everything: false,
             unregistered_namespaces: Vec::new(),
+            policy_forbids_public_blobs: false,
             azurite: None,
         }
     }

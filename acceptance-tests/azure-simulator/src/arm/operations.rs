@@ -23,6 +23,8 @@ pub struct Operation {
 pub enum Ending {
     /// The resource is already stored, and becomes `Succeeded`, or `Failed` if doomed.
     Provisioned(Option<Doom>),
+    /// The resource is stored, and is `Succeeded` from the start.
+    AlreadyProvisioned,
     Deleted,
     /// Nothing changes.
     Rejected(Doom),
@@ -83,9 +85,10 @@ pub fn start(
             Reply::json(status, &resource.unwrap_or(json!({"properties": {"provisioningState": "Updating"}})))
         }
         Completion::PrivateDns => Reply::json(202, &json!({})),
+        Completion::Tags => Reply::empty(202),
         _ => Reply::content(202, "text/plain; charset=utf-8", ""),
     };
-    if !matches!(completion, Completion::Storage | Completion::Group) {
+    if !matches!(completion, Completion::Storage | Completion::Group | Completion::Tags) {
         reply = reply.header("azure-asyncoperation", operation.url(world, View::Status));
     }
     if reply.status == 202 {
@@ -122,7 +125,7 @@ pub fn settle(world: &mut World) {
                     operation.ending = Ending::Rejected(Doom::Failed(refusal));
                 }
             },
-            Ending::Rejected(_) => {}
+            Ending::AlreadyProvisioned | Ending::Rejected(_) => {}
         }
     }
     world.operations = operations;
@@ -134,6 +137,10 @@ pub fn check_idle(world: &World, address: &Address) -> Result<(), Refusal> {
     let Some(running) = world.operations.iter().find(clashes).filter(|_| world.settings.conflicts) else {
         return Ok(());
     };
+    if address.is(&kinds::VIRTUAL_NETWORK) && running.address.is(&kinds::SUBNET) {
+        let refusal = Refusal::new(429, "RetryableError", "An operation on a subnet is updating the network.");
+        return Err(refusal.detail("RetryableErrorDueToAnotherOperation"));
+    }
     let (code, message) = match running.completion {
         Completion::Network => ("AnotherOperationInProgress", "Another operation on this resource is in progress."),
         Completion::Storage => {
@@ -150,15 +157,18 @@ pub fn poll(world: &World, view: View, id: &str) -> Outcome {
         return refuse(404, "NotFound", format!("Operation '{id}' was not found."));
     };
     if !operation.ended {
-        let status = if operation.completion == Completion::PrivateDns { 202 } else { 200 };
+        let running = json!({"status": "InProgress"});
         let reply = match view {
-            View::Status => Reply::json(status, &json!({"status": "InProgress"})),
+            View::Status if operation.completion == Completion::Network => Reply::json(200, &running),
+            View::Status => Reply::json(202, &running)
+                .header("azure-asyncoperation", operation.url(world, View::Status))
+                .header("location", operation.url(world, View::Result)),
             View::Result => Reply::empty(202).header("location", operation.url(world, view)),
         };
         return Ok(reply.header("retry-after", duration(world, operation.completion).as_secs()));
     }
     let failure = match &operation.ending {
-        Ending::Provisioned(None) | Ending::Deleted => None,
+        Ending::Provisioned(None) | Ending::AlreadyProvisioned | Ending::Deleted => None,
         Ending::Provisioned(Some(doom)) | Ending::Rejected(doom) => Some(match doom {
             Doom::Failed(refusal) => ("Failed", refusal.clone()),
             Doom::Canceled => {
@@ -171,6 +181,9 @@ pub fn poll(world: &World, view: View, id: &str) -> Outcome {
         (View::Status, None) => Ok(Reply::json(200, &json!({"status": "Succeeded"}))),
         (View::Status, Some((status, why))) => {
             Ok(Reply::json(200, &json!({"status": status, "error": why.error_object()})))
+        }
+        (View::Result, Some((_, why))) if operation.address.is(&kinds::GROUP) => {
+            Ok(Reply::json(why.status, &json!({"Error": {"Code": why.code, "Message": why.message, "Details": null}})))
         }
         (View::Result, Some((_, why))) => Err(why),
         (View::Result, None) => Ok(match world.store.get(&operation.address.id) {

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Resource;
-use super::kinds::Etag;
+use super::kinds::{self, Completion, Etag};
 use crate::message::{Reply, Request, overwrite};
 use crate::world::{World, is_guid};
 
@@ -12,7 +12,15 @@ pub fn render(world: &World, resource: &Resource) -> Value {
     let kind = address.kind;
     let respelt = |id: &str| id.split('/').map(|part| spelling(part, kind.spellings)).collect::<Vec<_>>().join("/");
     let mut body = resource.body.clone();
-    let identity = json!({"id": respelt(&address.id), "name": address.name, "type": respelt(&address.resource_type)});
+    let mut segments: Vec<_> = respelt(&address.id).split('/').map(str::to_owned).collect();
+    // Private DNS puts the group, and the name of a link, in lower case.
+    if kind.put == Completion::PrivateDns {
+        segments[4].make_ascii_lowercase();
+    }
+    let name = if address.is(&kinds::LINK) { address.name.to_lowercase() } else { address.name.clone() };
+    segments.pop();
+    let identity =
+        json!({"id": format!("{}/{name}", segments.join("/")), "name": name, "type": respelt(&address.resource_type)});
     overwrite(&mut body, identity);
     if let Some(etag) = etag(world, resource) {
         body["etag"] = etag.into();
@@ -30,6 +38,7 @@ pub fn etag(world: &World, resource: &Resource) -> Option<String> {
     match resource.address.kind.etag {
         Etag::None => None,
         Etag::Weak => Some(format!("W/\"{version}\"")),
+        Etag::Quoted => Some(format!("\"{version}\"")),
         Etag::Bare => Some(version.clone()),
     }
 }

@@ -22,9 +22,12 @@ pub fn get(world: &World, address: &Address) -> Outcome {
 
 pub fn put(world: &mut World, request: &Request, address: &Address) -> Outcome {
     let body = request.json()?;
-    check_writable(world, request, address)?;
+    if let Some(accepted) = admit_write(world, request, address)? {
+        return Ok(accepted);
+    }
     let kind = address.kind;
-    let existed = world.store.get(&address.id).is_some();
+    let before = world.store.get(&address.id).map(|resource| resource.body.clone());
+    let existed = before.is_some();
     let completion = if existed && kind.put == Completion::Storage { Completion::Immediate } else { kind.put };
     let status = if existed && !address.is(&kinds::ROLE_DEFINITION) { 200 } else { 201 };
     if completion == Completion::Immediate {
@@ -35,6 +38,7 @@ pub fn put(world: &mut World, request: &Request, address: &Address) -> Outcome {
     let ending = match request.doom.clone() {
         Some(Doom::Canceled) => Ending::Rejected(Doom::Canceled),
         doom => match write(world, address, body, Birth::now()) {
+            Ok(_) if doom.is_none() && is_ready_at_once(world, address, before) => Ending::AlreadyProvisioned,
             Ok(_) => Ending::Provisioned(doom),
             Err(refusal) if refusal.deferred => Ending::Rejected(Doom::Failed(refusal)),
             Err(refusal) => return Err(refusal),
@@ -43,23 +47,49 @@ pub fn put(world: &mut World, request: &Request, address: &Address) -> Outcome {
     Ok(operations::start(world, request, address, completion, ending, status))
 }
 
+/// A load balancer, and a network resource that a PUT leaves as it was, are `Succeeded` while their operation runs.
+fn is_ready_at_once(world: &World, address: &Address, before: Option<Value>) -> bool {
+    let is_unchanged = before.as_ref() == world.store.get(&address.id).map(|resource| &resource.body);
+    address.is(&kinds::LOAD_BALANCER) || (address.kind.put == Completion::Network && is_unchanged)
+}
+
+/// Private DNS accepts a write whose precondition fails, and refuses it in the poll. This gives that first reply.
+fn admit_write(world: &mut World, request: &Request, address: &Address) -> Result<Option<Reply>, Refusal> {
+    match check_writable(world, request, address) {
+        Err(refusal) if refusal.status == 412 && address.kind.put == Completion::PrivateDns => {
+            let ending = Ending::Rejected(Doom::Failed(refusal));
+            Ok(Some(operations::start(world, request, address, Completion::PrivateDns, ending, 202)))
+        }
+        outcome => outcome.map(|()| None),
+    }
+}
+
 /// Validates and stores a resource, and returns it as it now reads.
 pub fn write(world: &mut World, address: &Address, body: Value, birth: Birth) -> Result<Value, Refusal> {
     check_parents(world, address)?;
     let old = world.store.get(&address.id).map(|old| old.body.clone());
     let mut draft = Draft { address: address.clone(), old, body, birth };
     draft.normalise()?;
-    tags::check(address, &draft.body["tags"])?;
+    if let Some(given) = draft.body.get_mut("tags") {
+        tags::admit(address, given)?;
+    }
     (address.kind.prepare)(world, &mut draft)?;
     world.store.put(&draft.address, draft.body, birth);
-    Ok(render(world, find(world, &draft.address)?))
+    let mut written = render(world, find(world, &draft.address)?);
+    // Only a read shows a container's ETag in the body.
+    if let Some(members) = written.as_object_mut().filter(|_| address.is(&kinds::CONTAINER)) {
+        members.remove("etag");
+    }
+    Ok(written)
 }
 
 /// Members are replaced whole, `tags` too, except that `properties` is merged one level deep.
 pub fn patch(world: &mut World, request: &Request, address: &Address) -> Outcome {
     let mut change = request.json()?;
     let mut body = find(world, address)?.body.clone();
-    check_writable(world, request, address)?;
+    if let Some(accepted) = admit_write(world, request, address)? {
+        return Ok(accepted);
+    }
     let properties = change.as_object_mut().and_then(|change| change.remove("properties"));
     if address.kind.put == Completion::Network {
         change = json!({"tags": change["tags"]});
@@ -77,6 +107,9 @@ pub fn patch(world: &mut World, request: &Request, address: &Address) -> Outcome
 }
 
 pub fn delete(world: &mut World, request: &Request, address: &Address) -> Outcome {
+    if address.is(&kinds::CREDENTIAL) && world.store.get(&address.parent).is_none() {
+        return refuse(404, "ParentResourceNotFound", format!("The identity '{}' could not be found.", address.parent));
+    }
     check_group(world, address)?;
     let address = &roles::home_of(address);
     let Some(resource) = world.store.get(&address.id) else { return Ok(Reply::empty(204)) };
@@ -95,7 +128,7 @@ pub fn delete(world: &mut World, request: &Request, address: &Address) -> Outcom
 
 pub fn find<'a>(world: &'a World, address: &Address) -> Result<&'a Resource, Refusal> {
     check_group(world, address)?;
-    if !address.is(&kinds::ROLE_ASSIGNMENT) {
+    if !address.is(&kinds::ROLE_ASSIGNMENT) && !address.is(&kinds::LINK) {
         check_parents(world, address)?;
     }
     world.store.get(&address.id).ok_or_else(|| not_found(address))
@@ -158,12 +191,13 @@ fn check_writable(world: &World, request: &Request, address: &Address) -> Result
 fn check_preconditions(world: &World, request: &Request, address: &Address) -> Result<(), Refusal> {
     let current = world.store.get(&address.id).and_then(|resource| etag(world, resource));
     let stale = |wanted| current.as_deref().is_none_or(|current| wanted != "*" && wanted != current);
-    let honours_none_match = address.kind.etag == kinds::Etag::Bare;
+    let honours_none_match = matches!(address.kind.etag, kinds::Etag::Bare | kinds::Etag::Quoted);
     // azurerm sends the header empty, to mean no condition.
     let wanted = request.header("if-match").filter(|wanted| !wanted.is_empty());
     if address.kind.etag != kinds::Etag::None && wanted.is_some_and(stale) {
         let refusal = Refusal::new(412, "PreconditionFailed", "The ETag does not match the resource's.");
-        return Err(refusal.detail("PreconditionFailedEtagMismatch"));
+        let is_network = address.kind.etag == kinds::Etag::Weak;
+        return Err(if is_network { refusal.detail("PreconditionFailedEtagMismatch") } else { refusal });
     }
     if honours_none_match && current.is_some() && request.header("if-none-match") == Some("*") {
         return refuse(412, "PreconditionFailed", format!("'{}' exists already.", address.name));

@@ -2,15 +2,27 @@
 
 use serde_json::{Value, json};
 
+use super::kinds::Completion;
+use super::operations::{self, Ending};
 use super::resources::find_by_id;
 use super::{Address, kinds};
 use crate::message::{Outcome, Refusal, Reply, Request, overwrite, refuse, text};
 use crate::world::{Birth, World};
 
-pub fn check(address: &Address, tags: &Value) -> Result<(), Refusal> {
-    let Some(tags) = tags.as_object() else { return Ok(()) };
-    if tags.len() > 50 {
-        return refuse(400, "InvalidTagCount", "A resource can have at most 50 tags.");
+/// Refuses tags that break a limit, and drops those that DNS silently drops.
+pub fn admit(address: &Address, tags: &mut Value) -> Result<(), Refusal> {
+    let Some(tags) = tags.as_object_mut() else { return Ok(()) };
+    let is_zone = address.is(&kinds::PUBLIC_ZONE) || address.is(&kinds::PRIVATE_ZONE);
+    if is_zone || address.is(&kinds::LINK) {
+        tags.retain(|key, _| {
+            key.is_ascii()
+                && !key.contains([' ', ':', '(', ')'])
+                && !key.starts_with(|first: char| first.is_ascii_digit())
+        });
+    }
+    let most = if is_zone { 15 } else { 50 };
+    if tags.len() > most {
+        return refuse(400, "InvalidTagCount", format!("This resource can have at most {most} tags."));
     }
     let longest_key = if address.is(&kinds::ACCOUNT) { 128 } else { 512 };
     for (key, value) in tags {
@@ -38,9 +50,12 @@ pub fn at_scope(world: &mut World, request: &Request, scope: &str) -> Outcome {
             ("Delete", Value::Object(tags)) => tags.retain(|key, _| given.get(key).is_none()),
             _ => return refuse(400, "InvalidRequestContent", "The operation must be Merge, Replace or Delete."),
         }
-        check(&address, &tags)?;
+        admit(&address, &mut tags)?;
         body["tags"] = tags.clone();
         world.store.put(&address, body, Birth::now());
+        if address.kind.put == Completion::PrivateDns {
+            return Ok(operations::start(world, request, &address, Completion::Tags, Ending::Provisioned(None), 202));
+        }
     }
     let id = format!("{scope}/providers/Microsoft.Resources/tags/default");
     let body = json!({"id": id, "name": "default", "type": "Microsoft.Resources/tags", "properties": {"tags": tags}});

@@ -35,7 +35,10 @@ pub fn handle(world: &mut World, request: &Request) -> Outcome {
     let Some(key) = key else {
         return match method {
             "GET" => list(world, request, world.directory.live(collection)),
-            "POST" => Ok(Reply::json(201, &create(world, collection, request.json()?, Birth::now())?)),
+            "POST" => {
+                let created = create(world, collection, request.json()?, Birth::now())?;
+                Ok(Reply::json(201, &created).header("location", format!("{}/{}", request.url, text(&created["id"]))))
+            }
             _ => Err(unsupported(request)),
         };
     };

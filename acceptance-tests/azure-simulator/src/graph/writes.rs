@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::directory::{Collection, Object};
 use super::missing;
-use crate::message::{Outcome, Refusal, Reply, fill, overwrite, refuse, same, text};
+use crate::message::{Outcome, Refusal, Reply, Service, fill, overwrite, refuse, same, text};
 use crate::world::{Birth, World, guid};
 
 /// Begins every password that Graph issues and, under its base64, every storage key, so that a leak can be searched for.
@@ -89,7 +89,7 @@ pub fn add_password(world: &mut World, id: &str, request: &Value) -> Outcome {
     }
     password["secretText"] = secret.as_str().into();
     world.directory.secrets.insert(key, secret);
-    Ok(Reply::json(200, &password))
+    Ok(Reply::json(200, &password).header("location", world.origin(Service::Graph)))
 }
 
 pub fn remove_password(world: &mut World, id: &str, request: &Value) -> Outcome {

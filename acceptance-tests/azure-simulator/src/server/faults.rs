@@ -1,14 +1,16 @@
 //! Faults that a test injects: which requests, what happens to them, and how often.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
 use regex::{Regex, RegexBuilder};
+use serde_json::Value;
 use tokio::sync::watch;
 
 use super::Exchange;
-use crate::message::{Doom, Refusal, Service};
+use crate::message::{Doom, Refusal, Reply, Service};
 
 /// Selects requests. A path is a regular expression, searched for in the URL's path without regard to case.
 #[derive(Clone, Debug, Default)]
@@ -98,6 +100,7 @@ pub struct Fault {
 pub(super) enum Effect {
     Disconnect,
     Refuse(Refusal),
+    Answer(Reply),
     Hold,
     Doom(Doom),
 }
@@ -110,6 +113,16 @@ impl Fault {
     /// Answers with an error in the service's format.
     pub fn status(status: u16, code: &str) -> Self {
         Self::new(Effect::Refuse(Refusal::new(status, code, format!("Injected {code}."))))
+    }
+
+    /// Answers with exactly this, such as a recorded reply. A `body` that is a string is sent as it is, and null as none.
+    pub fn reply(status: u16, headers: BTreeMap<String, String>, body: &Value) -> Self {
+        let body = match body {
+            Value::Null => String::new(),
+            Value::String(text) => text.clone(),
+            json => json.to_string(),
+        };
+        Self::new(Effect::Answer(Reply { status, headers: headers.into_iter().collect(), body: body.into() }))
     }
 
     /// Closes the connection instead of serving the request.
@@ -129,7 +142,7 @@ impl Fault {
 
     /// Accepts a long-running request, and ends its operation and its resource as `Failed`.
     pub fn failed_operation(code: &str) -> Self {
-        Self::new(Effect::Doom(Doom::Failed(Refusal::new(400, code, format!("Injected {code}.")))))
+        Self::new(Effect::Doom(Doom::Failed(Refusal::new(409, code, format!("Injected {code}.")))))
     }
 
     /// Accepts a long-running request, and ends its operation as `Canceled` by another writer, with no effect.

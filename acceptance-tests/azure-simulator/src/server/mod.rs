@@ -74,7 +74,8 @@ impl Cloud {
         injection.record_hit();
         match &fault.effect {
             Effect::Disconnect => return None,
-            Effect::Refuse(refusal) => return Some(refusal.clone().into_reply(request.service)),
+            Effect::Refuse(refusal) => return Some(refusal.clone().into_reply(request)),
+            Effect::Answer(reply) => return Some(reply.clone()),
             Effect::Hold => injection.lifted().await,
             Effect::Doom(doom) => request.doom = Some(doom.clone()),
         }
@@ -106,6 +107,6 @@ impl Cloud {
             (Ok(reply), Some(azurite)) => blob::mirror(azurite, &self.certificates, request).await.map(|()| reply),
             (outcome, _) => outcome,
         };
-        outcome.unwrap_or_else(|refusal| refusal.into_reply(request.service))
+        outcome.unwrap_or_else(|refusal| refusal.into_reply(request))
     }
 }

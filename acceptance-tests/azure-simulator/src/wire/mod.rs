@@ -108,7 +108,9 @@ fn check(descriptions: &[Description], exchange: &Exchange) -> Vec<(Breach, Stri
         }
     }
     let status = exchange.status.filter(|_| exchange.succeeded());
-    if status.is_some_and(|status| !operation.status.contains(&status)) {
+    // Azure has been seen to answer a change of tags with a 202, which the descriptions leave out.
+    let is_slow_tagging = status == Some(202) && operation.path.ends_with("/tags/default");
+    if !is_slow_tagging && status.is_some_and(|status| !operation.status.contains(&status)) {
         breaches.push((Breach::Reply, format!("the status should be one of {:?}", operation.status)));
     }
     let mut validate = |breach, schema: &Value, body: Value, name| {

@@ -38,7 +38,10 @@ impl Answer {
     }
 
     pub fn error(&self) -> (u16, &str) {
-        (self.status, self.header("x-ms-error-code").or(self.json["error"]["code"].as_str()).unwrap_or_default())
+        let in_json =
+            ["/error/code", "/code", "/Error/Code"].iter().find_map(|place| self.json.pointer(place)?.as_str());
+        let in_xml = self.text.split("<Code>").nth(1).and_then(|rest| rest.split('<').next());
+        (self.status, in_json.or(in_xml).unwrap_or_default())
     }
 }
 

@@ -7,4 +7,5 @@ mod graph;
 mod identities;
 mod login;
 mod networks;
+mod recorded;
 mod resources;

@@ -27,7 +27,7 @@ pub const PUBLIC_ZONE: Kind = Kind {
 pub const PUBLIC_RECORDS: Kind = Kind {
     resource_type: "Microsoft.Network/dnsZones/*",
     etag: Etag::Bare,
-    spellings: &["dnszones"],
+    spellings: &["dnszones", "NS"],
     not_found: "NotFound",
     prepare: |_, draft| require_ttl(draft, "TTL"),
     complete: |world, records, body| {

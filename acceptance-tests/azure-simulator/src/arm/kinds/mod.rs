@@ -13,10 +13,11 @@ use serde_json::{Value, json};
 
 pub use dns::{PUBLIC_RECORDS, PUBLIC_ZONE};
 pub use identity::{CREDENTIAL, IDENTITY};
-pub use private_dns::PRIVATE_RECORDS;
+pub use network::LOAD_BALANCER;
+pub use private_dns::{LINK, PRIVATE_RECORDS, PRIVATE_ZONE};
 pub use roles::{ROLE_ASSIGNMENT, ROLE_DEFINITION};
 pub use storage::{ACCOUNT, CONTAINER};
-pub use subnets::SUBNET;
+pub use subnets::{SUBNET, VIRTUAL_NETWORK};
 
 use super::address::is_within;
 use super::{Address, Resource};
@@ -54,12 +55,14 @@ pub enum Completion {
     Network,
     /// 202 and `{}`; the status URL has `=` in its path, and itself answers 202.
     PrivateDns,
-    /// 202 with both headers.
+    /// 202 with both headers; the status URL answers 202 too.
     PublicDns,
     /// 202 with `Location` and an empty `text/plain` body.
     Storage,
     /// 202 with `Location`.
     Group,
+    /// The same, from the tags API, for a type that is slow to patch.
+    Tags,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -69,6 +72,8 @@ pub enum Etag {
     Weak,
     /// A GUID; `If-None-Match: *` is honoured too.
     Bare,
+    /// The same in quotes.
+    Quoted,
 }
 
 /// A write on its way to the store.
@@ -126,13 +131,13 @@ const TABLE: &[Kind] = &[
     CREDENTIAL,
     ROLE_ASSIGNMENT,
     ROLE_DEFINITION,
-    subnets::VIRTUAL_NETWORK,
+    VIRTUAL_NETWORK,
     SUBNET,
     network::SECURITY_GROUP,
     network::PUBLIC_IP,
-    network::LOAD_BALANCER,
-    private_dns::PRIVATE_ZONE,
-    private_dns::LINK,
+    LOAD_BALANCER,
+    PRIVATE_ZONE,
+    LINK,
     PRIVATE_RECORDS,
     PUBLIC_ZONE,
     PUBLIC_RECORDS,

@@ -40,7 +40,7 @@ pub const LINK: Kind = Kind {
     located: true,
     put: Completion::PrivateDns,
     delete: Completion::PrivateDns,
-    etag: Etag::Bare,
+    etag: Etag::Quoted,
     prepare: prepare_link,
     ..PLAIN
 };

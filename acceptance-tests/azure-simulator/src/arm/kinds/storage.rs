@@ -3,7 +3,7 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
-use super::{Completion, Draft, Kind, PLAIN, Verdict, names};
+use super::{Completion, Draft, Etag, Kind, PLAIN, Verdict, names};
 use crate::arm::Resource;
 use crate::arm::resources::find_by_id;
 use crate::graph::PASSWORD_PREFIX;
@@ -27,6 +27,7 @@ pub const ACCOUNT: Kind = Kind {
 pub const CONTAINER: Kind = Kind {
     resource_type: "Microsoft.Storage/storageAccounts/blobServices/containers",
     is_valid_name: names::container,
+    etag: Etag::Quoted,
     not_found: "ContainerNotFound",
     prepare: prepare_container,
     ..PLAIN
@@ -73,6 +74,9 @@ fn prepare_account(world: &mut World, draft: &mut Draft) -> Verdict {
         "accessTier": "Hot", "statusOfPrimary": "available",
     });
     fill(draft.properties(), defaults);
+    if world.settings.policy_forbids_public_blobs {
+        draft.properties()["allowBlobPublicAccess"] = false.into();
+    }
     draft.properties()["provisioningState"] = "Succeeded".into();
     fill(&mut draft.body, json!({"tags": {}}));
     fill(&mut draft.body["sku"], json!({"tier": "Standard"}));
