@@ -7,14 +7,13 @@ use http::Method;
 use serde_json::{Value as Json, json};
 use tokio::time::sleep;
 
-use super::client::{Authority, Call, Reply, if_present};
+use super::client::{Authority, Call, if_present};
 use super::cloud::Service;
-use super::error::retry_after;
 use super::kind::{GROUP, ROLE_ASSIGNMENT};
-use super::object::Outcome;
+use super::polling::Goal;
 use super::{Azure, AzureError, Key, Kind, Object, Result};
 use crate::operation::backoff;
-use crate::values::{ArmId, find, put};
+use crate::values::ArmId;
 
 /// What a PUT, which would otherwise replace anything, expects to find.
 pub enum Precondition<'a> {
@@ -42,26 +41,29 @@ impl Azure {
             Precondition::Absent => ("create", key.kind.exclusive_create.then_some(("if-none-match", "*"))),
             Precondition::Unchanged(object) => ("update", object.at("etag").as_str().map(|etag| ("if-match", etag))),
         };
+        let former_etag = header.filter(|(name, _)| *name == "if-match").map(|(_, etag)| etag);
         let headers = header.map(|(name, value)| (name, value.to_owned())).into_iter().collect();
-        self.write(key, Call { headers, body: Some(body), ..self.call_on(Method::PUT, key, verb).await? }).await
+        let call = Call { headers, body: Some(body), ..self.call_on(Method::PUT, key, verb).await? };
+        self.write(key, former_etag, call).await
     }
 
     pub async fn patch(&self, key: &Key, body: Json) -> Result<Object> {
-        self.write(key, Call { body: Some(body), ..self.call_on(Method::PATCH, key, "update").await? }).await
+        self.write(key, None, Call { body: Some(body), ..self.call_on(Method::PATCH, key, "update").await? }).await
     }
 
     /// Returns once the object is gone.
     pub async fn delete(&self, key: &Key) -> Result<()> {
-        if_present(self.perform(key, &self.call_on(Method::DELETE, key, "delete").await?).await).map(drop)
+        if_present(self.perform(key, Goal::Deleted, &self.call_on(Method::DELETE, key, "delete").await?).await)
+            .map(drop)
     }
 
     /// Sets these tags, and leaves the others and the rest of the object as they are.
     pub async fn merge_tags(&self, key: &Key, tags: &BTreeMap<String, String>) -> Result<()> {
-        self.edit_tags(key, "Merge", tags).await
+        self.edit_tags(key, "Merge", tags, Goal::Tagged(tags)).await
     }
 
     pub async fn remove_tags(&self, key: &Key, tags: &BTreeMap<String, String>) -> Result<()> {
-        self.edit_tags(key, "Delete", tags).await
+        self.edit_tags(key, "Delete", tags, Goal::Untagged(tags)).await
     }
 
     /// Waits until no operation runs on the object, and gives what is left of it.
@@ -82,19 +84,25 @@ impl Azure {
         Object::from_reply(self.send(&call).await?.body, &call.action)
     }
 
-    async fn edit_tags(&self, key: &Key, operation: &str, tags: &BTreeMap<String, String>) -> Result<()> {
+    async fn edit_tags(
+        &self,
+        key: &Key,
+        operation: &str,
+        tags: &BTreeMap<String, String>,
+        goal: Goal<'_>,
+    ) -> Result<()> {
         if tags.is_empty() {
             return Ok(());
         }
         let path = format!("{}/providers/Microsoft.Resources/tags/default", key.id);
         let call = self.call(Method::PATCH, &path, GROUP.version, format!("tag the {key}")).await?;
         let body = Some(json!({ "operation": operation, "properties": { "tags": tags } }));
-        self.perform(key, &Call { body, ..call }).await.map(drop)
+        self.perform(key, goal, &Call { body, ..call }).await.map(drop)
     }
 
     /// A reply is trusted over a read, which may not see a new object yet.
-    async fn write(&self, key: &Key, call: Call) -> Result<Object> {
-        let written = match self.perform(key, &call).await? {
+    async fn write(&self, key: &Key, former_etag: Option<&str>, call: Call) -> Result<Object> {
+        let written = match self.perform(key, Goal::Written { former_etag }, &call).await? {
             Some(body) if body.is_object() => body,
             _ => self.send(&Call { just_made: true, ..self.call_on(Method::GET, key, "read").await? }).await?.body,
         };
@@ -104,7 +112,7 @@ impl Azure {
     }
 
     /// Makes a change, in its turn. Gives the reply, unless an operation had to be waited for.
-    async fn perform(&self, key: &Key, call: &Call) -> Result<Option<Json>> {
+    async fn perform(&self, key: &Key, goal: Goal<'_>, call: &Call) -> Result<Option<Json>> {
         let unit = if key.kind.serial { key.parent() } else { key.id.clone() };
         let _turn = self.connection.lock("write", &unit).write_owned().await;
         let registered = AtomicBool::new(false);
@@ -113,40 +121,10 @@ impl Azure {
                 Err(error) if error.is_unregistered() && !registered.swap(true, Ordering::Relaxed) => {
                     self.register(&key.id).await.and(Err(error))
                 }
-                reply => self.await_operation(call, reply?).await,
+                reply => self.await_operation(key, goal, call, reply?).await,
             }
         };
         self.operation.retry(attempt).await
-    }
-
-    async fn await_operation(&self, call: &Call, mut reply: Reply) -> Result<Option<Json>> {
-        let header = |name| reply.headers.get(name).and_then(|link| link.to_str().ok());
-        // Identities send `Location` with a 201, and are not long-running.
-        let (status_link, result_link) =
-            (header("azure-asyncoperation"), header("location").filter(|_| reply.status == 202));
-        let Some(link) = status_link.or(result_link) else {
-            return Ok(Some(reply.body).filter(|_| reply.status != 202));
-        };
-        let (poll, has_status) = (Call { just_made: true, ..call.follow(link)? }, status_link.is_some());
-        self.operation.waiting_for(format!("Waiting for Azure to {}.", call.action));
-        let mut delays = backoff();
-        loop {
-            sleep(delays.next().max(retry_after(&reply.headers)).unwrap_or_default()).await;
-            // A lost operation says nothing of its object, which a delete must not take for gone.
-            let lost = || AzureError::malformed(&call.action, "Azure has lost track of the operation");
-            reply = if_present(self.send(&poll).await)?.ok_or_else(lost)?;
-            let outcome = match has_status {
-                true => find(&reply.body, "status").as_str().and_then(Outcome::of),
-                false => (reply.status != 202).then_some(Outcome::Succeeded),
-            };
-            match outcome {
-                None => continue,
-                Some(Outcome::Succeeded) => return Ok(None),
-                Some(Outcome::Canceled) => put(&mut reply.body, "error.code", json!("Canceled")),
-                Some(Outcome::Failed) => {}
-            }
-            return Err(self.refusal(call, &reply));
-        }
     }
 
     /// Enables a service in a new subscription, as the upstream tools do. Writes are refused until that has ended.

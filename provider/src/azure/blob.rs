@@ -44,9 +44,11 @@ impl Container {
 impl Azure {
     /// What anyone gets, Entra ID included: `None` if the blob is absent or not public, and null if it is not JSON.
     pub async fn read_public_blob(&self, container: &Container, name: &str) -> Result<Option<Json>> {
-        match self.send(&container.call(Authority::Anonymous, Method::GET, name, "read")?).await {
-            Err(error) if error.is_not_found() || error.has_code("PublicAccessNotPermitted") => Ok(None),
-            Err(error) if matches!(error.status(), Some(401 | 403)) => Ok(None),
+        // Without a version, Azure answers as it did in 2009, and leaves out the header with the error's code.
+        let headers = vec![("x-ms-version", VERSION.to_owned())];
+        match self.send(&Call { headers, ..container.call(Authority::Anonymous, Method::GET, name, "read")? }).await {
+            // The status depends on whether the blob, its container, its account or a firewall keeps the public out.
+            Err(error) if matches!(error.status(), Some(401 | 403 | 404 | 409)) => Ok(None),
             reply => Ok(Some(reply?.body)),
         }
     }
@@ -55,7 +57,7 @@ impl Azure {
     pub async fn upload_blobs(&self, container: &Container, blobs: Vec<(&str, Json)>) -> Result<()> {
         let mut authority = Authority::Token(Service::Blob);
         if container.takes_shared_key && !blobs.is_empty() {
-            let key = Secret::new(self.invoke(&container.account, "listKeys").await?.text("keys.0.value").to_owned());
+            let key = self.account_key(&container.account).await?;
             authority = Authority::SharedKey { account: container.account.id.name().to_owned(), key };
         }
         for (name, content) in blobs {
@@ -72,6 +74,10 @@ impl Azure {
             self.operation.retry(upload).await?;
         }
         Ok(())
+    }
+
+    pub(super) async fn account_key(&self, account: &Key) -> Result<Secret> {
+        Ok(Secret::new(self.invoke(account, "listKeys").await?.text("keys.0.value").to_owned()))
     }
 }
 

@@ -11,7 +11,7 @@ use url::Url;
 
 use super::cloud::{Cloud, Service, https};
 use super::connection::tenant_of;
-use super::error::{Circumstances, Refusal};
+use super::error::{Circumstances, LAG, Refusal};
 use super::settings::invalid;
 use super::{Account, AzureError, Connection, Object, Result, blob};
 use crate::operation::{Operation, Retry};
@@ -86,6 +86,11 @@ impl Azure {
             }
         };
         Ok(Account { subscription: sign_in.subscription.clone(), tenant, cloud: sign_in.environment.component_name() })
+    }
+
+    /// How long a change may take to show everywhere in Azure.
+    pub fn replication_time(&self) -> Duration {
+        self.grace.saturating_mul(LAG)
     }
 
     pub(super) async fn cloud(&self) -> Result<&Cloud> {

@@ -60,6 +60,15 @@ impl Connection {
         Arc::new(Self { settings, link, cloud, has_answered, locks })
     }
 
+    /// Signs in by `variable` in place of the process's environment, and sends by `http`.
+    #[cfg(test)]
+    pub(super) fn for_test(variable: impl Fn(&str) -> Option<String>, http: reqwest::Client) -> Arc<Self> {
+        let connection = Self::new(Settings::default());
+        let sign_in = SignIn::resolve(&connection.settings, variable).unwrap();
+        assert!(connection.link.set(Link { sign_in, http, tokens: Mutex::default() }).is_ok());
+        connection
+    }
+
     /// Reads the settings' files and variables on first use. It sends nothing.
     pub(super) async fn link(&self) -> Result<&Link> {
         let build = || async {

@@ -9,10 +9,11 @@ use http::{HeaderMap, Method};
 use serde_json::Value as Json;
 use tfplugin::Diagnostic;
 
+use super::object::member;
 use crate::operation::{Failure, Retry};
 
 /// In grace periods: how long something new may be unknown to other services, and something deleted may hold on.
-const LAG: u32 = 4;
+pub(super) const LAG: u32 = 4;
 const RELEASE: u32 = 10;
 /// Long enough to try again with a new token.
 const REFUSED_TOKEN: Duration = Duration::from_secs(1);
@@ -57,10 +58,11 @@ pub(super) struct Circumstances<'a> {
 impl Refusal {
     /// From an error reply, or from the status of an operation that failed.
     pub(super) fn new(request: &Circumstances, status: u16, headers: &HeaderMap, body: &Json) -> Self {
-        let error = body.get("error").unwrap_or(&Json::Null);
-        let details = error.get("details").and_then(Json::as_array).into_iter().flatten();
+        // Most services wrap the error in `error`. Public DNS does not, and a group's deletion capitalises every name.
+        let error = Some(member(body, "error")).filter(|wrapped| wrapped.is_object()).unwrap_or(body);
+        let details = member(error, "details").as_array().into_iter().flatten();
         let errors: Vec<_> = [error].into_iter().chain(details).collect();
-        let all = |member| errors.iter().filter_map(move |error| error.get(member)?.as_str());
+        let all = |name| errors.iter().filter_map(move |error| member(error, name).as_str());
         // Blob storage answers in XML, and repeats the code in a header.
         let in_header = headers.get("x-ms-error-code").and_then(|code| code.to_str().ok());
         let mut codes: Vec<_> = all("code").chain(in_header).map(str::to_owned).collect();
@@ -136,12 +138,14 @@ impl AzureError {
         self.refusal().is_some_and(Refusal::is_not_found)
     }
 
-    /// Whether another writer came first, so that the object must be read again.
+    /// Whether another writer came first, so that the object must be read again. Private DNS accepts the write,
+    /// and says so only when its operation is polled.
     pub fn is_outdated(&self) -> bool {
-        self.status() == Some(412) || self.has_code("Canceled")
+        self.status() == Some(412) || self.has_code("PreconditionFailed") || self.has_code("Canceled")
     }
 
-    pub(super) fn is_unregistered(&self) -> bool {
+    /// Whether the subscription has never used the service.
+    pub fn is_unregistered(&self) -> bool {
         self.refusal().is_some_and(|refusal| refusal.has(&UNREGISTERED))
     }
 
@@ -245,6 +249,8 @@ impl From<AzureError> for Diagnostic {
             ("Authorization_RequestDenied", "The caller needs Graph's permission Application.ReadWrite.OwnedBy."),
             ("AuthorizationPermissionMismatch", "Without shared keys, the caller needs Storage Blob Data Contributor."),
             ("PrincipalNotFound", "A role takes the identity's principal ID, which is not its client ID."),
+            ("PublicAccessNotPermitted", "Entra ID reads an issuer anonymously, so its account must allow that."),
+            ("RequestDisallowedByPolicy", "Meet the policy, or ask its owner to exempt the resource group."),
             ("StorageAccountAlreadyTaken", "The name must be unique in all of Azure. Choose another."),
         ];
         let advice = advice.iter().find(|(code, _)| error.has_code(code)).map(|(_, advice)| format!("\n\n{advice}"));

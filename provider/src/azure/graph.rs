@@ -1,7 +1,10 @@
 //! Microsoft Graph: an application, its service principal and its passwords.
 //!
-//! Applications are addressed by `uniqueName`, which unlike a display name makes a create safe to repeat.
+//! Applications are addressed by `uniqueName`, which unlike a display name makes a create safe to repeat. A deleted
+//! application keeps that name for 30 days unless it is purged, which not every caller may do. So each application has
+//! spare names, `<name>-2` and so on, and takes the first that is free.
 
+use futures::future::try_join_all;
 use http::Method;
 use jiff::Timestamp;
 use serde_json::{Value as Json, json};
@@ -11,24 +14,53 @@ use super::client::{Authority, Call, if_present};
 use super::cloud::Service;
 use super::{Azure, AzureError, Object, Result};
 
+const NAMES_PER_APPLICATION: usize = 10;
+
+/// What became of a deleted application.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Deletion {
+    Purged,
+    /// The caller may not purge it, so it stays among the directory's deleted items. Nobody can sign in as it.
+    Restorable,
+}
+
 impl Azure {
-    pub async fn application(&self, unique_name: &str) -> Result<Option<Object>> {
-        self.read(&self.graph(Method::GET, &application(unique_name), "read").await?).await
+    /// The application that has this name, or one of its spare names.
+    pub async fn application(&self, name: &str) -> Result<Option<Object>> {
+        if let Some(found) = self.application_named(name).await? {
+            return Ok(Some(found));
+        }
+        let spare_names: Vec<_> = unique_names(name).skip(1).collect();
+        let found = try_join_all(spare_names.iter().map(|name| self.application_named(name))).await?;
+        Ok(found.into_iter().flatten().next())
     }
 
     pub async fn service_principal(&self, application: &Object) -> Result<Option<Object>> {
         self.read(&self.graph(Method::GET, &principal(application), "read").await?).await
     }
 
-    pub async fn ensure_application(&self, unique_name: &str, body: Json) -> Result<Object> {
-        match self.upsert(&application(unique_name), &body).await {
-            // One that was deleted keeps its name for 30 days.
-            Err(error) if error.status() == Some(400) && error.says("uniqueName") => {
-                self.purge_application(unique_name).await?;
-                self.upsert(&application(unique_name), &body).await
+    pub async fn ensure_application(&self, name: &str, body: Json) -> Result<Object> {
+        for unique_name in unique_names(name) {
+            let create = async || match self.upsert(&application(&unique_name), &body).await {
+                // The name is a deleted application's, unless an earlier try has just made this one.
+                Err(error) if error.status() == Some(400) && error.says("uniqueName") => {
+                    self.application_named(&unique_name).await
+                }
+                outcome => outcome.map(Some),
+            };
+            let mut created = create().await?;
+            if created.is_none() && self.purge_by_name(&unique_name).await? {
+                created = create().await?;
             }
-            outcome => outcome,
+            if let Some(created) = created {
+                return Ok(created);
+            }
         }
+        let why = format!(
+            "deleted applications hold all {NAMES_PER_APPLICATION} of its names. Have an Application Administrator \
+             delete them permanently, or give the caller Graph's permission Application.Read.All"
+        );
+        Err(AzureError::malformed(&format!("create the application {name}"), &why))
     }
 
     pub async fn ensure_service_principal(&self, application: &Object) -> Result<Object> {
@@ -52,24 +84,42 @@ impl Azure {
         }
     }
 
-    /// Deletes it for good, with its service principal, so that its name is free.
-    pub async fn delete_application(&self, unique_name: &str) -> Result<()> {
-        if_present(self.send(&self.graph(Method::DELETE, &application(unique_name), "delete").await?).await)?;
-        self.purge_application(unique_name).await
+    /// Deletes it with its service principal, and for good if the caller may.
+    pub async fn delete_application(&self, application: &Object) -> Result<Deletion> {
+        let path = format!("applications/{}", application.text("id"));
+        if_present(self.send(&self.graph(Method::DELETE, &path, "delete").await?).await)?;
+        self.purge(application).await
     }
 
-    async fn purge_application(&self, unique_name: &str) -> Result<()> {
+    async fn application_named(&self, unique_name: &str) -> Result<Option<Object>> {
+        self.read(&self.graph(Method::GET, &application(unique_name), "read").await?).await
+    }
+
+    /// `Application.ReadWrite.OwnedBy` allows this, but a person needs an administrator's role.
+    async fn purge(&self, application: &Object) -> Result<Deletion> {
+        let path = format!("directory/deletedItems/{}", application.text("id"));
+        match if_present(self.send(&self.graph(Method::DELETE, &path, "purge").await?).await) {
+            Err(error) if error.status() == Some(403) => Ok(Deletion::Restorable),
+            outcome => outcome.map(|_| Deletion::Purged),
+        }
+    }
+
+    /// Whether a deleted application of this name was found and purged. Finding it needs `Application.Read.All`.
+    async fn purge_by_name(&self, unique_name: &str) -> Result<bool> {
         let mut list = self.graph(Method::GET, "directory/deletedItems/microsoft.graph.application", "list").await?;
         list.url.query_pairs_mut().append_pair("$filter", &format!("uniqueName eq {}", quoted(unique_name)));
-        let deleted = self.pages(list, "@odata.nextLink").await?.unwrap_or_default();
-        for application in deleted.iter().filter(|application| application.text("uniqueName") == unique_name) {
-            let path = format!("directory/deletedItems/{}", application.text("id"));
-            if_present(self.send(&self.graph(Method::DELETE, &path, "purge").await?).await)?;
+        let deleted = match self.pages(list, "@odata.nextLink").await {
+            // Graph refuses with a 400 the filters that it does not support.
+            Err(error) if matches!(error.status(), Some(400 | 403)) => None,
+            outcome => outcome?,
+        };
+        match deleted.iter().flatten().find(|application| application.text("uniqueName") == unique_name) {
+            Some(application) => Ok(self.purge(application).await? == Deletion::Purged),
+            None => Ok(false),
         }
-        Ok(())
     }
 
-    /// Returns once the object can be read, so that the next plan does not miss it.
+    /// Returns once the object can be read.
     async fn upsert(&self, path: &str, body: &Json) -> Result<Object> {
         let (headers, body) = (vec![("prefer", "create-if-missing".to_owned())], Some(body.clone()));
         self.send(&Call { headers, body, ..self.graph(Method::PATCH, path, "create").await? }).await?;
@@ -88,6 +138,10 @@ impl Azure {
         url.set_path(&format!("v1.0/{path}"));
         Ok(Call::new(Authority::Token(Service::Graph), method, url, format!("{verb} {path} in Microsoft Graph")))
     }
+}
+
+fn unique_names(name: &str) -> impl Iterator<Item = String> {
+    std::iter::once(name.to_owned()).chain((2..=NAMES_PER_APPLICATION).map(move |number| format!("{name}-{number}")))
 }
 
 fn application(unique_name: &str) -> String {

@@ -77,6 +77,9 @@ pub const PUBLIC_ZONE: Kind =
     Kind { exclusive_create: true, ..kind("DNS zone", "providers/Microsoft.Network/dnszones", "2018-05-01") };
 pub const NS_RECORDS: Kind =
     Kind { tagging: Tagging::Metadata, exclusive_create: true, ..kind("NS record set", "NS", PUBLIC_ZONE.version) };
+/// The record sets of a public zone and of a private one, of every type. They can only be listed.
+pub const PUBLIC_RECORDS: Kind = kind("record set", "recordsets", PUBLIC_ZONE.version);
+pub const PRIVATE_RECORDS: Kind = kind("record set", "ALL", PRIVATE_ZONE.version);
 pub const STORAGE_ACCOUNT: Kind =
     Kind { patched: true, ..kind("storage account", "providers/Microsoft.Storage/storageAccounts", "2024-01-01") };
 pub const CONTAINER: Kind = Kind {

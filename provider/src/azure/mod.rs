@@ -1,7 +1,8 @@
 //! The Azure client: signing in, and requests to Resource Manager (ARM), blob storage and Graph.
 //!
-//! `settings`, `sign_in` and `assertion` decide who calls. `client` sends every request, and `error` says which are
-//! tried again. `arm`, `blob` and `graph` are the three APIs.
+//! `settings`, `sign_in`, `assertion` and `managed_identity` decide who calls. `client` sends every request, and `error`
+//! says which are tried again. `arm`, `blob` and `graph` are the three APIs, and `polling` follows
+//! ARM's long-running operations.
 
 mod arm;
 mod assertion;
@@ -12,7 +13,11 @@ mod connection;
 mod error;
 mod graph;
 pub mod kind;
+mod managed_identity;
 mod object;
+mod polling;
+#[cfg(test)]
+mod replay;
 mod settings;
 mod sign_in;
 
@@ -21,6 +26,7 @@ pub use blob::Container;
 pub use client::Azure;
 pub use connection::{Account, Connection};
 pub use error::AzureError;
+pub use graph::Deletion;
 pub use kind::{Key, Kind, Tagging};
 pub use object::Object;
 pub use settings::Settings;

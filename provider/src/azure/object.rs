@@ -40,6 +40,11 @@ impl Object {
         self.at(path).as_array().into_iter().flatten().cloned().map(Self)
     }
 
+    /// A value in the map at `path`, such as a tag. Azure ignores the letter case of names, and some services change it.
+    pub fn entry(&self, path: &str, name: &str) -> Option<&str> {
+        member(self.at(path), name).as_str()
+    }
+
     pub fn name(&self) -> &str {
         self.text("name")
     }
@@ -57,6 +62,12 @@ impl Object {
     fn state(&self) -> Option<Outcome> {
         self.at("properties.provisioningState").as_str().map_or(Some(Outcome::Succeeded), Outcome::of)
     }
+}
+
+/// A JSON object's member of this name, in any letter case; null if there is none.
+pub(super) fn member<'a>(object: &'a Json, name: &str) -> &'a Json {
+    let found = object.as_object().into_iter().flatten().find(|(key, _)| key.eq_ignore_ascii_case(name));
+    found.map_or(&Json::Null, |(_, value)| value)
 }
 
 /// How an operation ended.

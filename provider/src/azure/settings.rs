@@ -45,6 +45,8 @@ pub struct Settings {
     pub use_aks_workload_identity: Option<bool>,
     /// Sign in with the machine's managed identity, or `ARM_USE_MSI`. It is never tried otherwise.
     pub use_msi: Option<bool>,
+    /// Where to ask for that identity's tokens, or `ARM_MSI_ENDPOINT`. By default, the platform's own endpoint.
+    pub msi_endpoint: Option<String>,
     /// Ask `az` for tokens if no other way is configured, or `ARM_USE_CLI`. On unless `false`.
     pub use_cli: Option<bool>,
     /// The cloud, or `ARM_ENVIRONMENT`. By default, the public one.

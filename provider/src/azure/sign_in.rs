@@ -15,6 +15,7 @@ use tfplugin::{Diagnostic, Result, Secret, Text};
 use super::Settings;
 use super::assertion::{Assertion, Source};
 use super::cloud::{Cloud, Environment, Service};
+use super::managed_identity::Endpoint;
 use super::settings::{invalid, read_file};
 use crate::values::Guid;
 
@@ -28,6 +29,8 @@ pub struct SignIn {
     pub metadata_host: Option<String>,
     client: Option<Guid>,
     method: Method,
+    /// For a managed identity, an endpoint that `azure_identity` does not support.
+    endpoint: Option<Endpoint>,
 }
 
 #[derive(Debug)]
@@ -71,10 +74,14 @@ impl SignIn {
                 "Signing in as an application needs client_id and tenant_id, or their ARM_ variables.",
             ));
         }
+        let endpoint = match method {
+            Method::ManagedIdentity => Endpoint::choose(all.msi_endpoint.as_deref(), client.as_ref(), &variable)?,
+            _ => None,
+        };
         let environment = all.environment.unwrap_or(Environment::Public);
         // A cloud that the block names is not replaced by a variable either.
         let metadata_host = if written.environment.is_some() { written.metadata_host } else { all.metadata_host };
-        Ok(Self { subscription, tenant: all.tenant_id, environment, metadata_host, client, method })
+        Ok(Self { subscription, tenant: all.tenant_id, environment, metadata_host, client, method, endpoint })
     }
 
     /// Gets a new token. The credential is built afresh, because its own cache cannot be told of a refused token.
@@ -84,6 +91,9 @@ impl SignIn {
         cloud: &Cloud,
         http: &reqwest::Client,
     ) -> azure_core::Result<AccessToken> {
+        if let Some(endpoint) = &self.endpoint {
+            return endpoint.token(&cloud.scope(service), self.client.as_ref()).await;
+        }
         let mut authority = CustomConfiguration::default();
         authority.authority_host = cloud.login.to_string();
         let client_options = ClientOptions {
@@ -165,6 +175,14 @@ mod tests {
         let block = Settings { use_oidc: Some(true), environment: Some(Environment::China), ..Settings::default() };
         let chosen = resolve(&block, &variables).unwrap();
         assert!(matches!(chosen.method, Method::Assertion(_)) && chosen.metadata_host.is_none());
+    }
+
+    #[test]
+    fn an_identity_endpoint_counts_only_with_use_msi() {
+        let endpoint = ("ARM_MSI_ENDPOINT", "http://identity.invalid/token");
+        assert_eq!(resolve(&Settings::default(), &[endpoint]).unwrap().endpoint, None);
+        let chosen = resolve(&Settings::default(), &[endpoint, ("ARM_USE_MSI", "true")]).unwrap();
+        assert!(matches!(chosen.endpoint, Some(Endpoint::Custom(_))));
     }
 
     #[test]

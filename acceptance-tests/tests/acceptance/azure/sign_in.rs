@@ -1,4 +1,4 @@
-//! Each way to sign in. A managed identity is left out: it would call the machine's metadata address.
+//! Each way to sign in. A managed identity is left out: no test may contact its endpoint.
 
 use std::os::unix::fs::PermissionsExt;
 use std::time::{Duration, Instant, SystemTime};

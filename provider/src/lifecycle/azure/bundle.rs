@@ -2,7 +2,7 @@
 
 use super::marks::{self, ATTEMPT, Tags, UNFINISHED, fingerprint};
 use super::part::{Part, Role};
-use super::{AzureResource, Inventory, Live};
+use super::{AzureResource, Inventory, Live, dns_tags};
 use crate::azure::kind::{GROUP, ROLE_ASSIGNMENT};
 use crate::azure::{Key, Object, Tagging};
 use crate::lifecycle::{Marks, Ownership};
@@ -75,9 +75,18 @@ impl Bundle {
         }
     }
 
-    /// Whether a foreign object is in the way. Anybody's group or grant serves.
+    /// Whether a foreign object is in the way. Anybody's grant serves, and so does nearly anybody's group.
     pub fn is_taken(&self, part: &Part, found: &Object) -> bool {
-        !part.is_group() && !part.is_grant() && self.is_foreign(part, found)
+        match part.is_group() {
+            true => part.exclusive && self.ownership.is_creating() && self.is_of_a_sibling(found),
+            false => !part.is_grant() && self.is_foreign(part, found),
+        }
+    }
+
+    /// Whether a group was made by another resource of this type. An owner is the type, a hyphen and a fingerprint.
+    fn is_of_a_sibling(&self, group: &Object) -> bool {
+        marks::owner(&GROUP, group)
+            .is_some_and(|owner| owner != self.owner && owner.split('-').next() == self.owner.split('-').next())
     }
 
     /// The parts that exist and are ours, without the groups.
@@ -122,13 +131,22 @@ impl Bundle {
         part.key.kind.tagging == Tagging::Tags && !self.is_foreign(part, found)
     }
 
-    /// The user's tags, as the parts have them. A value that differs on any part wins.
+    /// The user's tags that the part's object can hold. `found` is `None` if it has yet to be made.
+    pub fn tags_on(&self, part: &Part, found: Option<&Object>) -> Tags {
+        dns_tags::fitting(&self.tags, part.key.kind, part.key == self.main, found)
+    }
+
+    /// The user's tags, as the parts have them. A value that differs on any part wins. A tag that no part can hold
+    /// counts as set, since no apply could set it.
     pub fn live_tags(&self, live: &Inventory) -> Tags {
-        let objects = self.wanted().filter_map(|part| live.get(&part.key).filter(|found| self.takes_tags(part, found)));
-        let objects: Vec<_> = objects.collect();
+        let objects = self.wanted().filter_map(|part| Some((part, live.get(&part.key)?)));
+        let objects: Vec<_> = objects.filter(|(part, found)| self.takes_tags(part, found)).collect();
+        let expected: Tags = objects.iter().flat_map(|(part, found)| self.tags_on(part, Some(found))).collect();
         let seen = self.tags.iter().filter_map(|(name, wanted)| {
-            let values = objects.iter().filter_map(|found| marks::tag(found, name));
-            Some((name.clone(), values.min_by_key(|value| value == wanted)?.to_owned()))
+            let values = objects.iter().filter_map(|(_, found)| marks::tag(found, name));
+            let fits_nowhere = !objects.is_empty() && !expected.contains_key(name);
+            let value = if fits_nowhere { wanted } else { values.min_by_key(|value| value == wanted)? };
+            Some((name.clone(), value.to_owned()))
         });
         seen.collect()
     }
@@ -153,7 +171,8 @@ impl Bundle {
         }
         let mut faults = part.differences(found);
         faults.extend(found.has_failed().then(|| "failed to provision".to_owned()));
-        let lacking = self.tags.keys().filter(|name| self.takes_tags(part, found) && marks::tag(found, name).is_none());
+        let expected = self.tags_on(part, Some(found));
+        let lacking = expected.keys().filter(|name| self.takes_tags(part, found) && marks::tag(found, name).is_none());
         faults.extend(lacking.map(|name| format!("lacks the tag {name:?}")));
         faults
     }

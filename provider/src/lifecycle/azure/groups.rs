@@ -3,15 +3,27 @@
 use futures::future::{join_all, try_join_all};
 use tfplugin::{Diagnostic, Result};
 use tokio::sync::{OwnedRwLockReadGuard, OwnedRwLockWriteGuard};
+use tokio::time::sleep;
 
 use super::bundle::Bundle;
 use super::{Inventory, marks};
-use crate::azure::kind::{CONTENTS, GROUP};
-use crate::azure::{Azure, Key, Object};
+use crate::azure::kind::{self, CONTENTS, GROUP};
+use crate::azure::{Azure, Key, Kind, Object};
 use crate::lifecycle::Context;
 use crate::messages::listing;
 
 const OCCUPY: &str = "occupy";
+/// What the provider puts in groups, perhaps for another workspace at this very moment.
+const OWN_KINDS: [&Kind; 8] = [
+    &kind::IDENTITY,
+    &kind::LOAD_BALANCER,
+    &kind::PRIVATE_ZONE,
+    &kind::PUBLIC_IP,
+    &kind::PUBLIC_ZONE,
+    &kind::SECURITY_GROUP,
+    &kind::STORAGE_ACCOUNT,
+    &kind::VIRTUAL_NETWORK,
+];
 
 impl Bundle {
     /// Keeps the rest of this run from deleting the groups as empty, while parts are made in them.
@@ -24,7 +36,8 @@ impl Bundle {
     }
 
     pub async fn has_empty_group(&self, live: &Inventory, azure: &Azure) -> Result<bool> {
-        let contents = try_join_all(self.made_groups(live).map(|group| self.others_in(group, live, azure))).await?;
+        let contents =
+            try_join_all(self.made_groups(live).map(|group| self.others_in(group, &CONTENTS, live, azure))).await?;
         Ok(contents.iter().any(Vec::is_empty))
     }
 
@@ -33,7 +46,7 @@ impl Bundle {
         let azure = &cx.azure()?;
         let removals = self.made_groups(live).map(|group| async move {
             let _alone = azure.connection.lock(OCCUPY, &group.id).write_owned().await;
-            let contents = self.others_in(group, live, azure).await?;
+            let contents = self.confirmed_contents(group, live, azure).await?;
             if contents.is_empty() {
                 azure.delete(group).await?;
             }
@@ -52,9 +65,25 @@ impl Bundle {
         groups.filter(|group| live.get(group).is_some_and(was_made))
     }
 
-    /// What a group holds, less the parts that are known to be gone, which a list may go on showing.
-    async fn others_in(&self, group: &Key, live: &Inventory, azure: &Azure) -> Result<Vec<Object>> {
-        let mut contents = azure.list(&CONTENTS, &group.id).await?.unwrap_or_default();
+    /// The list of a group's contents comes from an index that lags behind writes. So before a group counts as empty,
+    /// the index gets time to catch up and is read again, and the services are asked for their own lists.
+    async fn confirmed_contents(&self, group: &Key, live: &Inventory, azure: &Azure) -> Result<Vec<Object>> {
+        let contents = self.others_in(group, &CONTENTS, live, azure).await?;
+        if !contents.is_empty() {
+            return Ok(contents);
+        }
+        azure.operation.waiting_for(format!("Making sure that the {group} is empty."));
+        sleep(azure.grace / 10).await;
+        let lists = [&CONTENTS].into_iter().chain(OWN_KINDS).map(|kind| self.others_in(group, kind, live, azure));
+        Ok(try_join_all(lists).await?.into_iter().find(|list| !list.is_empty()).unwrap_or_default())
+    }
+
+    /// What a group holds of one kind, less the parts that are known to be gone, which a list may go on showing.
+    async fn others_in(&self, group: &Key, kind: &Kind, live: &Inventory, azure: &Azure) -> Result<Vec<Object>> {
+        let mut contents = match azure.list(kind, &group.id).await {
+            Err(error) if error.is_unregistered() => Vec::new(),
+            listed => listed?.unwrap_or_default(),
+        };
         let gone: Vec<_> = self.parts.iter().filter(|part| live.get(&part.key).is_none()).collect();
         contents.retain(|found| {
             marks::tag(found, marks::OWNER).is_some_and(|owner| owner != self.owner)

@@ -24,7 +24,7 @@ pub type Tags = BTreeMap<String, String>;
 #[derive(Clone, Debug, Default, Schema)]
 pub struct Tagged {
     /// Tags for each object that takes them, and for a resource group that this resource creates. Tags that others add
-    /// are left alone.
+    /// are left alone. DNS zones and their links go without the tags that Azure DNS cannot hold.
     #[schema(max = 47, check = acceptable)]
     pub tags: BTreeMap<String, String>,
 }
@@ -36,7 +36,7 @@ pub fn user_tags(resource: &impl Schema) -> Tags {
 
 fn acceptable(tags: &Tags) -> Option<Diagnostic> {
     tags.iter().find_map(|(key, value)| {
-        let problem = if key.to_lowercase().starts_with(PREFIX) {
+        let problem = if is_mark(key) {
             format!("is reserved: the provider recognises its objects by {PREFIX}…")
         } else if !(1..=128).contains(&key.chars().count()) || key.contains(['<', '>', '%', '&', '\\', '?', '/']) {
             r"a tag's name has 1 to 128 characters, and none of <>%&\?/.".to_owned()
@@ -56,19 +56,19 @@ pub fn fingerprint(text: &str) -> Uuid {
     Uuid::new_v5(&Uuid::NAMESPACE_URL, text.to_lowercase().as_bytes())
 }
 
-pub fn tag<'a>(object: &'a Object, name: &str) -> Option<&'a str> {
-    entry(object.at("tags"), name)
+/// Whether a tag of this name is one of the provider's own.
+pub fn is_mark(name: &str) -> bool {
+    name.to_lowercase().starts_with(PREFIX)
 }
 
-/// Azure ignores the letter case of names, and some services change it.
-fn entry<'a>(tags: &'a Json, name: &str) -> Option<&'a str> {
-    tags.as_object()?.iter().find(|(key, _)| key.eq_ignore_ascii_case(name))?.1.as_str()
+pub fn tag<'a>(object: &'a Object, name: &str) -> Option<&'a str> {
+    object.entry("tags", name)
 }
 
 pub fn owner<'a>(kind: &Kind, object: &'a Object) -> Option<&'a str> {
     match kind.tagging {
         Tagging::Tags => tag(object, OWNER),
-        Tagging::Metadata => entry(object.at("properties.metadata"), OWNER),
+        Tagging::Metadata => object.entry("properties.metadata", OWNER),
         Tagging::Description => object.text("properties.description").strip_prefix(OWNER)?.strip_prefix('='),
         Tagging::None => None,
     }

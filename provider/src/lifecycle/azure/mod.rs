@@ -3,9 +3,11 @@
 //! - A resource lists its [`Part`]s. `inventory` fetches them, and `bundle` says which are ours and what is amiss.
 //! - `write` and `remove` change them, concurrently, in the `order` that their IDs and references imply.
 //! - `marks` are the tags that show ownership, and `groups` has the rules for resource groups, which bundles share.
+//! - `dns_tags` says which of the user's tags a zone or a link can hold.
 
 pub mod adapter;
 mod bundle;
+mod dns_tags;
 mod groups;
 mod inventory;
 mod marks;

@@ -29,13 +29,15 @@ pub struct Part {
     kept: &'static [&'static str],
     /// Once somebody has altered it, it serves them, and is not deleted.
     pub(super) spared_if_altered: bool,
+    /// A group that another resource of the same type must not share.
+    pub(super) exclusive: bool,
     /// The name that the upstream CLI gives a role assignment, by which an import claims it.
     pub(super) upstream_name: Option<String>,
 }
 
 impl Part {
     pub fn new(key: Key, body: Json) -> Self {
-        Self { key, role: Role::Own, body, kept: &[], spared_if_altered: false, upstream_name: None }
+        Self { key, role: Role::Own, body, kept: &[], spared_if_altered: false, exclusive: false, upstream_name: None }
     }
 
     /// A resource group. It is created if absent, and deleted only if the provider made it and it is empty.
@@ -82,6 +84,12 @@ impl Part {
         Self { spared_if_altered: true, ..self }
     }
 
+    /// For a group whose name is derived: `a-b` with `c`, and `a` with `b-c`, both give `a-b-c`.
+    #[must_use]
+    pub fn exclusive(self) -> Self {
+        Self { exclusive: true, ..self }
+    }
+
     #[must_use]
     pub fn known_upstream_as(self, name: String) -> Self {
         Self { upstream_name: Some(name), ..self }
@@ -123,10 +131,20 @@ impl Part {
             let name = path.trim_start_matches("properties.");
             match lacking(wanted, seen) {
                 Some(items) => items.first().map(|item| format!("lacks {} in {name}", find(item, "name"))),
-                None => (!covers(seen, wanted)).then(|| format!("has {name} = {seen}, not {wanted}")),
+                None => (!covers(seen, wanted)).then(|| difference(path, seen, wanted)),
             }
         });
         differences.collect()
+    }
+
+    /// The first kept setting for which the reply to a write shows another value than was sent, as a clause.
+    pub(super) fn overridden(&self, written: &Object) -> Option<String> {
+        self.kept.iter().find_map(|path| {
+            let (sent, shown) = (find(&self.body, path), written.at(path));
+            // A reply may leave a setting out, and others add to lists.
+            let is_comparable = !shown.is_null() && !sent.is_array();
+            (is_comparable && !covers(shown, sent)).then(|| difference(path, shown, sent))
+        })
     }
 
     /// The body that puts `found` right. For a PUT that is all of `found`, with whatever others have added to it.
@@ -139,6 +157,10 @@ impl Part {
         }
         body
     }
+}
+
+fn difference(path: &str, seen: &Json, wanted: &Json) -> String {
+    format!("has {} = {seen}, not {wanted}", path.trim_start_matches("properties."))
 }
 
 /// If `wanted` is a list of named items, those that `seen` lacks.

@@ -71,7 +71,7 @@ impl Writer<'_> {
                 // The list did not show it yet. It is somebody else's, and will do.
                 Err(error) if error.has_code("RoleAssignmentExists") => return Ok(None),
                 Err(error) if error.is_outdated() => self.azure.operation.waiting_for(error.to_string()),
-                written => return Ok(Some(written?)),
+                written => return check_not_overridden(part, written?).map(Some),
             }
             sleep(delays.next().unwrap_or_default()).await;
             found = self.azure.get(&part.key).await?;
@@ -81,7 +81,7 @@ impl Writer<'_> {
     async fn create(&self, part: &Part) -> Result<Object, AzureError> {
         let mut body = part.body.clone();
         if part.key.kind.tagging == Tagging::Tags {
-            put(&mut body, "tags", json!(self.tags_for(part)));
+            put(&mut body, "tags", json!(self.tags_for(part, None)));
         }
         marks::set_owner(part.key.kind, &mut body, &self.bundle.owner);
         self.azure.put(&part.key, body, Precondition::Absent).await
@@ -99,18 +99,20 @@ impl Writer<'_> {
         if !bundle.takes_tags(part, &found) {
             return Ok(found);
         }
-        let mut changed = self.tags_for(part);
-        let dropped = former_tags.keys().filter(|name| !changed.keys().any(|kept| kept.eq_ignore_ascii_case(name)));
+        let dropped = former_tags.keys().filter(|name| !bundle.tags.keys().any(|kept| kept.eq_ignore_ascii_case(name)));
         let dropped = dropped.filter_map(|name| Some((name.clone(), marks::tag(&found, name)?.to_owned()))).collect();
-        changed.retain(|name, value| marks::tag(&found, name) != Some(value));
         azure.remove_tags(&part.key, &dropped).await?;
+        // On a full zone, the tags that went have made room for others.
+        let found = without_tags(&found, &dropped);
+        let mut changed = self.tags_for(part, Some(&found));
+        changed.retain(|name, value| marks::tag(&found, name) != Some(value));
         azure.merge_tags(&part.key, &changed).await?;
         Ok(with_tags(&found, &changed))
     }
 
-    fn tags_for(&self, part: &Part) -> Tags {
-        let Bundle { main, tags, ownership, .. } = &self.bundle;
-        let mut tags = tags.clone();
+    fn tags_for(&self, part: &Part, found: Option<&Object>) -> Tags {
+        let Bundle { main, ownership, .. } = &self.bundle;
+        let mut tags = self.bundle.tags_on(part, found);
         if part.key == *main {
             tags.extend(ownership.attempt.clone().map(|attempt| (ATTEMPT.to_owned(), attempt)));
             tags.extend(ownership.is_creating().then(|| (UNFINISHED.to_owned(), "true".to_owned())));
@@ -124,6 +126,7 @@ impl Writer<'_> {
         }
         let Bundle { import_advice, owner, ownership, .. } = &self.bundle;
         let advice = match (ownership.is_creating(), part.key.kind.tagging) {
+            _ if part.is_group() => "Another cluster's names add up to the same. Choose another name.".to_owned(),
             (true, Tagging::Tags) => format!("Choose another name, or {import_advice}."),
             (false, Tagging::Tags) => format!("Remove it, or hand it over with the tag {} = {owner:?}.", marks::OWNER),
             _ => "Remove it if nothing needs it.".to_owned(),
@@ -132,6 +135,25 @@ impl Writer<'_> {
             format!("{} exists and was not made by this resource, so it is left as it is. {advice}", part.key.id);
         Err(Diagnostic::error("The object already exists", detail))
     }
+}
+
+/// A policy with the effect `modify` changes a request, which Azure then reports as a success.
+fn check_not_overridden(part: &Part, written: Object) -> Result<Object> {
+    let Some(difference) = part.overridden(&written) else { return Ok(written) };
+    let detail = format!(
+        "Azure accepted the request, but the {} {difference}, and cannot work that way. An Azure Policy usually does \
+         this: the activity log names it. Have the resource group exempted from the policy, and apply again.",
+        part.key
+    );
+    Err(Diagnostic::error("Azure overrode a setting", detail))
+}
+
+fn without_tags(object: &Object, tags: &Tags) -> Object {
+    let mut json = object.json().clone();
+    if let Some(present) = json.get_mut("tags").and_then(|present| present.as_object_mut()) {
+        present.retain(|name, _| !tags.keys().any(|removed| removed.eq_ignore_ascii_case(name)));
+    }
+    Object::new(json)
 }
 
 fn with_tags(object: &Object, tags: &Tags) -> Object {

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use async_trait::async_trait;
 use serde_json::json;
-use tfplugin::{Diagnostic, Draft, Result, Schema, Text};
+use tfplugin::{Diagnostic, Diagnostics, Draft, Result, Schema, Text};
 
 use super::lookups::{cannot_import, given, group_named, group_of};
-use super::users::{clusters, names};
+use super::users::names;
 use crate::azure::Key;
 use crate::azure::kind::{PRIVATE_ZONE, VIRTUAL_NETWORK, ZONE_LINK, group};
 use crate::lifecycle::azure::{AzureResource, Live, Part, Tagged, azure_resource};
@@ -74,7 +74,8 @@ fn local_zone(cluster: &str) -> String {
 
 /// The ID of the cluster that the zones serve. A zone's name says more than its group, which clusters may share.
 async fn cluster_behind(zones: &BTreeSet<DomainName>, home: &ResourceGroupName, cx: &Context<'_>) -> Result<String> {
-    let candidates = clusters(cx).await?.into_iter().filter(|it| it.text(CLUSTER_GROUP).is_some()).map(|cluster| {
+    let clusters = cx.kubernetes()?.list(&HOSTED_CLUSTER.all()).await?;
+    let candidates = clusters.into_iter().filter(|it| it.text(CLUSTER_GROUP).is_some()).map(|cluster| {
         let has_zone = zones.iter().any(|zone| **zone == local_zone(&cluster.key.name));
         ((has_zone, names(&cluster, CLUSTER_GROUP, &home.to_string())), cluster.key.id())
     });
@@ -98,6 +99,10 @@ impl Definition for DnsLink {
             self.resource_group_name = Some(group_of_cluster(&self.hosted_cluster_id, cx).await?);
         }
         Ok(())
+    }
+
+    async fn preflight(&self, prior: Option<&Self>, _: &Context) -> Result<Diagnostics> {
+        Ok(self.tagged.dns_warning(prior.map(|prior| &prior.tagged), &ZONE_LINK, true).into())
     }
 }
 

@@ -9,6 +9,7 @@ mod infra;
 mod issuer;
 mod lookups;
 mod nat_subnet;
+mod records;
 mod secret;
 mod users;
 

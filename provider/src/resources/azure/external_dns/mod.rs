@@ -10,6 +10,7 @@ use tfplugin::{Diagnostic, Diagnostics, Draft, Result, Schema, Text};
 
 use super::CONTRIBUTOR;
 use super::lookups::{existing, given, group_named, group_of, missing};
+use super::records::refuse_foreign_public;
 use super::users::refuse_clusters;
 use crate::azure::Key;
 use crate::azure::kind::{NS_RECORDS, PUBLIC_ZONE, group};
@@ -24,7 +25,7 @@ const READER: &str = "acdd72a7-3385-48ef-bd42-f606fba81ae7";
 /// external-dns writes to it.
 #[derive(Clone, Debug, Schema)]
 pub struct ExternalDns {
-    /// The zone to create. Destroying it deletes its records.
+    /// The zone to create. Destroying it deletes the records of external-dns, and is refused while it holds others.
     #[schema(identity)]
     zone_name: DomainName,
     /// The group that holds the zone. It is created if absent.
@@ -102,6 +103,7 @@ impl Definition for ExternalDns {
     async fn preflight(&self, prior: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
         let subscription = cx.azure()?.subscription().await?;
         let mut found = Diagnostics::default();
+        found.add(self.tagged.dns_warning(prior.map(|prior| &prior.tagged), &PUBLIC_ZONE, true));
         if let Some(parent) = self.parent_zone(&subscription) {
             found.add(missing(&parent, Self::PARENT_ZONE_NAME, cx).await?);
         }
@@ -131,7 +133,11 @@ impl Definition for ExternalDns {
         if !next.is_none_or(loses_delegation) {
             return Ok(Diagnostics::default());
         }
-        refuse_clusters(next.is_none(), |cluster| self.serves(cluster), cx).await
+        let mut found = refuse_clusters(next.is_none(), |cluster| self.serves(cluster), cx).await?;
+        if next.is_none() {
+            found.add(refuse_foreign_public(&self.main(&cx.azure()?.subscription().await?), cx).await?);
+        }
+        Ok(found)
     }
 }
 

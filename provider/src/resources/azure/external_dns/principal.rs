@@ -3,9 +3,10 @@
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value as Json, json};
 use tfplugin::{Diagnostic, Result};
+use tokio::time::{Instant, sleep};
 
 use super::ExternalDns;
-use crate::azure::{Account, Object};
+use crate::azure::{Account, Azure, Deletion, Object};
 use crate::lifecycle::azure::fingerprint;
 use crate::lifecycle::{Context, Definition, Ownership};
 use crate::resources::azure::secret::KeptSecret;
@@ -18,6 +19,8 @@ const PASSWORD_ID: &str = "password-id";
 const PASSWORD_NAME: &str = "terraform-provider-hcp";
 const LIFETIME: SignedDuration = SignedDuration::from_hours(365 * 24);
 const RENEWAL_WINDOW: SignedDuration = SignedDuration::from_hours(120 * 24);
+/// Each read of Graph may reach another replica, so one can miss what the last one showed. This many must agree.
+const AGREEING_READS: usize = 5;
 
 pub struct Principal {
     /// The same for every run, so that no retry makes a second application.
@@ -32,12 +35,49 @@ impl Principal {
         let (azure, unique_name) = (cx.azure()?, format!("hcp-external-dns-{}", fingerprint(zone)));
         let owner = format!("{} {}", ExternalDns::TYPE, zone.to_lowercase());
         let secret = KeptSecret::fetch(&inputs.credentials_secret, owner, cx).await?;
-        let application = azure.application(&unique_name).await?;
-        let service_principal = match &application {
+        let mut principal = Self { unique_name, application: None, service_principal: None, secret };
+        for _ in 1..AGREEING_READS {
+            principal.read_directory(&azure).await?;
+            // Without a password in the Secret, nothing says that Graph ought to have more than it shows.
+            if principal.secret.own().is_none() || principal.password_id().is_none() || principal.is_all_in_directory()
+            {
+                return Ok(principal);
+            }
+            pause_between_reads(&azure).await;
+        }
+        principal.read_directory(&azure).await.map(|()| principal)
+    }
+
+    async fn read_directory(&mut self, azure: &Azure) -> Result<()> {
+        self.application = azure.application(&self.unique_name).await?;
+        self.service_principal = match &self.application {
             Some(application) => azure.service_principal(application).await?,
             None => None,
         };
-        Ok(Self { unique_name, application, service_principal, secret })
+        Ok(())
+    }
+
+    /// Whether the last read showed the application, its service principal and the password that the Secret holds.
+    fn is_all_in_directory(&self) -> bool {
+        let (id, mut passwords) = (self.password_id(), self.application.iter().flat_map(own_passwords));
+        self.service_principal.is_some() && passwords.any(|password| id.as_deref() == Some(password.text("keyId")))
+    }
+
+    /// Waits until Graph shows everything steadily, so that the next plan finds no drift. The writes have succeeded, so
+    /// it is no error if that takes too long.
+    async fn await_replication(&mut self, azure: &Azure) -> Result<()> {
+        azure.operation.waiting_for("Waiting for Microsoft Graph to show the application steadily.");
+        let written = (self.application.clone(), self.service_principal.clone());
+        let (started, mut agreeing) = (Instant::now(), 0);
+        while agreeing < AGREEING_READS && started.elapsed() < azure.replication_time() {
+            pause_between_reads(azure).await;
+            self.read_directory(azure).await?;
+            agreeing = if self.is_all_in_directory() { agreeing + 1 } else { 0 };
+        }
+        if agreeing == 0 {
+            (self.application, self.service_principal) = written;
+        }
+        Ok(())
     }
 
     /// The ID of the password in the Secret.
@@ -88,11 +128,12 @@ impl Principal {
                 self.application.insert(azure.ensure_application(&self.unique_name, body).await?).clone()
             }
         };
-        if self.service_principal.is_none() {
+        let lacked_principal = self.service_principal.is_none();
+        if lacked_principal {
             self.service_principal = Some(azure.ensure_service_principal(&application).await?);
         }
         if self.reason_to_renew(&application, inputs, &account).is_none() {
-            return Ok(());
+            return if lacked_principal { self.await_replication(&azure).await } else { Ok(()) };
         }
         // If the Secret is lost, a copy of it may still hold the newest.
         let newest = own_passwords(&application).max_by_key(end_of).filter(|_| !ownership.is_creating());
@@ -110,13 +151,28 @@ impl Principal {
             }
         }
         let credentials = credentials(inputs, &account, &application, text.expose()).to_string();
-        self.secret.write(&[(CREDENTIALS, Some(credentials)), (PASSWORD_ID, Some(id))], ownership, cx).await
+        self.secret.write(&[(CREDENTIALS, Some(credentials)), (PASSWORD_ID, Some(id))], ownership, cx).await?;
+        self.await_replication(&azure).await
     }
 
     pub async fn delete(&self, cx: &Context<'_>) -> Result<()> {
-        cx.azure()?.delete_application(&self.unique_name).await?;
+        if let Some(application) = &self.application
+            && cx.azure()?.delete_application(application).await? == Deletion::Restorable
+        {
+            let detail = format!(
+                "The application {} is deleted, and nobody can sign in as it. The caller may not delete it permanently, \
+                 so Entra ID does that after 30 days, unless an Application Administrator does it sooner.",
+                application.text("appId")
+            );
+            cx.report(Diagnostic::warning("The deleted application can still be restored", detail));
+        }
         self.secret.delete(cx).await
     }
+}
+
+/// 0.2 seconds by default.
+async fn pause_between_reads(azure: &Azure) {
+    sleep(azure.grace / 150).await;
 }
 
 fn own_passwords(application: &Object) -> impl Iterator<Item = Object> + use<'_> {

@@ -70,7 +70,7 @@ impl<'a> Layout<'a> {
         }
         if self.inputs.resource_group_name.is_none() {
             let groups = parts.iter().filter_map(|part| self.group.kind.recognise(&part.key.parent()));
-            parts.extend(groups.map(|key| Part::group(key, location)).collect::<Vec<_>>());
+            parts.extend(groups.map(|key| Part::group(key, location).exclusive()).collect::<Vec<_>>());
         }
         parts.extend(Component::ALL.into_iter().flat_map(|component| self.grants(component)));
         parts

@@ -13,9 +13,10 @@ use tfplugin::{Diagnostic, Diagnostics, Draft, Path, Result, Schema};
 
 use super::components::Component;
 use super::lookups::missing;
+use super::records::refuse_foreign_private;
 use super::users::{names, refuse_clusters, refuse_lodgers};
 use crate::azure::Key;
-use crate::azure::kind::{SECURITY_GROUP, SUBNET, VIRTUAL_NETWORK};
+use crate::azure::kind::{PRIVATE_ZONE, SECURITY_GROUP, SUBNET, VIRTUAL_NETWORK};
 use crate::kubernetes::Object;
 use crate::lifecycle::azure::{AzureResource, Live, Part, Tagged, azure_resource};
 use crate::lifecycle::{Context, Definition};
@@ -101,7 +102,7 @@ impl Definition for Infrastructure {
     const TIMEOUT: Duration = Duration::from_mins(20);
     type Outputs = Outputs;
 
-    async fn preflight(&self, _: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
+    async fn preflight(&self, prior: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
         let layout = Layout::of(self, &cx.azure()?.subscription().await?);
         let brought: [(bool, &Key, Path); 4] = [
             (true, &layout.public_zone, Self::BASE_DOMAIN.into()),
@@ -111,7 +112,8 @@ impl Definition for Infrastructure {
         ];
         let checks: Vec<_> =
             brought.into_iter().filter(|(given, ..)| *given).map(|(_, key, path)| missing(key, path, cx)).collect();
-        Ok(try_join_all(checks).await?.into_iter().flatten().collect())
+        let tags = self.tagged.dns_warning(prior.map(|prior| &prior.tagged), &PRIVATE_ZONE, false);
+        Ok(try_join_all(checks).await?.into_iter().flatten().chain(tags).collect())
     }
 
     async fn ensure_unused(&self, next: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
@@ -124,6 +126,9 @@ impl Definition for Infrastructure {
                 && names(cluster, "spec.platform.azure.resourceGroup", layout.group.id.name())
         };
         let mut found = refuse_clusters(next.is_none(), lives_here, cx).await?;
+        if next.is_none() {
+            found.add(refuse_foreign_private(&layout.private_zone, &self.infra_id, cx).await?);
+        }
         if next.is_none() && self.vnet_id.is_none() {
             found.add(refuse_lodgers(&layout.network, &SUBNET, layout.subnet.id.name(), cx).await?);
         }

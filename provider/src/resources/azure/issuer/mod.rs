@@ -145,7 +145,7 @@ impl Definition for OidcIssuer {
     async fn ensure_unused(&self, next: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
         let live = self.observe(&Ownership::default(), cx).await?;
         if let Some(next) = next {
-            return rotation::check(&live.rest, next, cx).await;
+            return rotation::check(self, &live.rest, next, cx).await;
         }
         let Some(Container { url, .. }) = self.container(&live.arm) else { return Ok(Diagnostics::default()) };
         let mut found = refuse_clusters(true, |cluster| cluster.text("spec.issuerURL") == Some(&url), cx).await?;

@@ -13,12 +13,13 @@ use crate::values::{RsaPrivateKey, RsaPublicKey};
 const SUMMARY: &str = "Clusters would be cut off from Azure";
 
 /// Refuses to stop publishing the signing key, or any other key that a hosted cluster still signs with.
-pub async fn check(now: &Rest, next: &OidcIssuer, cx: &Context<'_>) -> Result<Diagnostics> {
+pub async fn check(current: &OidcIssuer, now: &Rest, next: &OidcIssuer, cx: &Context<'_>) -> Result<Diagnostics> {
     let Some(published) = &now.published else { return Ok(Diagnostics::default()) };
     let mut kept = next.public_keys.clone();
     kept.extend(next.signing_key(&next.secret(cx).await?).map(|key| key.public().clone()));
     let signing_key = now.secret.as_ref().and_then(stored_key).map(|key| key.public().clone());
-    let known = published.keys().unwrap_or_else(|| signing_key.iter().cloned().collect());
+    // A key set that cannot be read, as behind a firewall, is taken to hold what the last apply put there.
+    let known = published.keys().unwrap_or_else(|| current.public_keys.iter().chain(&signing_key).cloned().collect());
     let dropped: BTreeSet<_> = known.difference(&kept).collect();
     // Clusters that the provider cannot see may use the signing key.
     if let Some(key) = dropped.first().filter(|_| signing_key.is_none()) {
