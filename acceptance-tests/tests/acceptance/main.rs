@@ -16,6 +16,7 @@ mod modules;
 mod platform;
 mod plugin;
 mod production;
+mod replay;
 mod secrets;
 mod stand_ins;
 mod upi;

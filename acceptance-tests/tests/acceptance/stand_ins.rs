@@ -81,10 +81,10 @@ fn a_private_azure_cluster_gets_its_private_link_in_steps() {
         object["metadata"]["namespace"] = json!(test.namespace);
         test.sandbox().create(&object).unwrap();
     }
-    let cluster = test.wait_for(HOSTED_CLUSTER, "demo", |it| has_completed(it, "4.20.0"));
-    assert!(cluster.is_true(summary) && !cluster.is_true(dns));
+    let cluster = test.wait_for(HOSTED_CLUSTER, "demo", |it| it.is_true(summary));
+    assert!(!cluster.is_true(dns) && !has_completed(&cluster, "4.20.0"), "nodes join through the link");
     assert_eq!(cluster.condition(endpoint).unwrap()["message"], "no permission");
-    assert_eq!(test.get(NODE_POOL, "demo").text("/spec/platform/azure/image/azureMarketplace/offer"), "aro4");
+    test.wait_for(NODE_POOL, "demo", |it| it.text("/spec/platform/azure/image/azureMarketplace/offer") == "aro4");
     operator.release(endpoint);
     test.wait_for(HOSTED_CLUSTER, "demo", |it| PRIVATE_LINK_STEPS.iter().all(|condition| it.is_true(condition)));
 }

@@ -79,13 +79,15 @@ fn every_request_survives_a_passing_fault(cli: Cli) {
 fn a_lasting_failure_ends_the_wait_in_the_words_of_the_operator(cli: Cli) {
     let test = Test::new(cli);
     let cases = [
-        ("config", HOSTED_CLUSTER, step::ACCEPT, "ValidHostedClusterConfiguration", "InvalidConfiguration"),
+        ("config", HOSTED_CLUSTER, step::ACCEPT, "ValidConfiguration", "InvalidConfiguration"),
         ("release", HOSTED_CLUSTER, step::RELEASE, "ValidReleaseImage", "InvalidImage"),
         ("machine", NODE_POOL, step::ACCEPT, "ValidMachineConfig", "ValidationFailed"),
         ("image", NODE_POOL, step::RELEASE, "ValidReleaseImage", "ValidationFailed"),
+        ("payload", NODE_POOL, step::PAYLOAD, "ValidGeneratedPayload", "InvalidConfig"),
     ];
     for (name, kind, step, _, reason) in cases {
-        test.script(kind, name).fail(step, reason, &format!("the trouble with {name}"));
+        let source = if step == step::PAYLOAD { "machine-config-controller process failed: " } else { "" };
+        test.script(kind, name).fail(step, reason, &format!("{source}the trouble with {name}"));
     }
     let patient = format!("timeouts {{ create = \"30m\" }}\n{WORKERS}");
     let outcome = test.config(cases.map(|(name, ..)| named_cluster(name, &patient)).concat()).apply_fails();

@@ -36,7 +36,7 @@ fn an_upgrade_is_waited_for_and_new_credentials_reach_the_cluster(cli: Cli) {
     });
     run.assert_runs_for(std::time::Duration::from_millis(300));
     run.interrupt().assert_error(&["HostedClusterUpgrading=True", "need DPUs"]);
-    let overtaking = test.config(stack(&[&release("4.19.2"), &new_key])).plan_fails();
+    let overtaking = test.config(stack(&[&release("4.19.2"), &new_key])).apply_fails();
     overtaking.assert_error_at("release_image", &["still upgrading", "4.19.1"]);
 
     test.script(HOSTED_CLUSTER, "dpu").report("ClusterVersionProgressing", "False", "AsExpected", "DPUs have joined");
@@ -47,6 +47,35 @@ fn an_upgrade_is_waited_for_and_new_credentials_reach_the_cluster(cli: Cli) {
     );
     assert_eq!(test.get(SECRET, "dpu-pull-secret").secret_data(".dockerconfigjson"), pull_secret("second").as_bytes());
     assert_eq!(test.get(SECRET, "dpu-ssh-key").secret_data("id_rsa.pub"), format!("{SSH_KEY}2\n").as_bytes());
+}
+
+fn a_mistyped_release_is_taken_back_or_destroyed_and_a_new_key_reaches_the_ignition(cli: Cli) {
+    let test = with_dpf(cli);
+    test.script(HOSTED_CLUSTER, "dpu").report("ClusterVersionProgressing", "False", "AsExpected", "DPUs have joined");
+    test.config(stack(&[])).apply();
+    let mistype = || {
+        test.config(stack(&[&release("4.18.999")])).apply_fails().assert_error(&["manifest unknown"]);
+    };
+    mistype();
+    test.config(stack(&[])).apply();
+
+    test.config(stack(&[&format!("ssh_public_key = \"{SSH_KEY}2\"")])).apply();
+    let ignition = test.sandbox().get(&dpf_key(&test, CONFIG_MAP, "bfcfg-dpu.cfg")).unwrap().unwrap();
+    assert!(ignition["data"].to_string().contains("me@host2"), "{ignition}");
+
+    // The operator calls itself ready as soon as it has passed on another image of the running version.
+    test.script(HOSTED_CLUSTER, "dpu").delay(hypershift::step::UPGRADE, std::time::Duration::from_secs(2));
+    test.config(stack(&[&release("4.18.28").replace("multi", "x86_64")])).apply();
+    assert_eq!(test.get(HOSTED_CLUSTER, "dpu").items("/status/controlPlaneVersion/history").len(), 2);
+
+    mistype();
+    test.config(stack(&[&release("4.19.2")])).destroy();
+}
+
+fn a_release_on_which_the_operator_would_wait_for_ever_fails(cli: Cli) {
+    let test = with_dpf(cli);
+    hypershift::Era::Older.apply_to(test.sandbox(), &test.namespace);
+    test.config(stack(&[])).apply_fails().assert_error(&["controlPlaneVersion", "release_image"]);
 }
 
 fn a_held_deletion_says_why_and_the_dying_object_is_never_taken_as_ready(cli: Cli) {
@@ -97,6 +126,8 @@ fn objects_that_were_made_by_hand_import_unchanged(cli: Cli) {
 }
 
 on_both_clis!(
+    a_mistyped_release_is_taken_back_or_destroyed_and_a_new_key_reaches_the_ignition,
+    a_release_on_which_the_operator_would_wait_for_ever_fails,
     an_upgrade_is_waited_for_and_new_credentials_reach_the_cluster,
     a_held_deletion_says_why_and_the_dying_object_is_never_taken_as_ready,
     objects_that_were_made_by_hand_import_unchanged,

@@ -2,6 +2,7 @@
 //! where the operator expects it.
 
 mod lifecycle;
+mod recorded;
 mod runbook;
 mod stalls;
 

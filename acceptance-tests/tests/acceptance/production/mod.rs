@@ -4,6 +4,7 @@ mod azure_cluster;
 mod fleets;
 mod golden;
 mod guards;
+mod operators;
 mod resume;
 mod upgrades;
 

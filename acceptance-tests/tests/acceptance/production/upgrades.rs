@@ -8,19 +8,19 @@ use sandbox::stand_ins::hypershift::step;
 use super::fingerprint;
 use crate::hcl::{CLUSTER, WORKERS, cluster};
 
-fn image(version: &str) -> String {
+pub fn image(version: &str) -> String {
     RELEASE_IMAGE.replace("4.18.28", version)
 }
 
-fn at(version: &str, more: &str) -> String {
+pub fn at(version: &str, more: &str) -> String {
     cluster(more).replace("local.release_image", &format!("{:?}", image(version)))
 }
 
-fn release_of(test: &Test, pool: &str) -> String {
+pub fn release_of(test: &Test, pool: &str) -> String {
     test.get(NODE_POOL, pool).text("/spec/release/image").to_owned()
 }
 
-fn standalone_pool(version: &str) -> String {
+pub fn standalone_pool(version: &str) -> String {
     format!(
         r#"
         resource "hcp_node_pool" "team" {{

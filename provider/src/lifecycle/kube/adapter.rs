@@ -102,7 +102,11 @@ impl<R: KubeResource> Resource for R {
             converge(step, current, live, ownership, cx).await?;
             wait(step, live, ownership, cx).await?;
         }
-        converge(self, step.as_ref().or(current), live, ownership, cx).await
+        let attainable = match current {
+            Some(current) => self.attainable(current, live, cx).await?,
+            None => None,
+        };
+        converge(attainable.as_ref().unwrap_or(self), step.as_ref().or(current), live, ownership, cx).await
     }
 
     async fn finish(&self, live: &mut Snapshot, ownership: &Ownership, cx: &Context) -> Result<()> {
@@ -113,6 +117,9 @@ impl<R: KubeResource> Resource for R {
     async fn delete(&self, live: Snapshot, ownership: &Ownership, cx: &Context) -> Result<()> {
         let main = live.get(&self.key());
         if let Some(main) = main {
+            for (object, patch) in self.patches_to_spare(main, &live) {
+                cx.kubernetes()?.patch(object, patch).await?;
+            }
             if let Some(patch) = self.farewell(main).filter(|_| !main.is_terminating()) {
                 cx.kubernetes()?.patch(main, patch).await?;
             }

@@ -23,7 +23,7 @@ pub async fn converge<R: KubeResource>(
     }
 
     let mut flags = marks::of_create(ownership);
-    let note = current.zip(main).and_then(|(current, main)| next.update_note(current, main));
+    let note = current.zip(main).and_then(|(current, main)| next.update_note(current, main, live));
     if R::WAITS && (note.is_some() || !ownership.is_creating()) {
         let note = note.as_deref().or(main.and_then(marks::update_note)).unwrap_or_default();
         put(&mut flags, "", json!({ marks::UPDATING: note }));

@@ -110,9 +110,20 @@ pub trait KubeResource: Definition {
         None
     }
 
+    /// Runs between an update's first step and its last write, and may wait until this version is allowed. If no wait
+    /// could make it so, it gives the version to write in its place.
+    async fn attainable(&self, _current: &Self, _live: &Snapshot, _cx: &Context) -> Result<Option<Self>> {
+        Ok(None)
+    }
+
     /// What [`Self::readiness`] needs to know of the time before this update. It reads it with [`marks::update_note`].
-    fn update_note(&self, _current: &Self, _main: &Object) -> Option<String> {
+    fn update_note(&self, _current: &Self, _main: &Object, _live: &Snapshot) -> Option<String> {
         None
+    }
+
+    /// Merge patches, sent before the main object is deleted, for objects that must not be garbage-collected with it.
+    fn patches_to_spare<'a>(&self, _main: &Object, _live: &'a Snapshot) -> Vec<(&'a Object, Json)> {
+        Vec::new()
     }
 
     /// A merge patch for the main object when the resource is destroyed, before any delete.

@@ -3,6 +3,7 @@
 mod access;
 mod cluster;
 mod extra_spec;
+mod history;
 mod lookups;
 mod pool;
 mod versions;
@@ -12,10 +13,11 @@ pub use cluster::{
     Availability, HostedCluster, Status, blocker, control_plane_namespace, fits_control_plane_namespace,
     networks_are_disjoint,
 };
+pub use history::{Baseline, Rollout};
 pub use lookups::{AllClusters, OneCluster};
 pub use pool::NodePool;
 use tfplugin::Choice;
-pub use versions::{Rollout, downgrade};
+pub use versions::downgrade;
 
 use crate::kubernetes::Kind;
 

@@ -108,7 +108,7 @@ impl KubeResource for Instance {
 
     /// The conditions name no generation, but each pass of the operator stamps them anew. Stamps have whole seconds,
     /// so one that is this fresh might be repeated, and is no use.
-    fn update_note(&self, current: &Self, main: &Object) -> Option<String> {
+    fn update_note(&self, current: &Self, main: &Object, _: &Snapshot) -> Option<String> {
         let is_old = |stamp: &&str| {
             stamp.parse().is_ok_and(|time| Timestamp::now().duration_since(time) > SignedDuration::from_secs(1))
         };

@@ -12,6 +12,8 @@ use crate::{Context, Failure, Key, Object};
 /// The only place where the operator puts a pool.
 const METALLB_NAMESPACE: &str = "openshift-operators";
 
+pub const IGNITION_LABEL: &str = "provisioning.dpu.nvidia.com/bfcfg-template";
+
 fn beside(provisioner: &Value, kind: Kind, suffix: &str) -> Key {
     kind.key(provisioner.namespace(), &format!("{}{suffix}", provisioner.name()))
 }
@@ -145,6 +147,26 @@ pub fn inject_kubeconfig(context: &Context, provisioner: &Value) -> Result<Strin
         anyhow::Ok(key.name.clone())
     };
     inject().map_err(|error| Failure::new("InjectionFailed", format!("Failed to update {cluster}: {error:#}")))
+}
+
+/// Writes the DPUs' ignition if it is missing, or was made for an earlier spec. A change to a Secret is no cause.
+/// It is never deleted, not even with the provisioner.
+pub fn generate_ignition(context: &Context, provisioner: &Value) -> Result<()> {
+    let cluster = referenced(provisioner, "dpuClusterRef", DPU_CLUSTER);
+    let key = CONFIG_MAP.key(&cluster.namespace, &format!("bfcfg-{}.cfg", cluster.name));
+    let condition = provisioner.condition("IgnitionConfigured");
+    let is_current =
+        condition.is_some_and(|it| it["status"] == "True" && it["observedGeneration"] == provisioner.generation());
+    if is_current && context.cached(&key).is_some() {
+        return Ok(());
+    }
+    let ssh_key = context.get(&beside(provisioner, SECRET, "-ssh-key"))?.unwrap_or_default().secret_data("id_rsa.pub");
+    let content = json!({
+        "metadata": {"labels": {IGNITION_LABEL: "true"}},
+        "data": {"BF_CFG_TEMPLATE": json!({"sshAuthorizedKeys": [String::from_utf8(ssh_key)?]}).to_string()},
+    });
+    context.create_if_absent(&key.object(content.clone()))?;
+    context.patch(&key, &content).map(drop)
 }
 
 /// Deletes in the operator's order, and says whether all is gone. The DPUCluster keeps the Secret's name.

@@ -44,6 +44,9 @@ fn start(cluster: &Cluster) -> Result<()> {
     let controller = [SECRET, HOSTED_CLUSTER, NODE_POOL]
         .into_iter()
         .fold(controller, |it, kind| it.watching(kind, neighbours(DPF_PROVISIONER)));
+    let controller = controller.watching(CONFIG_MAP, |cluster, event| {
+        if event.object.label(hosted::IGNITION_LABEL) == "true" { provisioners(cluster) } else { Vec::new() }
+    });
     let everywhere = [DPF_PROVISIONER_CONFIG, DPU_CLUSTER, DPU_DEPLOYMENT].into_iter();
     cluster.run(everywhere.fold(controller, |it, kind| it.watching(kind, |cluster, _| provisioners(cluster))))?;
     // The chart makes this last, in a hook.

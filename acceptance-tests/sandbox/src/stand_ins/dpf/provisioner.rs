@@ -70,8 +70,13 @@ fn follow(context: &Context, provisioner: &mut Value, cluster: &Value) -> Result
     provisioner["status"]["hostedClusterRef"] = reference;
     let wanted = provisioner.text("/spec/ocpReleaseImage").to_owned();
     let latest = &cluster["status"]["controlPlaneVersion"]["history"][0];
-    let is_at_release =
-        latest["state"] == "Completed" && Version::parse(latest.text("/version")) == Version::of_image(&wanted);
+    // A tag is compared by its version, so another image of the running version passes for done at once.
+    let is_release = if wanted.contains('@') {
+        latest["image"] == wanted
+    } else {
+        Version::parse(latest.text("/version")) == Version::of_image(&wanted)
+    };
+    let is_at_release = latest["state"] == "Completed" && is_release;
     // An upgrade in progress takes no further change of release, and leaves the copied conditions as they were.
     if provisioner.is_true(UPGRADING) {
         if !is_at_release || cluster.is_true("ClusterVersionProgressing") {
@@ -100,7 +105,11 @@ fn follow(context: &Context, provisioner: &mut Value, cluster: &Value) -> Result
     if report(provisioner, "KubeConfigInjected", injected.map(|_| "Injected")) && cluster.is_true("Available") {
         let key = referenced(provisioner, "dpuDeploymentRef", DPU_DEPLOYMENT);
         let missing = || Failure::new("IgnitionGenerationFailed", format!("failed to get {key}: not found"));
-        report(provisioner, IGNITION, context.cached(&key).map(|_| "IgnitionGenerated").ok_or_else(missing));
+        let outcome = context.cached(&key).map(|_| "IgnitionGenerated").ok_or_else(missing);
+        if outcome.is_ok() {
+            hosted::generate_ignition(context, provisioner)?;
+        }
+        report(provisioner, IGNITION, outcome);
     }
     conclude(provisioner, is_at_release);
     Ok(())

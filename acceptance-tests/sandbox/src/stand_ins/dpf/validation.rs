@@ -61,7 +61,9 @@ fn look_up_image(context: &Context, provisioner: &mut Value, config: &Value) -> 
         return None;
     }
     let release = provisioner.text("/spec/ocpReleaseImage");
-    match (context.step(step::IMAGE), Version::of_image(release)) {
+    // A tag is taken at its word, whether or not the release exists.
+    let version = Version::of_image(release).or_else(|| Version::parse(release.rsplit_once(':')?.1));
+    match (context.step(step::IMAGE), version) {
         (Step::Fail(failure), _) => Some(failure),
         (_, None) => Some(Failure::new("InvalidImageFormat", format!("cannot extract a version from {release}"))),
         (_, Some(version)) => {

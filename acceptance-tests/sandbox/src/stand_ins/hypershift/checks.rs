@@ -6,10 +6,13 @@ use serde_json::Value;
 use super::release::Version;
 use super::{secrets, step};
 use crate::kinds::{NAMESPACE, SECRET};
-use crate::{Context, Failure, Object, Step};
+use crate::{Context, Failure, Key, Object, Step};
 
 const OLDEST: Version = Version { major: 4, minor: 14, patch: 0 };
 const NEWEST: Version = Version { major: 5, minor: 1, patch: u16::MAX };
+
+/// The reason for a release that cannot be looked up, since its architecture is the first thing asked for.
+pub const NOT_IN_REGISTRY: &str = "PayloadArchNotFound";
 
 /// Whether `pausedUntil` is in force. If it names a time, the object is looked at again then.
 pub fn pause(context: &Context, object: &Value) -> Option<Failure> {
@@ -22,19 +25,32 @@ pub fn pause(context: &Context, object: &Value) -> Option<Failure> {
 }
 
 pub fn configuration(context: &Context, hosted: &Value) -> Option<Failure> {
-    let problem = missing_reference(context, hosted)
+    let problem = missing_agent_namespace(context, hosted)
         .or_else(|| overlapping_networks(hosted))
         .or_else(|| repeated_hostname(hosted))?;
     Some(Failure::new("InvalidConfiguration", problem))
 }
 
-fn missing_reference(context: &Context, hosted: &Value) -> Option<String> {
-    let agents = hosted.text("/spec/platform/agent/agentNamespace");
-    let secrets = secrets::references(hosted).map(|name| SECRET.key(hosted.namespace(), name));
-    let mut references = secrets.chain((!agents.is_empty()).then(|| NAMESPACE.key("", agents)));
-    // The cache may only be behind, so the server has the last word.
-    let missing = references.find(|key| context.cached(key).is_none() && matches!(context.get(key), Ok(None)))?;
-    Some(format!("{} \"{}\" not found", missing.kind.plural, missing.name))
+/// The cache may only be behind, so the server has the last word.
+fn is_missing(context: &Context, key: &Key) -> bool {
+    context.cached(key).is_none() && matches!(context.get(key), Ok(None))
+}
+
+fn missing_agent_namespace(context: &Context, hosted: &Value) -> Option<String> {
+    let name = hosted.text("/spec/platform/agent/agentNamespace");
+    (!name.is_empty() && is_missing(context, &NAMESPACE.key("", name))).then(|| format!("Namespace {name:?} not found"))
+}
+
+pub fn missing_pull_secret(context: &Context, hosted: &Value) -> Option<Failure> {
+    let name = hosted.text("/spec/pullSecret/name");
+    is_missing(context, &SECRET.key(hosted.namespace(), name))
+        .then(|| Failure::new("SecretNotFound", format!("pull secret unavailable: Secret {name:?} not found")))
+}
+
+/// No check looks for the other Secrets. The pass fails when it comes to copy one.
+pub fn missing_secret(context: &Context, hosted: &Value) -> Option<String> {
+    let name = secrets::references(hosted).find(|name| is_missing(context, &SECRET.key(hosted.namespace(), name)))?;
+    Some(format!("failed to get secret {name}: Secret {name:?} not found"))
 }
 
 fn overlapping_networks(hosted: &Value) -> Option<String> {
@@ -66,7 +82,9 @@ pub fn release(context: &Context, object: &Value) -> Option<Result<Version, Fail
     Some(match (context.step(step::RELEASE), Version::of_image(image)) {
         (Step::Wait, _) => return None,
         (Step::Fail(failure), _) => Err(failure),
-        (_, None) => invalid(format!("failed to look up release image {image}: manifest unknown")),
+        (_, None) => {
+            Err(Failure::new(NOT_IN_REGISTRY, format!("failed to obtain root manifest for {image}: manifest unknown")))
+        }
         (_, Some(version)) if !(OLDEST..=NEWEST).contains(&version) => {
             invalid(format!("release {version} is not supported: this operator supports 4.14 to 5.1"))
         }
@@ -86,6 +104,6 @@ pub fn downgrade(running: Option<Version>, wanted: Version) -> Option<Failure> {
 pub fn held_upgrade(hosted: &Value, running: Option<Version>, wanted: Version) -> Option<Failure> {
     running.filter(|running| wanted.minor_rank() > running.minor_rank())?;
     let forced = hosted.annotation("hypershift.openshift.io/force-upgrade-to") == hosted.text("/spec/release/image");
-    let condition = hosted.condition("ClusterVersionUpgradeable").filter(|it| it["status"] != "True" && !forced)?;
-    Some(Failure::new("Blocked", format!("cluster version is not upgradeable: {}", condition.text("/message"))))
+    hosted.condition("ClusterVersionUpgradeable").filter(|it| it["status"] != "True" && !forced)?;
+    Some(Failure::new("Blocked", "ClusterVersionUpgradeable condition is false: cluster version is not upgradeable"))
 }

@@ -1,13 +1,15 @@
 //! Reconciles a HostedCluster.
 
+use std::time::Duration;
+
 use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::release::Version;
 use super::{
-    CLUSTER_ANNOTATION, FINALIZER, canonical, checks, note, pools_of, private_link, report, secrets, step, version,
+    CLUSTER_ANNOTATION, Era, FINALIZER, canonical, checks, note, pools_of, private_link, report, secrets, step, version,
 };
-use crate::kinds::{NAMESPACE, SECRET};
+use crate::kinds::NAMESPACE;
 use crate::stand_ins::namespaces;
 use crate::{Context, Failure, Key, Object, Step};
 
@@ -40,21 +42,41 @@ pub fn reconcile(context: &Context, mut hosted: Value) -> Result<()> {
     };
     write_back(context, &mut hosted)?;
     // A trial of the checks tells whether the annotation can share a write with the other fields.
-    let availability = check(context, &mut hosted.clone(), scripted.clone()).map(|_| availability(context, &hosted));
+    let availability =
+        check(context, &mut hosted.clone(), scripted.clone()).ok().map(|_| availability(context, &hosted));
     if availability == Some(Step::Go) {
         hosted["metadata"]["annotations"][HAS_BEEN_AVAILABLE] = json!("true");
     }
     context.save(&mut hosted)?;
 
-    refresh_copies(&mut hosted);
-    if let Some((wanted, availability)) = check(context, &mut hosted, scripted).zip(availability) {
+    let outcome = check(context, &mut hosted, scripted);
+    if let (Ok(wanted), Some(availability)) = (&outcome, availability) {
         create_control_plane_namespace(context, &hosted)?;
         secrets::claim(context, &hosted)?;
-        run_control_plane(context, &mut hosted, availability)?;
+        let has_components = run_control_plane(context, &mut hosted, availability)?;
         private_link::report(context, &mut hosted);
-        version::advance(context, &mut hosted, wanted);
+        version::advance(context, &mut hosted, *wanted, has_components);
     }
+    context.save_status(&mut hosted)?;
+
+    // The outcome of the pass is a write of its own, after the checks.
+    match outcome {
+        Err(Stop::Held) => return Ok(()),
+        Err(Stop::Error(error)) => {
+            report(&mut hosted, "ReconciliationSucceeded", Some(&Failure::new("ReconciliationError", error)))
+        }
+        Ok(_) | Err(Stop::Quietly) => report(&mut hosted, "ReconciliationSucceeded", None),
+    };
     context.save_status(&mut hosted)
+}
+
+/// Why a pass does not go on to the control plane.
+enum Stop {
+    /// A test holds it.
+    Held,
+    /// A check has said why, and the pass counts as a success.
+    Quietly,
+    Error(String),
 }
 
 /// What the operator, and the webhook that comes with it, add to the object.
@@ -94,32 +116,36 @@ fn refresh_copies(hosted: &mut Value) {
 }
 
 /// Reports on the operator's own checks, and returns the release to run if none of them stops it.
-fn check(context: &Context, hosted: &mut Value, scripted: Option<Failure>) -> Option<Version> {
+fn check(context: &Context, hosted: &mut Value, scripted: Option<Failure>) -> Result<Version, Stop> {
     let running = version::desired(hosted);
-    let pull_secret = SECRET.key(hosted.namespace(), hosted.text("/spec/pullSecret/name"));
+    let lookup = checks::release(context, hosted).ok_or(Stop::Held)?;
+    let lookup = checks::missing_pull_secret(context, hosted).map_or(lookup, Err);
+    if let Err(Failure { reason, message }) = &lookup
+        && Era::of(context, hosted) == Era::Older
+        && [checks::NOT_IN_REGISTRY, "SecretNotFound"].contains(&reason.as_str())
+    {
+        return Err(Stop::Error(message.clone()));
+    }
+    refresh_copies(hosted);
+    let release = lookup.and_then(|wanted| checks::downgrade(running, wanted).map_or(Ok(wanted), Err));
     let configuration = scripted.or_else(|| checks::configuration(context, hosted));
-    let release = match checks::release(context, hosted)? {
-        _ if configuration.is_some() && context.cached(&pull_secret).is_none() => {
-            Err(Failure::new("SecretNotFound", format!("failed to get pull secret {}", pull_secret.name)))
-        }
-        Ok(wanted) => checks::downgrade(running, wanted).map_or(Ok(wanted), Err),
-        failure => failure,
-    };
     let pause = checks::pause(context, hosted);
     report(hosted, "SupportedHostedCluster", None);
-    report(hosted, "ValidHostedClusterConfiguration", configuration.as_ref());
+    report(hosted, "ValidConfiguration", configuration.as_ref());
     report(hosted, "ValidReleaseImage", release.as_ref().err());
-    let is_active = report(hosted, "ReconciliationActive", pause.as_ref());
+    report(hosted, "ReconciliationActive", pause.as_ref());
 
     let held = release.as_ref().ok().and_then(|&wanted| checks::held_upgrade(hosted, running, wanted));
-    let blocker = configuration.or(release.clone().err()).or(held);
-    let error = blocker.as_ref().map(|it| Failure::new("ReconciliationError", &it.message));
-    report(hosted, "ReconciliationSucceeded", error.as_ref());
-    if let Some(blocker) = blocker {
-        hosted.set_condition("Progressing", "False", "Blocked", &blocker.message);
-        return None;
+    let blocker = configuration.clone().or(release.clone().err()).or(pause).or(held);
+    match &blocker {
+        Some(blocker) => _ = hosted.set_condition("Progressing", "False", "Blocked", &blocker.message),
+        None => version::note_progress(hosted),
     }
-    release.ok().filter(|_| is_active)
+    let invalid = configuration.map(|failure| format!("configuration is invalid: {}", failure.message));
+    match invalid.or_else(|| checks::missing_secret(context, hosted)) {
+        Some(error) => Err(Stop::Error(error)),
+        None => release.ok().filter(|_| blocker.is_none()).ok_or(Stop::Quietly),
+    }
 }
 
 fn availability(context: &Context, hosted: &Value) -> Step {
@@ -129,24 +155,34 @@ fn availability(context: &Context, hosted: &Value) -> Step {
     }
 }
 
-fn run_control_plane(context: &Context, hosted: &mut Value, availability: Step) -> Result<()> {
+/// Says whether the components that need the API server run.
+fn run_control_plane(context: &Context, hosted: &mut Value, availability: Step) -> Result<bool> {
     let obstacle = match availability {
         Step::Go => None,
         Step::Wait => Some(Failure::new("WaitingForAvailable", "Waiting for the hosted control plane to be healthy")),
         Step::Fail(failure) => Some(failure),
     };
-    for name in ["Available", "EtcdAvailable", "KubeAPIServerAvailable", "IgnitionEndpointAvailable"] {
+    for name in ["Available", "EtcdAvailable", "KubeAPIServerAvailable"] {
         report(hosted, name, obstacle.as_ref());
     }
     report(hosted, "InfrastructureReady", None);
     note(hosted, "Degraded", obstacle.is_some(), "kube-apiserver deployment has 1 unavailable replicas");
+    let has_components = obstacle.is_none() && start_components(context, hosted);
     if obstacle.is_none() {
         hosted["status"]["controlPlaneEndpoint"] = secrets::endpoint(context, hosted);
         if context.step(step::KUBECONFIG) == Step::Go {
-            secrets::publish(context, hosted)?;
+            secrets::publish(context, hosted, has_components)?;
         }
     }
-    Ok(())
+    let no_ignition = Failure::new("NotFound", "Ignition server deployment not found");
+    report(hosted, "IgnitionEndpointAvailable", (!has_components).then_some(&no_ignition));
+    Ok(has_components)
+}
+
+fn start_components(context: &Context, hosted: &Value) -> bool {
+    Era::of(context, hosted) == Era::Current
+        || hosted.is_true("IgnitionEndpointAvailable")
+        || context.slow_step(step::COMPONENTS, Duration::from_secs(2)) == Step::Go
 }
 
 fn control_plane_namespace(hosted: &Value) -> Key {

@@ -3,6 +3,8 @@
 mod canonical;
 mod checks;
 mod cluster;
+mod core_configs;
+mod era;
 mod node_pool;
 mod private_link;
 pub mod release;
@@ -14,6 +16,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde_json::Value;
 
+pub use era::Era;
 pub use private_link::CONDITIONS as PRIVATE_LINK_STEPS;
 pub use secrets::set_guest;
 
@@ -25,20 +28,25 @@ pub const STAND_IN: StandIn = StandIn { name: "HyperShift", kinds: &[HOSTED_CLUS
 /// The steps that a test can script. [`PRIVATE_LINK_STEPS`] has five more, for private Azure clusters.
 pub mod step {
     /// Cluster or pool: the operator looks at it. Held, nothing is written, so the status goes stale.
-    /// Failed, `ValidHostedClusterConfiguration` or `ValidMachineConfig` is false.
+    /// Failed, `ValidConfiguration` or `ValidMachineConfig` is false.
     pub const ACCEPT: &str = "accept";
     /// Cluster or pool: the release is looked up. Failed, `ValidReleaseImage` is false.
     pub const RELEASE: &str = "release";
     /// Cluster: its API server comes up. Failed, `Available` is false, even if it has been true.
     pub const AVAILABLE: &str = "available";
-    /// Cluster: the kubeconfig and the password are published.
+    /// Cluster: the kubeconfig is published.
     pub const KUBECONFIG: &str = "kubeconfig";
+    /// Cluster of the older era: what needs the API server starts, and the password, the core ignition configs and the
+    /// version appear. By default that takes 2 s, which is longer than the tests' grace period.
+    pub const COMPONENTS: &str = "components";
     /// Cluster: a new release enters the history. Until then, 300 ms by default, the old entry stays on top.
     pub const UPGRADE: &str = "upgrade";
     /// Cluster: `controlPlaneVersion` completes.
     pub const CONTROL_PLANE: &str = "control-plane";
     /// Cluster: the history's top entry completes, given workers. Failed, `ClusterVersionSucceeding` is false.
     pub const ROLLOUT: &str = "rollout";
+    /// Pool: the ignition server renders its configuration. Failed, `ValidGeneratedPayload` has an empty status.
+    pub const PAYLOAD: &str = "payload";
     /// Pool: machines come or go until the count is right. Failed, `AllMachinesReady` and `Ready` are false.
     pub const MACHINES: &str = "machines";
     /// Pool: a new release, configuration or machine template reaches every node, in 200 ms by default.

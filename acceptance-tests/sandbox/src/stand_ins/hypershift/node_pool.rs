@@ -7,7 +7,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::release::Version;
-use super::{FINALIZER, canonical, checks, cluster_of, note, report, step, version};
+use super::{Era, FINALIZER, canonical, checks, cluster_of, core_configs, note, private_link, report, step, version};
 use crate::{Context, Failure, Object, Step};
 
 const CONFIG: &str = "hypershift.openshift.io/nodePoolCurrentConfig";
@@ -42,7 +42,7 @@ pub fn reconcile(context: &Context, mut pool: Value) -> Result<()> {
 
     if let Some(wanted) = check(context, &mut pool, &hosted, scripted) {
         update(context, &mut pool, &hosted, wanted);
-        scale(context, &mut pool, wanted);
+        scale(context, &mut pool, &hosted, wanted);
     }
     context.save(&mut pool)?;
     context.save_status(&mut pool)
@@ -75,28 +75,70 @@ fn check(context: &Context, pool: &mut Value, hosted: &Value, scripted: Option<F
     note(pool, "AutorepairEnabled", pool["spec"]["management"]["autoRepair"] == true, "");
     report(pool, "UpdateManagementEnabled", None);
 
-    let control_plane = version::last_completed(hosted).or(Version::of_image(hosted.text("/spec/release/image")))?;
-    let release = checks::release(context, pool)?.and_then(|wanted| {
-        let message = format!("the latest version supported is: \"{control_plane}\". Attempting to use: \"{wanted}\"");
-        if wanted > control_plane { Err(Failure::new("ValidationFailed", message)) } else { Ok(wanted) }
-    });
+    let release = check_release(context, pool, hosted)?;
     report(pool, "ValidReleaseImage", release.as_ref().err());
     let wanted = release.ok()?;
 
-    let skew = (control_plane.minor_rank() - wanted.minor_rank() > 3).then(|| {
-        Failure::new("UnsupportedSkew", format!("{wanted} is more than 3 minor versions behind {control_plane}"))
-    });
-    report(pool, "SupportedVersionSkew", skew.as_ref());
-    if hosted.annotation("hypershift.openshift.io/HasBeenAvailable").is_empty() {
+    let has_ignition = match Era::of(context, pool) {
+        Era::Current => !hosted.annotation("hypershift.openshift.io/HasBeenAvailable").is_empty(),
+        Era::Older => hosted.is_true("IgnitionEndpointAvailable"),
+    };
+    if !has_ignition {
         let waiting = Failure::new("IgnitionEndpointMissing", "Ignition endpoint not available, waiting");
         report(pool, "IgnitionEndpointAvailable", Some(&waiting));
+        if Era::of(context, pool) == Era::Older {
+            check_too_early(context, pool, hosted);
+        }
         return None;
     }
     pool.remove_condition("IgnitionEndpointAvailable");
     report(pool, "ValidArchPlatform", None);
+    if Era::of(context, pool) == Era::Current {
+        report(pool, "SupportedVersionSkew", skew(hosted, wanted).as_ref());
+    }
+    let machine_config = scripted.or_else(|| core_configs::shortfall(context, hosted));
     let pause = checks::pause(context, pool);
-    (report(pool, "ValidMachineConfig", scripted.as_ref()) && report(pool, "ReconciliationActive", pause.as_ref()))
-        .then_some(wanted)
+    let may_go_on = report(pool, "ValidMachineConfig", machine_config.as_ref())
+        && report(pool, "ReconciliationActive", pause.as_ref());
+    may_go_on.then_some(wanted)
+}
+
+/// `None` while a test holds the step. Only minor versions are compared.
+fn check_release(context: &Context, pool: &Value, hosted: &Value) -> Option<Result<Version, Failure>> {
+    let lookup = checks::release(context, pool)?;
+    let ceiling = version::last_ended(hosted).or(Version::of_image(hosted.text("/spec/release/image")));
+    let outcome = checks::missing_pull_secret(context, hosted).map_or(lookup, Err).and_then(|wanted| {
+        let too_new = ceiling.filter(|ceiling| wanted.minor_rank() > ceiling.minor_rank()).map(|ceiling| {
+            Failure::new("", format!("the latest version supported is: \"{ceiling}\". Attempting to use: \"{wanted}\""))
+        });
+        checks::downgrade(Version::parse(pool.text("/status/version")), wanted).or(too_new).map_or(Ok(wanted), Err)
+    });
+    let refusal =
+        |cause: Failure| Failure::new("ValidationFailed", format!("Failed to get release image: {}", cause.message));
+    Some(outcome.map_err(refusal))
+}
+
+/// What the checks that should follow that of the ignition endpoint report, when they happen to run before it.
+fn check_too_early(context: &Context, pool: &mut Value, hosted: &Value) {
+    if hosted["status"]["kubeconfig"].is_null() {
+        let message = "NodePool CPU arch, amd64, is not supported by the HostedCluster payload type, ; change either";
+        report(pool, "ValidArchPlatform", Some(&Failure::new("InvalidArchPlatform", message)));
+    } else {
+        report(pool, "ValidMachineConfig", core_configs::shortfall(context, hosted).as_ref());
+    }
+}
+
+/// The operator only reports this, and goes on.
+fn skew(hosted: &Value, wanted: Version) -> Option<Failure> {
+    let cluster = version::last_completed(hosted).or(version::desired(hosted))?;
+    let message = if wanted > cluster {
+        format!("NodePool version {wanted} cannot be higher than the HostedCluster version {cluster}")
+    } else if cluster.minor_rank() - wanted.minor_rank() > 3 {
+        format!("{wanted} is more than 3 minor versions behind {cluster}")
+    } else {
+        return None;
+    };
+    Some(Failure::new("UnsupportedSkew", message))
 }
 
 /// Digests of the configuration, of that with the release, and of the machine template.
@@ -120,16 +162,31 @@ fn record_inputs(pool: &mut Value, hosted: &Value) {
 /// Rolls the nodes if their inputs have changed. `Ready` stays true meanwhile, and the version changes at the end.
 fn update(context: &Context, pool: &mut Value, hosted: &Value, wanted: Version) {
     let [config, _, template] = inputs(pool, hosted);
+    // In place, a new machine template is only for machines that are yet to be made.
+    let is_in_place = pool.text("/spec/management/upgradeType") == "InPlace";
+    if is_in_place {
+        pool["metadata"]["annotations"][TEMPLATE] = json!(template);
+    }
     let changes = [
         ("UpdatingVersion", Version::parse(pool.text("/status/version")).is_some_and(|running| running != wanted)),
         ("UpdatingConfig", pool.annotation(CONFIG) != config),
         ("UpdatingPlatformMachineTemplate", pool.annotation(TEMPLATE) != template),
     ];
     let is_due = changes.iter().any(|(_, changed)| *changed);
-    let step = if is_due { context.slow_step(step::UPDATE, Duration::from_millis(200)) } else { Step::Go };
+    let step = match context.step(step::PAYLOAD) {
+        Step::Go => {
+            report(pool, "ValidGeneratedPayload", None);
+            if is_due { context.slow_step(step::UPDATE, Duration::from_millis(200)) } else { Step::Go }
+        }
+        Step::Wait => Step::Wait,
+        Step::Fail(failure) => {
+            pool.set_condition("ValidGeneratedPayload", "", &failure.reason, &failure.message);
+            Step::Wait
+        }
+    };
     for (condition, changed) in changes {
         match &step {
-            Step::Fail(failure) if changed && pool.text("/spec/management/upgradeType") == "InPlace" => {
+            Step::Fail(failure) if changed && is_in_place => {
                 pool.set_condition(condition, "False", "InplaceUpgradeFailed", &failure.message);
             }
             Step::Fail(failure) => note(pool, condition, changed, &failure.message),
@@ -142,7 +199,7 @@ fn update(context: &Context, pool: &mut Value, hosted: &Value, wanted: Version) 
     }
 }
 
-fn scale(context: &Context, pool: &mut Value, wanted: Version) {
+fn scale(context: &Context, pool: &mut Value, hosted: &Value, wanted: Version) {
     if pool.text("/spec/platform/type") == "None" {
         return;
     }
@@ -151,8 +208,11 @@ fn scale(context: &Context, pool: &mut Value, wanted: Version) {
         Some(bounds) => current.max(bounds.number("/min")).min(bounds.number("/max")),
         None => pool.number("/spec/replicas"),
     };
+    let can_join = pool.is_true("ValidGeneratedPayload") && private_link::lets_nodes_join(hosted);
+    let starting = Failure::new("WaitingForAvailableMachines", "Machines are starting");
     let obstacle = match context.step(step::MACHINES) {
-        Step::Wait if current != target => Some(Failure::new("WaitingForAvailableMachines", "Machines are starting")),
+        Step::Wait if current != target => Some(starting),
+        Step::Go if current < target && !can_join => Some(starting),
         Step::Fail(failure) => Some(failure),
         _ => None,
     };

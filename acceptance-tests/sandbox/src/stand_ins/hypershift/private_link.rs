@@ -13,9 +13,18 @@ pub const CONDITIONS: [&str; 5] = [
     "AzurePrivateDNSAvailable",
 ];
 
+fn is_private(hosted: &Value) -> bool {
+    matches!(hosted.text("/spec/platform/azure/topology"), "Private" | "PublicAndPrivate")
+}
+
+/// A private cluster's nodes reach its control plane through the link.
+pub fn lets_nodes_join(hosted: &Value) -> bool {
+    !is_private(hosted) || CONDITIONS.iter().all(|condition| hosted.is_true(condition))
+}
+
 /// The summary condition turns true before the endpoint and DNS do, and none of the five has a generation.
 pub fn report(context: &Context, hosted: &mut Value) {
-    if !matches!(hosted.text("/spec/platform/azure/topology"), "Private" | "PublicAndPrivate") {
+    if !is_private(hosted) {
         return;
     }
     let mut reached = true;

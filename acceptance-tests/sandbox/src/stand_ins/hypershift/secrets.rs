@@ -83,7 +83,7 @@ pub fn default_encryption(context: &Context, hosted: &mut Value) -> Result<()> {
 }
 
 /// Publishes the kubeconfig and the password, and names them in the status.
-pub fn publish(context: &Context, hosted: &mut Value) -> Result<()> {
+pub fn publish(context: &Context, hosted: &mut Value, with_password: bool) -> Result<()> {
     let kubeconfig = || {
         let access = guest(context, hosted).map_or_else(|| context.user("system:admin", "system:masters"), Ok)?;
         Ok(format!("# {SECRET_MARKER}\n{}", access.kubeconfig()))
@@ -93,7 +93,8 @@ pub fn publish(context: &Context, hosted: &mut Value) -> Result<()> {
     if !hosted.text("/spec/kubeAPIServerDNSName").is_empty() {
         status["customKubeconfig"] = create(context, hosted, "custom-admin-kubeconfig", "kubeconfig", kubeconfig)?;
     }
-    if hosted["spec"]["configuration"]["oauth"].is_null() {
+    let configuration = &hosted["spec"]["configuration"];
+    if with_password && configuration["oauth"].is_null() && configuration["authentication"]["type"] != "OIDC" {
         let password = || Ok(format!("{SECRET_MARKER}-{}", &hosted.uid()[..5]));
         status["kubeadminPassword"] = create(context, hosted, "kubeadmin-password", "password", password)?;
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::release::{Version, pinned};
-use super::{note, pools_of, report, step};
+use super::{Era, core_configs, note, pools_of, report, step};
 use crate::{Context, Failure, Object, Step, now};
 
 const HISTORY: &str = "/status/version/history";
@@ -19,32 +19,45 @@ pub fn last_completed(hosted: &Value) -> Option<Version> {
     Version::parse(hosted.items(HISTORY).iter().find(|entry| entry["state"] == "Completed")?.text("/version"))
 }
 
-/// Moves both histories toward `wanted`.
-pub fn advance(context: &Context, hosted: &mut Value, wanted: Version) {
-    let tagged = hosted.text("/spec/release/image").to_owned();
-    let available = hosted.is_true("Available");
-    let running = Version::of_image(hosted.text("/status/version/history/0/image"));
-    let is_upgrade = running.is_some_and(|running| running != wanted);
-    if is_upgrade && context.slow_step(step::UPGRADE, Duration::from_millis(300)) != Step::Go {
-        return note(hosted, "Progressing", true, "HostedCluster is deploying, upgrading, or reconfiguring");
-    }
-    note(hosted, "Progressing", false, "");
+/// The release above whose minor version no pool may be: the last whose rollout has ended, even if it was abandoned.
+pub fn last_ended(hosted: &Value) -> Option<Version> {
+    Version::parse(hosted.items(HISTORY).iter().find(|entry| !entry["completionTime"].is_null())?.text("/version"))
+}
 
-    let control_plane = json!({"image": tagged, "version": wanted.to_string()});
-    let generation = hosted.generation();
-    let status = &mut hosted["status"]["controlPlaneVersion"];
-    status["observedGeneration"] = json!(generation);
-    if begin(status, control_plane, json!({})) && available && context.step(step::CONTROL_PLANE) == Step::Go {
-        complete(status);
+/// Whether the cluster has yet to take up the release in its spec, by tag or by digest.
+fn is_behind_spec(hosted: &Value) -> bool {
+    let (wanted, desired) = (hosted.text("/spec/release/image"), hosted.text("/status/version/desired/image"));
+    desired != wanted && pinned(wanted).as_deref() != Some(desired)
+}
+
+/// `Progressing` is true until the rollout begins, not until it ends.
+pub fn note_progress(hosted: &mut Value) {
+    if is_behind_spec(hosted) {
+        let message = "HostedCluster is deploying, upgrading, or reconfiguring";
+        hosted.set_condition("Progressing", "True", "Progressing", message);
+    } else {
+        note(hosted, "Progressing", false, "");
     }
-    let control_plane_is_done = status.text("/history/0/state") == "Completed";
+}
+
+/// Moves both histories toward `wanted`.
+pub fn advance(context: &Context, hosted: &mut Value, wanted: Version, has_components: bool) {
+    let tagged = hosted.text("/spec/release/image").to_owned();
+    let is_current_era = Era::of(context, hosted) == Era::Current;
+    let is_upgrade = !hosted.items(HISTORY).is_empty() && is_behind_spec(hosted);
+    let is_rolled = !is_upgrade || context.slow_step(step::UPGRADE, Duration::from_millis(300)) == Step::Go;
+    if is_current_era || (is_rolled && has_components) {
+        core_configs::write(context, hosted);
+    }
+    if !is_rolled {
+        return;
+    }
+    let resolved = json!({"image": pinned(&tagged), "version": wanted.to_string()});
+    let control_plane_is_done = !is_current_era || advance_control_plane(context, hosted, &resolved);
 
     // The tag gives way to the digest once the guest reports.
-    let reported = available || !hosted.text("/status/version/history/0/version").is_empty();
-    let release = match pinned(&tagged) {
-        Some(image) if reported => json!({"image": image, "version": wanted.to_string()}),
-        _ => json!({"image": tagged, "version": ""}),
-    };
+    let reported = has_components || !hosted.text("/status/version/history/0/version").is_empty();
+    let release = if reported { resolved } else { json!({"image": tagged, "version": ""}) };
     let has_workers = pools_of(context, hosted).iter().any(|pool| pool.number("/status/replicas") > 0);
     let status = &mut hosted["status"]["version"];
     let is_partial = begin(status, release, json!({"completionTime": null, "verified": false}));
@@ -67,13 +80,25 @@ pub fn advance(context: &Context, hosted: &mut Value, wanted: Version) {
     note(hosted, "ClusterVersionProgressing", !succeeding, &format!("Working towards {wanted}"));
     note(hosted, "ClusterVersionAvailable", last_completed(hosted).is_some(), "Done applying the release");
     report(hosted, "ClusterVersionUpgradeable", None);
+    note_progress(hosted);
 }
 
-/// Puts `release` on top of a history, as a new entry if its version is another. Says whether the top is unfinished.
+/// Says whether the control plane has completed `release`.
+fn advance_control_plane(context: &Context, hosted: &mut Value, release: &Value) -> bool {
+    let (generation, is_available) = (hosted.generation(), hosted.is_true("Available"));
+    let status = &mut hosted["status"]["controlPlaneVersion"];
+    status["observedGeneration"] = json!(generation);
+    if begin(status, release.clone(), json!({})) && is_available && context.step(step::CONTROL_PLANE) == Step::Go {
+        complete(status);
+    }
+    status.text("/history/0/state") == "Completed"
+}
+
+/// Puts `release` on top of a history, as a new entry if its image is another. Says whether the top is unfinished.
 fn begin(status: &mut Value, release: Value, mut new_entry: Value) -> bool {
     let mut history = status.items("/history").to_vec();
-    let version = |entry: &Value| Version::of_image(entry.text("/image"));
-    if history.first().map(version) != Some(version(&release)) {
+    // An entry without a version only holds the place, until the guest reports.
+    if history.first().is_none_or(|top| top["image"] != release["image"] && top["version"] != "") {
         if let Some(abandoned) = history.first_mut().filter(|entry| entry["completionTime"].is_null()) {
             abandoned["completionTime"] = json!(now());
         }

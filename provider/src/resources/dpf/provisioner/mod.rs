@@ -1,5 +1,6 @@
 //! `dpf_provisioner`. This file has its inputs, and hands each question of the lifecycle to the file that answers it.
 
+mod changes;
 mod checks;
 mod preflight;
 mod readiness;
@@ -14,6 +15,7 @@ use async_trait::async_trait;
 use serde_json::Value as Json;
 use tfplugin::{Diagnostics, Draft, Result, Schema, Secret};
 
+use self::changes::Changes;
 use self::settings::{ControlPlane, Etcd, Networking, Reference, WaitFor};
 use super::{DPU_CLUSTER, DPU_DEPLOYMENT, PROVISIONER};
 use crate::kubernetes::{Key, Kind, Object, Query, Snapshot, mapping};
@@ -145,6 +147,7 @@ impl Definition for Provisioner {
     }
 }
 
+#[async_trait]
 impl KubeResource for Provisioner {
     const KIND: Kind = PROVISIONER;
     const CREATES_NAMESPACE: bool = true;
@@ -170,7 +173,8 @@ impl KubeResource for Provisioner {
     }
 
     fn related(&self) -> Vec<Query> {
-        secrets::copy_keys(self).into_iter().chain([self.hosted_cluster()]).map(Query::from).collect()
+        let made = [self.hosted_cluster(), changes::ignition_key(self)];
+        secrets::copy_keys(self).into_iter().chain(made).map(Query::from).collect()
     }
 
     fn watched(&self) -> Vec<Query> {
@@ -179,6 +183,14 @@ impl KubeResource for Provisioner {
 
     fn readiness(&self, main: &Object, live: &Snapshot) -> Readiness {
         readiness::of(self, main, live)
+    }
+
+    fn update_note(&self, current: &Self, main: &Object, live: &Snapshot) -> Option<String> {
+        Some(Changes::note(self, current, main, live))
+    }
+
+    async fn react(&self, live: &Snapshot, cx: &Context) -> Result<()> {
+        changes::renew_ignition(self, live, cx).await
     }
 
     fn status(&self, main: Option<&Object>, live: &Snapshot) -> Draft<Status> {

@@ -72,14 +72,14 @@ impl Surroundings<'_> {
         let (main, wanted) = (self.live.get(&self.provisioner.key())?, &self.provisioner.release_image);
         main.condition("HostedClusterUpgrading").filter(|condition| condition.is_true())?;
         let target = hosted.text("spec.release.image").filter(|target| *target != &**wanted)?;
-        let goes_back =
-            Rollout::of_control_plane(hosted).is_some_and(|it| it.is_completed() && it.image() == &**wanted);
+        let goes_back = Rollout::of_control_plane(hosted)
+            .is_some_and(|it| it.is_completed() && (it.has_image(wanted) || it.has_version_of(wanted)));
         let detail = format!(
             "The operator is still upgrading {} to {target}, and would never take up another release. Let that \
              finish, or first go back to the release that the control plane runs.",
             hosted.key
         );
-        (!goes_back).then(|| Diagnostic::error("An upgrade is in progress", detail).at(Provisioner::RELEASE_IMAGE))
+        (!goes_back).then(|| self.cx.obstacle("An upgrade is in progress", detail).at(Provisioner::RELEASE_IMAGE))
     }
 
     async fn before_the_cluster(&mut self, is_installed: bool) -> Result<Diagnostics> {

@@ -1,12 +1,13 @@
 //! Whether a provisioner's status answers its spec. The phase can lag, and no phase is final, so the conditions decide.
 
+use super::changes::Changes;
 use super::preflight::NO_CONFIG;
 use super::settings::WaitFor;
 use super::{Provisioner, services};
 use crate::kubernetes::{Condition, Object, Query, Snapshot};
 use crate::lifecycle::Readiness;
 use crate::resources::dpf::{CONFIG, CONFIG_NAME};
-use crate::resources::hosted;
+use crate::resources::hosted::{self, Rollout};
 
 /// The conditions that need a person, with the status that is bad, and what to do.
 const FAILURES: [(&str, bool, &str); 8] = [
@@ -52,6 +53,10 @@ pub fn queries(provisioner: &Provisioner) -> Vec<Query> {
 }
 
 pub fn of(provisioner: &Provisioner, main: &Object, live: &Snapshot) -> Readiness {
+    let changes = Changes::noted(main);
+    if let Some(ignition) = changes.outdated_ignition(provisioner, live) {
+        return Readiness::Pending(format!("{} still has the old credentials.", ignition.key));
+    }
     if provisioner.wait_for == WaitFor::Nothing {
         return Readiness::Ready;
     }
@@ -61,15 +66,27 @@ pub fn of(provisioner: &Provisioner, main: &Object, live: &Snapshot) -> Readines
     // The provisioner's copies of the cluster's conditions stand still during an upgrade.
     let hosted = provisioner.made(&provisioner.hosted_cluster(), live);
     let hosted = hosted.filter(|hosted| hosted.text("spec.release.image") == Some(&provisioner.release_image));
-    let blocker = hosted.and_then(|hosted| Some((hosted, hosted::blocker(hosted)?)));
-    if let Some((object, (condition, advice))) = failure(main).map(|failure| (main, failure)).or(blocker) {
-        return Readiness::Failed(format!("{}: {condition}\n{advice} Then apply again.", object.key));
+    if let Some((condition, advice)) = failure(main) {
+        return Readiness::Failed(format!("{}: {condition}\n{advice} Then apply again.", main.key));
+    }
+    if let Some(blocker) = hosted.and_then(|hosted| hosted::blocker(hosted).or_else(|| too_old(hosted))) {
+        return Readiness::Failed(blocker);
     }
     // `Ready` names no generation, so just after a change it is the old one.
     let is_upgrading = main.condition("HostedClusterUpgrading").is_some_and(|condition| condition.is_true());
     if main.text("status.phase") != Some("Ready") || !main.is("IgnitionConfigured") || is_upgrading || hosted.is_none()
     {
         return Readiness::Pending(progress(main, hosted.filter(|_| is_upgrading)));
+    }
+    if changes.awaits_ignition(provisioner, live) {
+        return Readiness::Pending(format!("{} has yet to make its ignition with the new credentials.", main.key));
+    }
+    let release = &provisioner.release_image;
+    if let Some((hosted, baseline)) = hosted.zip(changes.baseline) {
+        let has_begun = Rollout::of_release(hosted, release, Some(&baseline)).is_some();
+        if !has_begun || Rollout::of_control_plane(hosted).is_some_and(|rollout| !rollout.is_completed()) {
+            return Readiness::Pending(format!("{} is rolling out {release}.", hosted.key));
+        }
     }
     let key = provisioner.dpu_cluster();
     match live.get(&key).and_then(|cluster| cluster.text("status.phase")) {
@@ -83,6 +100,18 @@ pub fn of(provisioner: &Provisioner, main: &Object, live: &Snapshot) -> Readines
             phase.unwrap_or("without a status")
         )),
     }
+}
+
+/// The operator waits for the control plane's own version history, which is written long before the cluster's.
+fn too_old(hosted: &Object) -> Option<String> {
+    let reports_version = Rollout::newest(hosted).is_some_and(|rollout| rollout.version().is_some());
+    (reports_version && Rollout::of_control_plane(hosted).is_none()).then(|| {
+        format!(
+            "{} runs, but has no `status.controlPlaneVersion`, without which the provisioner never becomes ready. \
+             Use a `release_image` and a HyperShift operator that report it, as those of OpenShift 4.22 do.",
+            hosted.key
+        )
+    })
 }
 
 fn failure(main: &Object) -> Option<(Condition<'_>, &'static str)> {

@@ -97,6 +97,17 @@ pub fn copies(provisioner: &Provisioner, live: &Snapshot) -> Vec<Desired> {
     copies.collect()
 }
 
+/// Whether writing `provisioner` gives either of the operator's copies a new value.
+pub fn copies_will_change(provisioner: &Provisioner, live: &Snapshot) -> bool {
+    CREDENTIALS.iter().zip(sources(provisioner)).any(|(credential, source)| {
+        let entry = |secret: &Json| secret.get("data")?.get(credential.entry).cloned();
+        let stored = |key| live.get(key).and_then(|secret| entry(secret.json()));
+        let copy = credential.copy(provisioner);
+        let values = entry(&source.body).or_else(|| stored(&source.key)).zip(stored(&copy));
+        values.is_some_and(|(wanted, present)| wanted != present)
+    })
+}
+
 pub fn read(seen: &mut Draft<Provisioner>, prior: Option<&Provisioner>, main: &Object, live: &Snapshot) {
     for credential in CREDENTIALS {
         let is_named = prior.is_some_and(|prior| credential.named(prior).is_some());

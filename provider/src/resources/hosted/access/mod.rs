@@ -12,7 +12,7 @@ use tfplugin::{Diagnostic, Result, Schema, Secret};
 use tunnel::Tunnel;
 
 use super::HOSTED_CLUSTER;
-use super::cluster::control_plane_namespace;
+use super::cluster::{awaits_password, control_plane_namespace};
 use crate::kubernetes::{Key, Object, SECRET, Snapshot};
 use crate::lifecycle::{Context, Ephemeral, Readiness};
 use crate::values::{NamespacedName, find};
@@ -87,12 +87,12 @@ impl Ephemeral for Kubeconfig {
     }
 }
 
-/// The cluster, once it names its kubeconfig.
+/// The cluster, once it names its kubeconfig and any password.
 async fn published(key: &Key, cx: &Context<'_>) -> Result<Object> {
-    let is_published = |cluster: &Object| cluster.text("status.kubeconfig.name").is_some();
+    let is_published = |cluster: &Object| cluster.text("status.kubeconfig.name").is_some() && !awaits_password(cluster);
     let judge = |live: &Snapshot| match live.get(key) {
         Some(cluster) if !is_published(cluster) && !cluster.is_terminating() => {
-            Readiness::Pending(format!("{key} has not published its kubeconfig yet."))
+            Readiness::Pending(format!("{key} has not published its kubeconfig and password yet."))
         }
         _ => Readiness::Ready,
     };

@@ -3,12 +3,14 @@
 mod agent;
 mod azure;
 mod checks;
+mod failures;
 mod kubevirt;
 mod objects;
 mod preflight;
 mod private_link;
 mod read;
 mod readiness;
+mod rollout;
 mod services;
 mod settings;
 mod status;
@@ -20,11 +22,11 @@ use std::time::Duration;
 use async_trait::async_trait;
 pub use checks::fits_control_plane_namespace;
 
-pub use readiness::blocker;
+pub use failures::blocker;
 use serde_json::Value as Json;
 pub use settings::{Availability, disjoint_networks, networks_are_disjoint};
 use settings::{Capability, ControlPlane, Etcd, Networking, Pause, WaitFor};
-pub use status::{Status, control_plane_namespace};
+pub use status::{Status, awaits_password, control_plane_namespace};
 use tfplugin::{Diagnostics, Draft, Result, Schema, Secret};
 
 use super::pool::{PoolBlock, PoolBlocks, PoolSpec, Setting};
@@ -212,6 +214,7 @@ impl Definition for HostedCluster {
     }
 }
 
+#[async_trait]
 impl KubeResource for HostedCluster {
     const KIND: Kind = HOSTED_CLUSTER;
     const PARTS: &'static [Kind] = &[NODE_POOL, SECRET, CONFIG_MAP];
@@ -244,11 +247,19 @@ impl KubeResource for HostedCluster {
     }
 
     fn first_step(&self, current: &Self, live: &Snapshot) -> Option<Self> {
-        upgrade::control_plane_first(self, current, live.get(&self.key())?)
+        rollout::control_plane_first(self, current, live)
     }
 
-    fn update_note(&self, current: &Self, main: &Object) -> Option<String> {
-        upgrade::superseded_rollout(self, current, main)
+    async fn attainable(&self, _: &Self, live: &Snapshot, _: &Context) -> Result<Option<Self>> {
+        Ok(rollout::with_pools_deferred(self, live))
+    }
+
+    fn update_note(&self, current: &Self, main: &Object, _: &Snapshot) -> Option<String> {
+        rollout::note(self, current, main)
+    }
+
+    fn patches_to_spare<'a>(&self, main: &Object, live: &'a Snapshot) -> Vec<(&'a Object, Json)> {
+        objects::release_named_secrets(self, main, live)
     }
 
     fn farewell(&self, main: &Object) -> Option<Json> {

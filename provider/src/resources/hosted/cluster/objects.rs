@@ -5,10 +5,10 @@ use tfplugin::{Diagnostic, Result};
 
 use super::{HostedCluster, agent, services};
 use crate::kubernetes::mapping;
-use crate::kubernetes::{CONFIG_MAP, Key, Object, SECRET};
+use crate::kubernetes::{CONFIG_MAP, Key, Object, SECRET, Snapshot};
 use crate::lifecycle::{Desired, Role};
 use crate::resources::hosted::extra_spec;
-use crate::values::{DnsLabel, ObjectName, put};
+use crate::values::{DnsLabel, ObjectName, find, put};
 
 // What follows the cluster's name in the names of its Secrets. All but the last are upstream's.
 pub const PULL_SECRET: &str = "-pull-secret";
@@ -118,6 +118,25 @@ fn secrets(cluster: &HostedCluster) -> Vec<Desired> {
         secrets.push(Desired::referenced(source));
     }
     secrets
+}
+
+/// For each Secret that was made for the cluster and that the configuration now names, the patch that lets it outlive
+/// the cluster. The operator has made the cluster its owner, and would do so again as long as it has the label.
+pub fn release_named_secrets<'a>(
+    cluster: &HostedCluster,
+    main: &Object,
+    live: &'a Snapshot,
+) -> Vec<(&'a Object, Json)> {
+    let named = secrets(cluster).into_iter().filter(|secret| secret.role == Role::Referenced);
+    let disposable = named.filter_map(|secret| live.get(&secret.key)).filter(|secret| {
+        secret.label(DISPOSABLE_LABEL).is_some() && secret.label(INFRA_LABEL) == main.text("spec.infraID")
+    });
+    let patches = disposable.map(|secret| {
+        let owners = secret.items("metadata.ownerReferences").iter();
+        let others: Vec<_> = owners.filter(|owner| find(owner, "uid").as_str() != main.uid()).collect();
+        (secret, json!({ "metadata": { "labels": { DISPOSABLE_LABEL: null }, "ownerReferences": others } }))
+    });
+    patches.collect()
 }
 
 fn generates_etcd_key(cluster: &HostedCluster) -> bool {

@@ -5,8 +5,8 @@ use tfplugin::{Diagnostic, Diagnostics, Path, Result, Text};
 use super::settings::{Etcd, Networking};
 use super::upgrade::IMMUTABLE_EXTRAS;
 use super::{HostedCluster, disjoint_networks};
-use crate::kubernetes::{Cluster, INGRESS_CONTROLLER, NETWORK, Object, STORAGE_CLASS};
-use crate::lifecycle::{Context, KubeResource};
+use crate::kubernetes::{CONFIG_MAP, Cluster, INGRESS_CONTROLLER, NETWORK, Object, SECRET, STORAGE_CLASS, Snapshot};
+use crate::lifecycle::{Context, KubeResource, Readiness};
 use crate::resources::hosted::{NODE_POOL, extra_spec, versions};
 use crate::resources::storage::missing_class;
 use crate::values::{Cidr, ReleaseImage, find};
@@ -22,6 +22,9 @@ pub async fn check(cluster: &HostedCluster, prior: Option<&HostedCluster>, cx: &
     if prior.release_image != cluster.release_image {
         found.add(unlisted_pools(cluster, cx).await?);
     }
+    if !cx.is_planning() {
+        await_new_references(cluster, prior, cx).await?;
+    }
     if prior.extra_spec != cluster.extra_spec {
         let live = cx.kubernetes()?.survey(&cluster.key().into()).await?.unwrap_or_default();
         let refusal = live
@@ -30,6 +33,32 @@ pub async fn check(cluster: &HostedCluster, prior: Option<&HostedCluster>, cx: &
         found.add(refusal.map(|refusal| refusal.at(HostedCluster::EXTRA_SPEC)));
     }
     Ok(found)
+}
+
+/// A running cluster must not come to name an object that is missing: its control plane would no longer be reconciled.
+/// The object has the grace period to appear, since another controller may be about to make it.
+async fn await_new_references(cluster: &HostedCluster, prior: &HostedCluster, cx: &Context<'_>) -> Result<()> {
+    let references = |cluster: &HostedCluster| {
+        let bundle = cluster.additional_trust_bundle_name.clone().filter(|_| cluster.additional_trust_bundle.is_none());
+        [
+            (HostedCluster::PULL_SECRET_NAME, SECRET, cluster.pull_secret_name.clone()),
+            (HostedCluster::SSH_KEY_SECRET_NAME, SECRET, cluster.ssh_key_secret_name.clone()),
+            (HostedCluster::ADDITIONAL_TRUST_BUNDLE_NAME, CONFIG_MAP, bundle),
+        ]
+    };
+    for ((attribute, kind, name), (.., before)) in references(cluster).into_iter().zip(references(prior)) {
+        let Some(name) = name.filter(|name| Some(name) != before.as_ref()) else { continue };
+        let key = kind.key(&cluster.namespace, &name);
+        if cx.kubernetes()?.survey(&key.clone().into()).await?.is_none_or(|found| !found.is_empty()) {
+            continue;
+        }
+        let exists = |live: &Snapshot| match live.get(&key) {
+            Some(_) => Readiness::Ready,
+            None => Readiness::Failed(format!("{key} does not exist. Create it, or correct the name.")),
+        };
+        cx.watch(vec![key.clone().into()])?.until(exists).await.map_err(|problem| problem.at(attribute))?;
+    }
+    Ok(())
 }
 
 /// A check is skipped if its objects may not be read, or do not exist because this is not OpenShift.

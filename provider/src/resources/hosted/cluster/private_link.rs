@@ -1,6 +1,7 @@
 //! Where a private Azure cluster is stuck. The operator retries every step, so none of this ends a wait early.
 
 use crate::kubernetes::Object;
+use crate::resources::hosted::history::Rollout;
 
 /// In the order in which they come true, each with what most often holds it up.
 /// The last is set along with the second, so it proves nothing alone.
@@ -31,7 +32,10 @@ const STEPS: [(&str, &str); 5] = [
 /// The step that has failed, or else the first that is not done.
 pub fn obstacle(cluster: &Object) -> Option<String> {
     let failed = STEPS.iter().find(|(name, _)| cluster.condition(name).is_some_and(|condition| condition.is_false()));
-    let (name, cause) = failed.or_else(|| STEPS.iter().find(|(name, _)| !cluster.is(name)))?;
+    // The operator copies these conditions only when something else makes it look at the cluster, which may be hours
+    // later. Nodes join through the link, so a completed release proves that it works.
+    let unreported = STEPS.iter().find(|(name, _)| !cluster.is(name)).filter(|_| !Rollout::has_ever_completed(cluster));
+    let (name, cause) = failed.or(unreported)?;
     let state = cluster
         .condition(name)
         .map_or_else(|| format!("{name} is not reported yet"), |condition| condition.to_string());

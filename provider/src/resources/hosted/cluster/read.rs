@@ -6,7 +6,7 @@ use super::agent::{self, Agent};
 use super::azure::Azure;
 use super::kubevirt::KubeVirt;
 use super::objects::{INFRA_CREDENTIALS, PULL_SECRET, SSH_KEY, TRUST_BUNDLE, trust_bundle_key};
-use super::{HostedCluster, services};
+use super::{HostedCluster, rollout, services};
 use crate::kubernetes::{Object, SECRET, Snapshot};
 use crate::resources::hosted::extra_spec;
 use crate::values::{ObjectName, find};
@@ -30,7 +30,9 @@ pub fn rest(seen: &mut Seen, prior: Option<&HostedCluster>, main: &Object, live:
         let object = live
             .get(&key)
             .filter(|object| object.text("spec.clusterName") == Some(&prior.name) && !object.is_terminating())?;
-        Some((label.to_string(), pool.read(object, main, prior.setting()).into()))
+        let mut seen = pool.read(object, main, prior.setting());
+        rollout::hide_deferral(&mut seen, pool, prior, main);
+        Some((label.to_string(), seen.into()))
     });
     seen.set_raw(HostedCluster::NODE_POOL, pools.collect::<Value>());
 }

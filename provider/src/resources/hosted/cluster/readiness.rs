@@ -2,23 +2,16 @@
 
 use super::azure::Access;
 use super::settings::{Pause, WaitFor};
-use super::{HostedCluster, private_link};
+use super::status::awaits_password;
+use super::{HostedCluster, failures, private_link};
 use crate::kubernetes::{Condition, Object, Snapshot};
-use crate::lifecycle::{Readiness, marks};
+use crate::lifecycle::Readiness;
+use crate::resources::hosted::history::{Baseline, Rollout};
 use crate::resources::hosted::pool;
-use crate::resources::hosted::versions::Rollout;
 
-/// The operator's own checks, with what to do when one is False. Unlike the conditions that it copies from the control
-/// plane, their generation shows whether it has seen the current spec.
-const CHECKS: [(&str, &str); 4] = [
-    ("SupportedHostedCluster", "Upgrade the HyperShift operator, or change the setting that it names."),
-    ("ValidHostedClusterConfiguration", "Correct the setting that it names, or create what is missing."),
-    ("ValidReleaseImage", "Check `release_image`, the pull secret, and that the registry can be reached."),
-    ("ReconciliationActive", "Somebody has paused the cluster. Remove its `spec.pausedUntil`."),
-];
 /// These are False during any installation, so they only explain a wait.
 const STAGES: [&str; 8] = [
-    "ReconciliationSucceeded",
+    failures::RECONCILED,
     "InfrastructureReady",
     "EtcdAvailable",
     "KubeAPIServerAvailable",
@@ -34,7 +27,9 @@ pub fn of(cluster: &HostedCluster, main: &Object, live: &Snapshot) -> Readiness 
     if goal == WaitFor::Nothing || cluster.paused_until.as_ref().is_some_and(Pause::is_in_force) {
         return Readiness::Ready;
     }
-    let pools = cluster.pools().filter(|_| goal == WaitFor::Completed).map(|(key, _)| match live.get(&key) {
+    // By default the pools count even if none asks for nodes, since their last nodes may still have to go.
+    let awaits_pools = cluster.wait_for != Some(WaitFor::Available);
+    let pools = cluster.pools().filter(|_| awaits_pools).map(|(key, _)| match live.get(&key) {
         Some(pool) if !pool.is_terminating() => pool::readiness(pool),
         _ => Readiness::Failed(format!("{key} has been deleted. Apply again to create it.")),
     });
@@ -42,60 +37,66 @@ pub fn of(cluster: &HostedCluster, main: &Object, live: &Snapshot) -> Readiness 
 }
 
 fn control_plane(cluster: &HostedCluster, main: &Object, goal: WaitFor) -> Readiness {
-    let key = &main.key;
-    if let Some((condition, advice)) = blocker(main) {
-        return Readiness::Failed(format!("{key}: {condition}\n{advice} Then apply again."));
+    if let Some(blocker) = failures::blocker(main) {
+        return Readiness::Failed(blocker);
     }
-    let Some(shortfall) = shortfall(cluster, main, goal) else { return Readiness::Ready };
+    let shortfall = unaccepted_spec(main)
+        .or_else(|| unfinished_installation(cluster, main))
+        .or_else(|| unfinished_rollout(cluster, main, goal));
+    let shortfall = match (shortfall, main.condition(failures::RECONCILED)) {
+        (Some(shortfall), _) => shortfall,
+        (None, Some(reconciled)) if !reconciled.is_current() || !reconciled.is_true() => {
+            // The cluster is up, so an error is no longer one that an installation passes through.
+            if let Some(error) = failures::reconciliation_error(main) {
+                return Readiness::Failed(failures::describe(main, error, failures::MEND_THE_ERROR));
+            }
+            "has a spec that the operator has not finished applying.".to_owned()
+        }
+        (None, _) => return Readiness::Ready,
+    };
     let stages = STAGES.iter().filter_map(|name| main.condition(name)).filter(Condition::is_false);
     let details: String = stages
         .chain(main.condition("Degraded").filter(Condition::is_true))
         .map(|stage| format!("\n  {stage}"))
         .collect();
-    Readiness::Pending(format!("{key} {shortfall}{details}"))
+    Readiness::Pending(format!("{} {shortfall}{details}", main.key))
 }
 
-pub fn blocker(main: &Object) -> Option<(Condition<'_>, &'static str)> {
-    let failed = |name| main.current(name).filter(Condition::is_false);
-    // The pull secret may only be missing from the operator's cache.
-    let mut checks = CHECKS.iter().filter_map(|(name, advice)| Some((failed(name)?, *advice)));
-    checks.find(|(condition, _)| condition.reason() != "SecretNotFound").or_else(|| {
-        let blocked = failed("Progressing").filter(|condition| condition.reason() == "Blocked")?;
-        Some((blocked, "Clear what blocks it."))
-    })
-}
-
-fn shortfall(cluster: &HostedCluster, main: &Object, goal: WaitFor) -> Option<String> {
+fn unaccepted_spec(main: &Object) -> Option<String> {
     if main.conditions().next().is_none() {
         return Some("has no status yet. If this lasts, check that the HyperShift operator is running.".to_owned());
     }
-    let mut checks = CHECKS.iter().filter_map(|(name, _)| main.condition(name));
-    if let Some(check) = checks.find(|check| !check.is_current() || check.is_false()) {
-        return Some(format!("has a spec that the operator has not accepted yet: {check}"));
+    match failures::checks(main).find(|check| check.is_current() && check.is_false()) {
+        Some(check) => Some(format!("has a spec that the operator has not accepted yet: {check}")),
+        None if failures::checks(main).all(|check| check.is_current()) => None,
+        None => Some("has a spec that the operator has not checked yet.".to_owned()),
     }
+}
+
+fn unfinished_installation(cluster: &HostedCluster, main: &Object) -> Option<String> {
     let is_private = cluster.azure.as_ref().is_some_and(|azure| azure.endpoint_access != Access::Public);
     if let Some(obstacle) = is_private.then(|| private_link::obstacle(main)).flatten() {
         return Some(obstacle);
     }
-    if !main.is("Available") {
-        return Some("is not available yet.".to_owned());
-    }
-    if main.text("status.kubeconfig.name").is_none() {
-        return Some("has not published its kubeconfig yet.".to_owned());
-    }
-    let (release, superseded) = (&cluster.release_image, marks::update_note(main));
-    let (newest, control_plane) = (Rollout::newest(main), Rollout::of_control_plane(main));
-    // The control plane's own history keeps the tag, and so recognises a new tag of the running release.
-    let same_release = |rollout: &Rollout| {
-        control_plane.is_some_and(|own| {
-            own.image() == &**release && own.version().is_some() && own.version() == rollout.version()
-        })
+    // Older control planes are Available well before they make the password, and start the operator of their version.
+    let stages = [
+        (main.is("Available"), "is not available yet."),
+        (main.text("status.kubeconfig.name").is_some(), "has not published its kubeconfig yet."),
+        (!awaits_password(main), "has not published the password of kubeadmin yet."),
+        (super::Status::from(main).version.is_some(), "has not reported its version yet."),
+    ];
+    stages.into_iter().find(|(is_done, _)| !is_done).map(|(_, shortfall)| shortfall.to_owned())
+}
+
+fn unfinished_rollout(cluster: &HostedCluster, main: &Object, goal: WaitFor) -> Option<String> {
+    let (release, baseline) = (&cluster.release_image, Baseline::noted(main));
+    let rollout = Rollout::of_release(main, release, baseline.as_ref());
+    let control_plane_has_completed = |rollout: Rollout| {
+        Rollout::of_control_plane(main).is_none_or(|own| own.is_completed() && own.version() == rollout.version())
     };
-    let rollout = newest.filter(|rollout| rollout.is_of(release, superseded) || same_release(rollout));
-    let done = match goal {
+    let is_done = match goal {
         WaitFor::Completed => rollout.is_some_and(|rollout| rollout.is_completed()),
-        _ if superseded.is_none() => true,
-        _ => rollout.is_some() && control_plane.is_none_or(|own| own.is_completed() && own.is_of(release, None)),
+        _ => baseline.is_none() || rollout.is_some_and(control_plane_has_completed),
     };
-    (!done).then(|| format!("is available, and is rolling out {release}."))
+    (!is_done).then(|| format!("is available, and is rolling out {release}."))
 }

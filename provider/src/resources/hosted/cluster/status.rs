@@ -3,7 +3,7 @@
 use tfplugin::Schema;
 
 use crate::kubernetes::{Key, Object};
-use crate::resources::hosted::versions::Rollout;
+use crate::resources::hosted::history::Rollout;
 
 #[derive(Debug, Schema)]
 pub struct Status {
@@ -28,6 +28,14 @@ pub struct Status {
 
 pub fn control_plane_namespace(cluster: &Key) -> String {
     format!("{}-{}", cluster.namespace.as_deref().unwrap_or_default(), cluster.name.replace('.', "-"))
+}
+
+/// Whether the cluster is still being installed, and has yet to publish a password for kubeadmin. A cluster with an
+/// OAuth configuration of its own, or with an external OIDC provider, never has one.
+pub fn awaits_password(cluster: &Object) -> bool {
+    let has_kubeadmin = cluster.at("spec.configuration.oauth").is_null()
+        && cluster.text("spec.configuration.authentication.type") != Some("OIDC");
+    has_kubeadmin && cluster.text("status.kubeadminPassword.name").is_none() && !Rollout::has_ever_completed(cluster)
 }
 
 impl From<&Object> for Status {

@@ -1,15 +1,12 @@
-//! Changes to a running cluster: which are allowed, which roll the nodes, and in what order an upgrade goes.
+//! Changes to a running cluster: which are allowed, and which roll the nodes.
 
-use tfplugin::{Diagnostics, Draft, Path, Text, Typed};
+use tfplugin::{Diagnostics, Draft, Path, Typed};
 
 use super::objects::{PULL_SECRET, SSH_KEY, TRUST_BUNDLE};
-use super::settings::WaitFor;
 use super::{HostedCluster, Status, checks};
-use crate::kubernetes::Object;
-use crate::lifecycle::marks;
 use crate::resources::hosted::extra_spec;
 use crate::resources::hosted::pool::PoolBlock;
-use crate::resources::hosted::versions::{Rollout, downgrade};
+use crate::resources::hosted::versions::{downgrade, rolls_nodes};
 use crate::values::ReleaseImage;
 
 /// What the CRD holds immutable and `extra_spec` can set, since no `at` path claims it.
@@ -72,7 +69,7 @@ pub fn review(prior: &HostedCluster, status: &Draft<Status>, next: &Draft<Hosted
         );
         let wanted = pinned.and_then(|pinned| pinned.or(release.clone()));
         let mut causes = shared_causes.clone();
-        causes.extend(wanted.filter(|wanted| wanted != release_of(before, prior)).map(|_| "release_image"));
+        causes.extend(wanted.filter(|wanted| rolls_nodes(release_of(before, prior), wanted)).map(|_| "release_image"));
         let warning = before.spec.warn_of_rollout(
             &after.part(PoolBlock::SPEC),
             prior.setting(),
@@ -126,40 +123,4 @@ fn node_inputs_changed(prior: &HostedCluster, next: &HostedCluster) -> Vec<&'sta
         prior.ssh_public_key.as_ref().zip(next.ssh_public_key.as_ref()).is_some_and(|(before, after)| before != after);
     changed.extend(new_key.then_some("ssh_public_key"));
     changed
-}
-
-/// A pool may not lead the last release that the cluster has completed. So while the control plane has yet to complete
-/// the wanted one, this gives the cluster with its pools held at their present release.
-pub fn control_plane_first(wanted: &HostedCluster, current: &HostedCluster, main: &Object) -> Option<HostedCluster> {
-    let completed = Rollout::last_completed(main)?;
-    let superseded = superseded_rollout(wanted, current, main).or(marks::update_note(main).map(str::to_owned));
-    if Rollout::newest(main)
-        .is_some_and(|newest| newest.is_completed() && newest.is_of(&wanted.release_image, superseded.as_deref()))
-    {
-        return None;
-    }
-    let mut step = wanted.clone();
-    let mut held = false;
-    for (label, pool) in &mut step.node_pool {
-        match current.node_pool.get(label) {
-            Some(now) if release_of(now, current) != release_of(pool, wanted) => {
-                // Only its size changes now, so that its nodes are rolled once.
-                let (replicas, autoscaling) = (pool.spec.replicas, pool.spec.autoscaling.take());
-                *pool = PoolBlock { release_image: Some(release_of(now, current).clone()), ..now.clone() };
-                (pool.spec.replicas, pool.spec.autoscaling) = (replicas, autoscaling);
-            }
-            None if *release_of(pool, wanted) == wanted.release_image => {
-                pool.release_image = ReleaseImage::parse(completed.image()).ok()
-            }
-            _ => continue,
-        }
-        held = true;
-    }
-    step.wait_for = Some(if step.asks_for_nodes() { WaitFor::Completed } else { WaitFor::Available });
-    held.then_some(step)
-}
-
-/// For an upgrade, the mark of the history's entry that it is to supersede.
-pub fn superseded_rollout(wanted: &HostedCluster, current: &HostedCluster, main: &Object) -> Option<String> {
-    Rollout::newest(main).filter(|_| wanted.release_image != current.release_image).map(|rollout| rollout.mark())
 }

@@ -6,9 +6,9 @@ use crate::kubernetes::{Condition, Object};
 use crate::lifecycle::Readiness;
 use crate::values::ReleaseImage;
 
-/// When one of these is False, the operator does no more for the pool. `ClusterNetworkCIDRConflict` is not among them:
-/// healthy KubeVirt pools have been seen to carry it.
-const CHECKS: [&str; 9] = [
+/// When one of these is False, the operator does no more for the pool. `SupportedVersionSkew` and
+/// `ClusterNetworkCIDRConflict` are not among them: the operator only reports those, and healthy pools carry them.
+const CHECKS: [&str; 8] = [
     "ValidReleaseImage",
     "ValidArchPlatform",
     "ValidMachineConfig",
@@ -17,27 +17,56 @@ const CHECKS: [&str; 9] = [
     "ValidPlatformConfig",
     "ValidMachineTemplate",
     "UpdateManagementEnabled",
-    "SupportedVersionSkew",
 ];
+/// Words, in lower case, with which a check is False only until the control plane has caught up. Operators before 4.22
+/// run their checks in no fixed order, so a healthy installation shows these for minutes.
+const AWAITING_CONTROL_PLANE: [(&str, &str); 2] = [
+    // "expected 2 core ignition configs, found 0", or before 4.18 "Core ignition config has not been created yet".
+    ("ValidMachineConfig", "core ignition config"),
+    // The cluster's `status.payloadArch` is still empty.
+    ("ValidArchPlatform", "payload type, ;"),
+];
+/// The ignition server gives the reason `InvalidConfig` to every error, even while it waits for its own inputs.
+/// These words mean that the pool's machine configuration cannot be rendered.
+const UNRENDERABLE: &str = "machine-config-controller process failed";
 const UPDATES: [&str; 3] = ["UpdatingVersion", "UpdatingConfig", "UpdatingPlatformMachineTemplate"];
 /// These say why machines are slow to come.
 const DETAILS: [&str; 5] =
-    ["IgnitionEndpointAvailable", "ValidGeneratedPayload", "AllMachinesReady", "AllNodesHealthy", "Ready"];
+    ["IgnitionEndpointAvailable", "SupportedVersionSkew", "AllMachinesReady", "AllNodesHealthy", "Ready"];
 
 pub fn readiness(pool: &Object) -> Readiness {
     let key = &pool.key;
-    let false_among =
-        |names: &'static [&str]| names.iter().filter_map(|name| pool.current(name)).filter(Condition::is_false);
-    let failed_update = false_among(&UPDATES).find(|condition| condition.reason() == "InplaceUpgradeFailed");
-    if let Some(condition) = false_among(&CHECKS).next().or(failed_update) {
+    if let Some(condition) = failure(pool) {
         return Readiness::Failed(format!(
             "{key}: {condition}\nCorrect the pool's settings, or what they refer to, and apply again."
         ));
     }
     let Some(shortfall) = shortfall(pool) else { return Readiness::Ready };
     let conflict = pool.current("ClusterNetworkCIDRConflict").filter(Condition::is_true);
-    let details: String = false_among(&DETAILS).chain(conflict).map(|condition| format!("\n  {condition}")).collect();
+    let details = false_among(pool, &CHECKS).chain(missing_payload(pool)).chain(false_among(pool, &DETAILS));
+    let details: String = details.chain(conflict).map(|condition| format!("\n  {condition}")).collect();
     Readiness::Pending(format!("{key} {shortfall}{details}"))
+}
+
+/// The condition that only a person can mend.
+fn failure(pool: &Object) -> Option<Condition<'_>> {
+    let awaits_control_plane = |check: &Condition| {
+        let message = check.message().to_lowercase();
+        AWAITING_CONTROL_PLANE.iter().any(|(name, words)| check.name() == *name && message.contains(words))
+    };
+    false_among(pool, &CHECKS)
+        .find(|check| !awaits_control_plane(check))
+        .or_else(|| false_among(pool, &UPDATES).find(|update| update.reason() == "InplaceUpgradeFailed"))
+        .or_else(|| missing_payload(pool).filter(|payload| payload.message().contains(UNRENDERABLE)))
+}
+
+fn false_among<'a>(pool: &'a Object, names: &'static [&str]) -> impl Iterator<Item = Condition<'a>> {
+    names.iter().filter_map(|name| pool.current(name)).filter(Condition::is_false)
+}
+
+/// When the ignition server fails, the operator leaves this condition's status empty, rather than False.
+fn missing_payload(pool: &Object) -> Option<Condition<'_>> {
+    pool.current("ValidGeneratedPayload").filter(|payload| payload.is_false() || payload.field("status").is_empty())
 }
 
 fn shortfall(pool: &Object) -> Option<String> {
@@ -55,7 +84,9 @@ fn shortfall(pool: &Object) -> Option<String> {
         return Some(format!("is updating its nodes: {update}"));
     }
     // A check that fails ends the operator's pass, and leaves the later conditions as they were.
-    if !pool.is("Ready") || UPDATES.iter().filter_map(|name| pool.condition(name)).any(|update| !update.is_current()) {
+    let is_answered = false_among(pool, &CHECKS).next().is_none()
+        && UPDATES.iter().filter_map(|name| pool.condition(name)).all(|update| update.is_current());
+    if !is_answered || !pool.is("Ready") {
         return Some("is not ready for its current spec.".to_owned());
     }
     let wanted = ReleaseImage::parse(pool.text("spec.release.image")?).ok()?.version()?.to_string();

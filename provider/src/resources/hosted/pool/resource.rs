@@ -9,8 +9,8 @@ use tfplugin::{Diagnostic, Diagnostics, Draft, Result, Schema, Text};
 use super::{PoolSpec, Setting};
 use crate::kubernetes::{Key, Kind, Object, Snapshot, mapping};
 use crate::lifecycle::{Context, Definition, KubeResource, Metadata, Readiness};
-use crate::resources::hosted::versions::{self, Rollout};
-use crate::resources::hosted::{HOSTED_CLUSTER, NODE_POOL, Platform};
+use crate::resources::hosted::history::{Baseline, Rollout};
+use crate::resources::hosted::{HOSTED_CLUSTER, NODE_POOL, Platform, versions};
 use crate::values::{ArmId, DnsLabel, ObjectName, ReleaseImage};
 
 /// A node pool of a hosted cluster that another module owns. For a cluster's own pools, use its `node_pool` blocks.
@@ -60,30 +60,52 @@ impl NodePool {
         Setting { platform: self.platform, subnet_id: self.cluster_subnet_id.as_ref() }
     }
 
-    /// The cluster, once it exists, and, if `settled`, once any upgrade that the pool's release depends on is complete.
-    async fn cluster(&self, settled: bool, cx: &Context<'_>) -> Result<Object> {
+    /// The cluster, once it exists.
+    async fn cluster(&self, cx: &Context<'_>) -> Result<Object> {
         let key = self.cluster_key();
-        let missing = || format!("{key} does not exist. Check `cluster_name` and `namespace`.");
-        let judge = |live: &Snapshot| match live.get(&key) {
-            None => Readiness::Failed(missing()),
-            Some(cluster) if settled && self.awaits_upgrade(cluster) => {
-                Readiness::Pending(format!("{key} must complete its upgrade before the pool can follow."))
-            }
-            Some(_) => Readiness::Ready,
-        };
+        let judge = |live: &Snapshot| live.get(&key).map_or_else(|| self.no_cluster(), |_| Readiness::Ready);
         let live = cx.watch(vec![key.clone().into()])?.until(judge).await?;
-        live.get(&key).cloned().ok_or_else(|| Diagnostic::error("No such cluster", missing()))
+        live.get(&key).cloned().ok_or_else(|| Diagnostic::error("No such cluster", key.to_string()))
     }
 
-    fn awaits_upgrade(&self, cluster: &Object) -> bool {
-        let Some(completed) = Rollout::last_completed(cluster) else { return false };
-        match (self.release_image.version(), completed.version(), intended_version(cluster)) {
-            (Some(own), Some(completed), Some(intended)) => completed < own && own <= intended,
-            _ => {
-                cluster.text("spec.release.image") == Some(&self.release_image)
-                    && Rollout::newest(cluster).is_some_and(|r| !r.is_completed())
-            }
+    fn no_cluster(&self) -> Readiness {
+        Readiness::Failed(format!("{} does not exist. Check `cluster_name` and `namespace`.", self.cluster_key()))
+    }
+
+    /// Waits until the cluster has completed any upgrade that the pool's release depends on.
+    async fn await_cluster_upgrade(&self, cx: &Context<'_>) -> Result<()> {
+        if self.ceiling_below_release(&self.cluster(cx).await?).is_some() {
+            let queries = vec![self.cluster_key().into(), NODE_POOL.all().within(&self.namespace)];
+            cx.watch(queries)?.until(|live| self.may_take_release(live)).await?;
         }
+        Ok(())
+    }
+
+    /// Whether the pool may be given its release yet. `live` has the cluster, and the pools of its namespace.
+    pub fn may_take_release(&self, live: &Snapshot) -> Readiness {
+        let key = self.cluster_key();
+        let Some(cluster) = live.get(&key) else { return self.no_cluster() };
+        let Some(ceiling) = self.ceiling_below_release(cluster) else { return Readiness::Ready };
+        let mut pools = live.all(NODE_POOL).filter(|pool| pool.text("spec.clusterName") == Some(&self.cluster_name));
+        if pools.any(|pool| pool.number("spec.replicas").or(pool.number("spec.autoScaling.max")).unwrap_or(0) > 0) {
+            return Readiness::Pending(format!("{key} must complete its upgrade before the pool can follow."));
+        }
+        // Without nodes the upgrade never completes. Until it does, the operator accepts a later patch version only.
+        let own = self.release_image.version().or_else(|| intended_version(cluster));
+        match own.zip(ceiling.version()) {
+            Some((own, ceiling)) if versions::is_later_minor(&own, &ceiling) => Readiness::Failed(format!(
+                "{key} has no nodes, so it cannot complete its upgrade, and until then the operator refuses a pool at \
+                 {own}. Give one of its pools a node at {ceiling}, or keep this pool's `release_image` until one has."
+            )),
+            _ => Readiness::Ready,
+        }
+    }
+
+    /// The newest release that the cluster's pools may run, if the pool's own lies beyond that.
+    fn ceiling_below_release<'a>(&self, cluster: &'a Object) -> Option<Rollout<'a>> {
+        let release = ReleaseImage::parse(cluster.text("spec.release.image")?).ok()?;
+        let ceiling = Rollout::pool_ceiling(cluster, &release, Baseline::noted(cluster).as_ref())?;
+        ceiling.holds_back(&self.release_image, &release).then_some(ceiling)
     }
 }
 
@@ -101,7 +123,8 @@ impl Definition for NodePool {
     type Outputs = Status;
 
     fn review(&self, _: &Draft<Status>, next: &Draft<Self>) -> Diagnostics {
-        let upgraded = next.get(Self::RELEASE_IMAGE).is_some_and(|release| release != self.release_image);
+        let upgraded =
+            next.get(Self::RELEASE_IMAGE).is_some_and(|release| versions::rolls_nodes(&self.release_image, &release));
         self.spec
             .warn_of_rollout(
                 &next.part(Self::SPEC),
@@ -113,7 +136,7 @@ impl Definition for NodePool {
     }
 
     async fn choose(&mut self, cx: &Context) -> Result<()> {
-        let cluster = self.cluster(false, cx).await?;
+        let cluster = self.cluster(cx).await?;
         let platform = Platform::parse(cluster.text("spec.platform.type").unwrap_or_default());
         let platform =
             platform.map_err(|why| Diagnostic::error("Unsupported platform", format!("{}: {why}.", cluster.key)))?;
@@ -128,7 +151,7 @@ impl Definition for NodePool {
         let cluster = if cx.is_planning() {
             cx.kubernetes()?.survey(&self.cluster_key().into()).await?.and_then(|mut found| found.pop())
         } else {
-            Some(self.cluster(prior.is_none_or(|prior| prior.release_image != self.release_image), cx).await?)
+            Some(self.cluster(cx).await?)
         };
         let mut found = Diagnostics::default();
         let Some(cluster) = cluster else { return Ok(found) };
@@ -146,10 +169,15 @@ impl Definition for NodePool {
             let behind = versions::check_not_far_behind(&own, &control_plane).err().map(Diagnostic::invalid);
             found.add(ahead.or(behind).map(|problem| problem.at(Self::RELEASE_IMAGE)));
         }
+        // An update waits in `attainable` instead, once it has written a new size.
+        if prior.is_none() && !cx.is_planning() && !found.has_errors() {
+            self.await_cluster_upgrade(cx).await?;
+        }
         Ok(found)
     }
 }
 
+#[async_trait]
 impl KubeResource for NodePool {
     const KIND: Kind = NODE_POOL;
     const WAITS: bool = true;
@@ -162,6 +190,23 @@ impl KubeResource for NodePool {
     fn read_rest(seen: &mut Draft<Self>, prior: Option<&Self>, pool: &Object, _: &Snapshot) {
         let setting = prior.map_or(Setting { platform: None, subnet_id: None }, Self::setting);
         seen.set_raw(Self::SPEC, PoolSpec::read(seen.part(Self::SPEC), prior.map(|prior| &prior.spec), pool, setting));
+    }
+
+    /// The cluster's upgrade may need this pool's nodes, so a pool that grows does so before it waits for the upgrade.
+    fn first_step(&self, current: &Self, _: &Snapshot) -> Option<Self> {
+        let grows = self.spec.size().0 > current.spec.size().0 || self.spec.size().1 > current.spec.size().1;
+        (grows && self.release_image != current.release_image).then(|| {
+            let mut step = Self { wait: false, ..current.clone() };
+            (step.spec.replicas, step.spec.autoscaling) = (self.spec.replicas, self.spec.autoscaling.clone());
+            step
+        })
+    }
+
+    async fn attainable(&self, current: &Self, _: &Snapshot, cx: &Context) -> Result<Option<Self>> {
+        if self.release_image != current.release_image {
+            self.await_cluster_upgrade(cx).await?;
+        }
+        Ok(None)
     }
 
     fn readiness(&self, pool: &Object, _: &Snapshot) -> Readiness {
