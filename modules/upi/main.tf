@@ -15,6 +15,8 @@ resource "upi_inventory" "this" {
   ssh_public_key  = var.ssh_public_key
   phase           = var.phase
   hosts           = var.hosts
+
+  control_plane_schedulable = var.control_plane_schedulable
 }
 
 data "upi_preflight" "this" {
@@ -31,6 +33,7 @@ resource "upi_ignition" "this" {
   directory      = var.directory
   base_url       = var.base_url
   installer      = var.installer
+  copy_network   = var.copy_network
   pull_secret_wo = var.pull_secret
 }
 

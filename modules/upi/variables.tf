@@ -57,6 +57,18 @@ variable "hosts" {
   nullable = false
 }
 
+variable "control_plane_schedulable" {
+  description = "Whether the control plane runs workloads. By default it does if it starts as one host, or with fewer than two workers."
+  type        = bool
+  default     = null
+}
+
+variable "copy_network" {
+  description = "Whether the install commands keep the network settings made in the live ISO, such as a static address. They do in a new installation."
+  type        = bool
+  default     = null
+}
+
 variable "ssh_public_key" {
   description = "The public key that may log in to the hosts as core."
   type        = string

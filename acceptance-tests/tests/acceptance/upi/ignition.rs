@@ -36,7 +36,7 @@ fn the_installer_runs_once_whatever_changes_or_goes_missing(cli: Cli) {
     let settings = "directory = \"~/my install\"";
     test.config(config(3, settings)).apply();
     let (made, file) = (test.state(ADDRESS), bootstrap_file(&test, "my install"));
-    assert_eq!(file["scheduler"]["spec"], json!({"mastersSchedulable": false, "policy": {"name": ""}}));
+    assert_eq!(file["scheduler"]["spec"], json!({"mastersSchedulable": true, "policy": {"name": ""}}));
     assert_eq!(file["installConfig"]["pullSecret"], pull_secret("first"));
     assert_eq!(made["kubeconfig_path"], json!(test.path("my install/auth/kubeconfig")));
     assert_eq!(made["iso_url"], "https://images.example.test/scos-live.x86_64.iso");
@@ -46,7 +46,7 @@ fn the_installer_runs_once_whatever_changes_or_goes_missing(cli: Cli) {
     let sum = Command::new("sha512sum").arg(made.text("/ignition_paths/worker")).output().unwrap().stdout;
     let command = format!(
         "sudo coreos-installer install /dev/xvda --ignition-url=http://127.0.10.9:8080/okd/worker.ign \
-         --ignition-hash=sha512-{}",
+         --ignition-hash=sha512-{} --copy-network",
         String::from_utf8_lossy(&sum[..128])
     );
     assert_eq!(made["install_commands"]["w1"], command);
@@ -63,6 +63,8 @@ fn the_installer_runs_once_whatever_changes_or_goes_missing(cli: Cli) {
     assert!(!test.path("my install").exists());
 
     fs::rename(test.path("elsewhere"), test.path("my install")).unwrap();
+    test.config(config(4, &format!("{settings}\ncopy_network = false"))).apply();
+    assert_eq!(test.state(ADDRESS)["install_commands"]["w2"], command.replace(" --copy-network", ""));
     let renamed = test.config(config(4, settings).replace("example.test", "example.org")).plan_fails();
     renamed.assert_error_at("inventory", &["name or domain", "never made again"]);
     test.config(config(4, "directory = \"other\"")).plan_fails().assert_error_at("directory", &["allow_replace"]);
@@ -95,7 +97,8 @@ fn no_destroy_or_replacement_touches_the_credentials(cli: Cli) {
     test.config(config(2, "directory = \"theirs\""))
         .plan_fails()
         .assert_error_at("directory", &["another installation"]);
-    test.config(config(3, "directory = \"second\"")).plan_fails().assert_error_at("directory", &["other settings"]);
+    let renamed = config(2, "directory = \"second\"").replace("example.test", "example.org");
+    test.config(renamed).plan_fails().assert_error_at("directory", &["other settings"]);
 }
 
 fn a_failed_or_interrupted_installer_leaves_nothing_in_the_way(cli: Cli) {
@@ -120,6 +123,31 @@ fn a_failed_or_interrupted_installer_leaves_nothing_in_the_way(cli: Cli) {
     test.unset_env("STAND_IN_FAULT").unset_env("TF_LOG");
     test.apply();
     assert!(test.state(ADDRESS).text("/install_commands/boot").contains("bootstrap.ign --ignition-hash=sha512-"));
+}
+
+/// Version 0.1.0 chose `false` for any cluster with a worker, and had no `copy_network`.
+#[test]
+fn a_small_cluster_that_was_installed_with_other_defaults_keeps_its_files_and_commands() {
+    let test = Test::offline(Cli::Tofu);
+    test.provide_installer();
+    let settings = "directory = \"install\"";
+    let with = |hcl: String, more: &str| hcl.replace("install_disk =", &format!("{more}\ninstall_disk ="));
+    let as_released = config(3, &format!("{settings}\ncopy_network = false"));
+    test.config(with(as_released, "phase = \"installed\"\ncontrol_plane_schedulable = false")).apply();
+    assert_eq!(bootstrap_file(&test, "install")["scheduler"]["spec"]["mastersSchedulable"], false);
+    let mut state: Value = serde_json::from_str(&test.read("terraform.tfstate")).unwrap();
+    for resource in state["resources"].as_array_mut().unwrap() {
+        resource["instances"][0]["attributes"].as_object_mut().unwrap().remove("copy_network");
+    }
+    test.write("terraform.tfstate", state.to_string());
+    let made = test.state(ADDRESS);
+
+    test.config(with(config(3, settings), "phase = \"installed\"")).plan().assert_empty();
+    test.config(with(config(4, settings), "phase = \"installed\"")).apply();
+    let grown = test.state(ADDRESS);
+    assert_eq!(grown["inventory"]["control_plane_schedulable"], false);
+    assert_eq!(grown["install_commands"]["w2"], made["install_commands"]["w1"]);
+    assert_eq!((&grown["ignition_hashes"], installer_runs(&test)), (&made["ignition_hashes"], 1));
 }
 
 on_both_clis!(

@@ -46,7 +46,16 @@ fn the_registry_has_one_storage_and_outlives_its_resource(cli: Cli) {
     assert_eq!(spec()["storage"], json!({"managementState": "Managed", "emptyDir": {}}));
     assert!(test.sandbox().get(&PERSISTENT_VOLUME_CLAIM.key(OWN_NAMESPACE, DEFAULT_CLAIM)).unwrap().is_some());
 
-    edit(json!({"storage": {"emptyDir": null, "s3": {"bucket": "images"}}}));
+    // The operator retries a claim that it cannot use, and calls that progress.
+    let on_block = format!("storage = \"pvc\"\nclaim = {:?}\ntimeouts {{ update = \"1m\" }}", test.namespace);
+    test.config(config(&on_block)).apply_fails().assert_error(&["needs attention", "not found", "must exist"]);
+    let block = json!({"spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "100Gi"}}}});
+    test.sandbox().create(&PERSISTENT_VOLUME_CLAIM.key(OWN_NAMESPACE, &test.namespace).object(block)).unwrap();
+    test.wait_for(IMAGE_REGISTRY_CONFIG, "cluster", |it| it["status"].to_string().contains("ReadWriteOnce"));
+    test.apply_fails().assert_error(&["needs attention", "with RollingUpdate rollout strategy", "Recreate"]);
+    test.config(config(&format!("{on_block}\nrollout_strategy = \"Recreate\""))).apply();
+
+    edit(json!({"storage": {"pvc": null, "s3": {"bucket": "images"}}}));
     test.plan_fails().assert_error_at("storage", &["keeps its images in s3"]);
 }
 

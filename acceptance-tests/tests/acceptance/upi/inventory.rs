@@ -59,7 +59,6 @@ fn seven_hosts_give_every_record_and_member_of_the_runbook() {
 fn the_plan_knows_every_file_and_the_handoff_drops_the_bootstrap_host(cli: Cli) {
     let test = Test::offline(cli);
     let plan = test.config(runbook_inventory("bootstrap")).plan();
-    plan.assert_warning(&["Only two workers"]);
     assert_eq!(plan.unknown(ADDRESS), ["id", "ownership", "provisioned"]);
     test.apply_with(&[plan.file()]);
     let files = test.state(ADDRESS)["files"].take();
@@ -82,19 +81,21 @@ fn the_plan_knows_every_file_and_the_handoff_drops_the_bootstrap_host(cli: Cli) 
     test.destroy();
 }
 
-fn a_compact_cluster_keeps_its_routers_when_a_worker_is_added(cli: Cli) {
+fn a_compact_cluster_keeps_its_routers_when_workers_are_added(cli: Cli) {
     let test = Test::offline(cli);
     let routers = || members(&test.state(ADDRESS)["files"], 443).len();
     test.config(numbered("10.0.0", "", &CONTROL_PLANE)).apply();
     assert_eq!(routers(), 3);
-    let grown = [&CONTROL_PLANE[..], &[("w1", "worker", 7)]].concat();
+    let grown = [&CONTROL_PLANE[..], &[("w1", "worker", 7), ("w2", "worker", 8)]].concat();
     test.config(numbered("10.0.0", "", &grown)).apply();
-    assert_eq!(routers(), 4);
+    assert_eq!(routers(), 5);
 
     // A choice that is not known until apply is not taken for one that was left out.
     let late = "resource \"terraform_data\" \"choice\" { input = false }\n";
     test.config(numbered("10.0.0", "control_plane_schedulable = terraform_data.choice.output", &grown) + late).apply();
-    assert_eq!(routers(), 1);
+    assert_eq!(routers(), 2);
+    let one_worker = test.config(numbered("10.0.0", "", &grown[..5])).plan_fails();
+    one_worker.assert_error(&["control_plane_schedulable", "the two routers need a node each"]);
     let stranded = test.config(numbered("10.0.0", "", &CONTROL_PLANE)).plan_fails();
     stranded.assert_error(&["control_plane_schedulable", "the routers cannot run"]);
 }
@@ -147,6 +148,6 @@ fn every_mistake_is_reported_at_its_attribute(cli: Cli) {
 
 on_both_clis!(
     the_plan_knows_every_file_and_the_handoff_drops_the_bootstrap_host,
-    a_compact_cluster_keeps_its_routers_when_a_worker_is_added,
+    a_compact_cluster_keeps_its_routers_when_workers_are_added,
     every_mistake_is_reported_at_its_attribute,
 );

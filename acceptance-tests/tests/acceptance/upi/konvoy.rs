@@ -77,6 +77,23 @@ fn pools_made_by_hand_are_imported_unchanged(cli: Cli) {
 }
 
 #[test]
+fn a_single_node_has_an_empty_worker_pool_whether_made_or_imported() {
+    let test = example(Cli::Tofu);
+    test.env("TF_VAR_hosts", r#"{ cp = { address = "127.0.20.11", role = "control-plane" } }"#);
+    test.apply();
+    assert_eq!(test.get(POOL, "demo-md-0")["spec"], pool(&test, &[])["spec"]);
+    test.destroy();
+
+    let mut without_hosts = pool(&test, &[]);
+    without_hosts.merge(&json!({"spec": {"hosts": null}}));
+    test.create(POOL, "demo-control-plane", pool(&test, &[11]));
+    test.create(POOL, "demo-md-0", without_hosts);
+    test.write("import.tf", format!("import {{\nprovider = hcp\nto = {ADDRESS}\nid = \"{}/demo\"\n}}", test.namespace));
+    test.apply();
+    assert_eq!(["demo-control-plane", "demo-md-0"].map(|name| test.get(POOL, name).generation()), [1, 1]);
+}
+
+#[test]
 fn rendering_alone_contacts_no_cluster_and_labels_and_identity_work_once_it_does() {
     let test = Test::new(Cli::Terraform);
     test.sandbox().install_crds(&[POOL]).unwrap();

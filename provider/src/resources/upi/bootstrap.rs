@@ -5,15 +5,48 @@ use std::time::Duration;
 use async_trait::async_trait;
 use tfplugin::{Draft, Result, Schema};
 
-use crate::kubernetes::{CONFIG_MAP, Kind, Snapshot};
+use crate::kubernetes::{CONFIG_MAP, Key, Kind, Snapshot};
 use crate::lifecycle::{Context, Definition, Found, Ownership, Readiness, Reading, Resource, Write};
 
 const ETCD: Kind = Kind::new("operator.openshift.io/v1", "Etcd", "etcds").cluster_wide();
 
-/// Waits until the control plane runs by itself, so that the bootstrap host can go. It also waits for the API server to
-/// come up. It changes nothing, and once it has finished it never contacts the cluster again.
+/// Waits until the control plane runs by itself and etcd has removed its bootstrap member, so that the bootstrap host
+/// can go. It also waits for the API server to come up. It changes nothing, and once it has finished it never contacts
+/// the cluster again.
 #[derive(Clone, Debug, Schema)]
 pub struct Bootstrap {}
+
+fn milestone_key() -> Key {
+    CONFIG_MAP.key("kube-system", "bootstrap")
+}
+
+fn etcd_key() -> Key {
+    ETCD.named("cluster")
+}
+
+/// The ConfigMap says "complete" before etcd has let go of the bootstrap host. Powering the host off in between can
+/// cost etcd its quorum.
+fn readiness(live: &Snapshot) -> Readiness {
+    let (milestone, etcd) = (milestone_key(), etcd_key());
+    if live.get(&milestone).and_then(|milestone| milestone.text("data.status")) != Some("complete") {
+        return Readiness::Pending(format!(
+            "The API server is up, and {milestone} does not say \"complete\" yet. `journalctl -u bootkube` on the \
+             bootstrap host shows what it waits for."
+        ));
+    }
+    let condition = |name| live.get(&etcd).and_then(|etcd| etcd.condition(name));
+    // This condition is absent until the member is removed. It is never False.
+    let is_removed = condition("EtcdBootstrapMemberRemoved").is_some_and(|removed| removed.is_true());
+    // Releases before 4.15 report the removal only in this reason.
+    let running = condition("EtcdRunningInCluster");
+    if is_removed || running.is_some_and(|running| running.reason() == "BootstrapAlreadyRemoved") {
+        return Readiness::Ready;
+    }
+    let mut reason = format!("{etcd} has not removed the bootstrap host from etcd yet, so keep that host running.");
+    let trouble = condition("BootstrapTeardownDegraded").filter(|degraded| degraded.is_true());
+    reason.extend(running.into_iter().chain(trouble).map(|condition| format!("\n  {condition}")));
+    Readiness::Pending(reason)
+}
 
 impl Definition for Bootstrap {
     const TYPE: &'static str = "upi_bootstrap";
@@ -54,25 +87,47 @@ impl Resource for Bootstrap {
     async fn finish(&self, (): &mut (), _: &Ownership, cx: &Context) -> Result<()> {
         cx.kubernetes()?.connection.expect_late_start();
         cx.operation.waiting_for("The API server has not answered yet. Boot the bootstrap and control-plane hosts.");
-        let (milestone, etcd) = (CONFIG_MAP.key("kube-system", "bootstrap"), ETCD.named("cluster"));
-        let judge = |live: &Snapshot| {
-            let status = live.get(&milestone).and_then(|milestone| milestone.text("data.status"));
-            // Older releases have no such condition.
-            match live.get(&etcd).and_then(|etcd| etcd.condition("EtcdBootstrapMemberRemoved")) {
-                _ if status != Some("complete") => Readiness::Pending(format!(
-                    "The API server is up, and {milestone} does not say \"complete\" yet. `journalctl -u bootkube` on \
-                     the bootstrap host shows what it waits for."
-                )),
-                Some(removed) if !removed.is_true() => {
-                    Readiness::Pending(format!("etcd still counts on the bootstrap host: {etcd} has {removed}"))
-                }
-                _ => Readiness::Ready,
-            }
-        };
-        cx.watch(vec![milestone.clone().into(), etcd.clone().into()])?.until(judge).await.map(drop)
+        cx.watch(vec![milestone_key().into(), etcd_key().into()])?.until(readiness).await.map(drop)
     }
 
     async fn delete(&self, (): (), _: &Ownership, _: &Context) -> Result<()> {
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::kubernetes::Object;
+
+    fn verdict(milestone: &str, conditions: &[(&str, &str, &str)]) -> Readiness {
+        let conditions = Vec::from_iter(
+            conditions.iter().map(|(name, status, reason)| json!({ "type": name, "status": status, "reason": reason })),
+        );
+        let etcd = json!({ "metadata": { "name": "cluster" }, "status": { "conditions": conditions } });
+        let milestone =
+            json!({ "metadata": { "namespace": "kube-system", "name": "bootstrap" }, "data": { "status": milestone } });
+        readiness(&[Object::new(ETCD, etcd), Object::new(CONFIG_MAP, milestone)].into_iter().collect())
+    }
+
+    #[test]
+    fn the_bootstrap_host_is_released_only_once_etcd_has_removed_it() {
+        let too_few = ("EtcdRunningInCluster", "False", "NotEnoughEtcdMembers");
+        let enough = ("EtcdRunningInCluster", "True", "EnoughEtcdMembers");
+        let removed = ("EtcdBootstrapMemberRemoved", "True", "BootstrapMemberRemoved");
+        let removed_in_4_14 = ("EtcdRunningInCluster", "True", "BootstrapAlreadyRemoved");
+        for (milestone, conditions, awaited) in [
+            ("progressing", &[enough][..], "bootkube"),
+            ("complete", &[], "keep that host running"),
+            ("complete", &[too_few], "NotEnoughEtcdMembers"),
+            ("complete", &[enough], "keep that host running"),
+        ] {
+            let verdict = verdict(milestone, conditions);
+            assert!(matches!(&verdict, Readiness::Pending(why) if why.contains(awaited)), "{verdict:?}");
+        }
+        assert_eq!(verdict("complete", &[enough, removed]), Readiness::Ready);
+        assert_eq!(verdict("complete", &[removed_in_4_14]), Readiness::Ready);
     }
 }

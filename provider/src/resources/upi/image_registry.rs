@@ -147,8 +147,14 @@ impl KubeResource for ImageRegistry {
         }
         let condition = |name| config.condition(name);
         // The operator also calls a rollout degraded that merely takes over a minute.
-        if let Some(fault) = condition("Degraded").filter(|it| it.is_true() && it.reason() != "Unavailable") {
-            return Readiness::Failed(format!("{key} has {fault}\nCheck `claim`, `replicas` and `rollout_strategy`."));
+        let degraded = condition("Degraded").filter(|it| it.is_true() && it.reason() != "Unavailable");
+        // A claim that is missing, or whose access mode does not suit, is retried for ever and shows only here.
+        let refused = condition("Progressing").filter(|it| it.reason() == "Error");
+        if let Some(fault) = degraded.or(refused) {
+            return Readiness::Failed(format!(
+                "{key} has {fault}\nCheck `claim`, `replicas` and `rollout_strategy`. The claim must exist in \
+                 {NAMESPACE}. A ReadWriteOnce claim needs one replica and `rollout_strategy = \"Recreate\"`."
+            ));
         }
         // It reports Available while the registry is removed, so the pods are counted too.
         let ready = config.number("status.readyReplicas").unwrap_or_default();

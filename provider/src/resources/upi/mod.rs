@@ -12,6 +12,7 @@ mod inventory;
 mod preflight;
 mod records;
 mod site;
+mod topology;
 
 pub use bootstrap::Bootstrap;
 pub use cluster::Cluster;

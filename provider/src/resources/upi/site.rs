@@ -5,6 +5,7 @@ use std::net::IpAddr;
 
 use tfplugin::{Choice, Schema};
 
+use super::topology::Topology;
 use crate::values::{Cidr, DevicePath, DnsLabel, DomainName, MacAddress, SshPublicKey};
 
 #[derive(Clone, Debug, PartialEq, Schema)]
@@ -92,6 +93,12 @@ impl Site {
 
     pub fn with_role(&self, role: Role) -> impl Iterator<Item = &DnsLabel> {
         self.hosts.iter().filter(move |(_, machine)| machine.role == role).map(|(name, _)| name)
+    }
+
+    /// Why the routers of a new installation would find no place, if they would not.
+    pub fn stranded_routers(&self) -> Option<&'static str> {
+        let [control_plane, workers] = [Role::ControlPlane, Role::Worker].map(|role| self.with_role(role).count());
+        Topology { control_plane, workers }.needs_schedulable_control_plane().filter(|_| !self.control_plane_schedulable)
     }
 
     /// The hosts that become Nodes.

@@ -32,8 +32,12 @@ pub fn complete(cluster: &Cluster) -> Result<()> {
     report(cluster, true)
 }
 
+/// etcd's operator writes `EtcdBootstrapMemberRemoved` only once it is true.
 fn report_etcd(cluster: &Cluster, removed: bool) -> Result<()> {
-    let conditions = [condition("EtcdBootstrapMemberRemoved", removed, "")];
+    let mut running = condition("EtcdRunningInCluster", true, "enough members found");
+    running["reason"] = json!("EnoughEtcdMembers");
+    let removal = removed.then(|| condition("EtcdBootstrapMemberRemoved", true, "etcd bootstrap member is removed"));
+    let conditions = Vec::from_iter([running].into_iter().chain(removal));
     publish(cluster, ETCD.key("", "cluster"), json!({}), json!({"conditions": conditions}))
 }
 

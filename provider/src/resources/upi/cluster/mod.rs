@@ -13,7 +13,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use jiff::Timestamp;
 use serde_json::json;
-use tfplugin::{Diagnostic, Draft, Result, Schema};
+use tfplugin::{Diagnostic, Diagnostics, Draft, Result, Schema};
 use tokio::time::timeout;
 
 use super::site::{Phase, Site};
@@ -73,6 +73,17 @@ fn is_past_bootstrap(site: &Site) -> Option<Diagnostic> {
     (site.phase == Phase::Bootstrap).then(|| Diagnostic::warning("The inventory is in its bootstrap phase", detail))
 }
 
+/// For an installation whose Ignition files keep the routers off a control plane that they need.
+fn router_advice(site: &Site) -> Option<String> {
+    site.stranded_routers().map(|why| {
+        format!(
+            "The control plane is not schedulable, and {why}. Unless you have placed the routers yourself, set \
+             spec.mastersSchedulable to true in schedulers.config.openshift.io/cluster, set \
+             `control_plane_schedulable = true` in the inventory, and load its new files."
+        )
+    })
+}
+
 fn urls(site: &Site) -> Draft<Outputs> {
     let mut outputs = Draft::default();
     outputs.set(Outputs::API_URL, Some(format!("https://{}:6443", site.full_name("api"))));
@@ -87,6 +98,13 @@ fn queries() -> Vec<Query> {
 impl Cluster {
     fn admission<'a>(&'a self, live: &'a Snapshot) -> Admission<'a> {
         Admission::new(&self.inventory, live, self.max_request_age.0, Timestamp::now())
+    }
+
+    fn installation(&self, live: &Snapshot) -> Readiness {
+        match (progress::installation(live, self.settle_time.0), router_advice(&self.inventory)) {
+            (Readiness::Pending(reason), Some(advice)) => Readiness::Pending(format!("{reason}\n{advice}")),
+            (verdict, _) => verdict,
+        }
     }
 
     async fn approve(&self, approval: &Approval<'_>, cx: &Context<'_>) -> Result<()> {
@@ -115,6 +133,7 @@ impl Cluster {
     }
 }
 
+#[async_trait]
 impl Definition for Cluster {
     const TYPE: &'static str = "upi_cluster";
     const TIMEOUT: Duration = Duration::from_mins(70);
@@ -122,6 +141,11 @@ impl Definition for Cluster {
 
     fn foresee(planned: &mut Draft<Self>) -> Draft<Outputs> {
         planned.get(Self::INVENTORY).as_ref().map(urls).unwrap_or_default()
+    }
+
+    async fn preflight(&self, prior: Option<&Self>, _: &Context) -> Result<Diagnostics> {
+        let advice = router_advice(&self.inventory).filter(|_| prior.is_none());
+        Ok(advice.map(|advice| Diagnostic::warning("The routers may have no place", advice)).into())
     }
 }
 
@@ -179,7 +203,7 @@ impl Resource for Cluster {
             let admission = self.admission(live);
             joining.extend(admission.absent().cloned());
             // A new worker need not wait for an upgrade to end.
-            let installation = ownership.is_creating().then(|| progress::installation(live, self.settle_time.0));
+            let installation = ownership.is_creating().then(|| self.installation(live));
             let verdict = progress::hosts(&admission, &joining).into_iter().chain(installation).collect();
             let refusals = admission.refusals.iter().map(|(name, why)| format!("{name}: {why}"));
             let refusals = listing("These stay pending:", refusals);

@@ -36,6 +36,11 @@ pub struct Ignition {
     /// The installer of the release that you want: a path, or a name to find in `PATH`.
     #[schema(local, default = "openshift-install", min = 1)]
     installer: String,
+    /// Whether the install commands have `--copy-network`, which keeps a static address, bond or VLAN that was set up in
+    /// the live ISO. It changes nothing on a host that has only DHCP. It is true for new files. For files that version
+    /// 0.1.0 made it stays off until you set it, since a changed command may make other resources reinstall a host.
+    #[schema(local, computed)]
+    copy_network: Option<bool>,
 }
 
 #[derive(Schema)]
@@ -51,7 +56,7 @@ pub struct Outputs {
     /// The live ISOs by architecture, such as `aarch64`.
     iso_urls: BTreeMap<String, String>,
     /// By host, the command that installs it from the live ISO and verifies its Ignition file. It overwrites the disk.
-    #[schema(follows(inventory, base_url))]
+    #[schema(follows(inventory, base_url, copy_network))]
     install_commands: BTreeMap<String, String>,
     /// The absolute path of the administrator's kubeconfig.
     kubeconfig_path: Option<String>,
@@ -81,13 +86,14 @@ fn names_every_disk(site: &Site) -> Option<Diagnostic> {
     (!names.is_empty()).then(|| Diagnostic::warning("Some hosts get no install command", detail))
 }
 
-fn install_commands(site: &Site, base_url: &FolderUrl, hashes: &BTreeMap<String, String>) -> BTreeMap<String, String> {
+fn install_commands(site: &Site, base_url: &FolderUrl, copy_network: Option<bool>, hashes: &BTreeMap<String, String>) -> BTreeMap<String, String> {
+    let network = if copy_network == Some(true) { " --copy-network" } else { "" };
     let commands = site.hosts.iter().filter_map(|(name, host)| {
         let (file, disk) = (ignition_file(host.role)?, host.install_disk.as_ref()?);
         let (url, hash) = (base_url.shell_word(&format!("{file}.ign")), hashes.get(file)?);
         Some((
             name.to_string(),
-            format!("sudo coreos-installer install {disk} --ignition-url={url} --ignition-hash={hash}"),
+            format!("sudo coreos-installer install {disk} --ignition-url={url} --ignition-hash={hash}{network}"),
         ))
     });
     commands.collect()
@@ -155,11 +161,14 @@ impl Definition for Ignition {
 
     fn foresee(planned: &mut Draft<Self>) -> Draft<Outputs> {
         let hashes = Outputs::IGNITION_HASHES.decode(planned.value()).ok().filter(|hashes| !hashes.is_empty());
+        if planned.get(Self::COPY_NETWORK).is_none() {
+            planned.set(Self::COPY_NETWORK, Some(true));
+        }
         let mut outputs = Draft::default();
-        if let (Some(site), Some(base_url), Some(hashes)) =
-            (planned.get(Self::INVENTORY), planned.get(Self::BASE_URL), hashes)
+        if let (Some(site), Some(base_url), Some(copy_network), Some(hashes)) =
+            (planned.get(Self::INVENTORY), planned.get(Self::BASE_URL), planned.get(Self::COPY_NETWORK), hashes)
         {
-            outputs.set(Outputs::INSTALL_COMMANDS, install_commands(&site, &base_url, &hashes));
+            outputs.set(Outputs::INSTALL_COMMANDS, install_commands(&site, &base_url, copy_network, &hashes));
         }
         outputs
     }
@@ -236,7 +245,8 @@ impl Resource for Ignition {
             outputs.set(Outputs::EXPIRES_AT, Some(receipt.expires_at.to_string()));
             outputs.set(Outputs::ISO_URL, receipt.iso_urls.get("x86_64").cloned());
             outputs.set(Outputs::ISO_URLS, receipt.iso_urls.clone());
-            outputs.set(Outputs::INSTALL_COMMANDS, install_commands(&self.inventory, &self.base_url, &receipt.hashes));
+            let commands = install_commands(&self.inventory, &self.base_url, self.copy_network, &receipt.hashes);
+            outputs.set(Outputs::INSTALL_COMMANDS, commands);
         }
         outputs
     }

@@ -98,12 +98,14 @@ pub fn roles(
     if hosts.is_empty() {
         return found;
     }
-    if konvoy.is_some() && (control_plane == 0 || workers == 0) {
-        found.add(Diagnostic::invalid("Konvoy needs at least one control-plane host and one worker."));
+    if konvoy.is_some() && control_plane == 0 {
+        found.add(Diagnostic::invalid("Konvoy needs at least one control-plane host."));
     }
     // Konvoy may list spare control-plane hosts, and has requirements of its own.
     let Some(network) = network else { return found };
-    if ![1, 3, 4, 5].contains(&control_plane) {
+    // A running control plane passes through other sizes while one of its hosts is replaced.
+    let is_running = *phase == Phase::Installed && control_plane > 0;
+    if !is_running && ![1, 3, 4, 5].contains(&control_plane) {
         found.add(Diagnostic::invalid(format!("the control plane needs 1, 3, 4 or 5 hosts, not {control_plane}.")));
     }
     if bootstrap > 1 {
@@ -112,11 +114,6 @@ pub fn roles(
         let detail = "the control plane starts from a host with the role \"bootstrap\". Add one, or set `phase = \
                       \"installed\"` if the cluster is running.";
         found.add(Diagnostic::warning("No bootstrap host", detail));
-    }
-    if workers == 2 {
-        let detail =
-            "a workload that spreads three replicas over workers, such as Ceph or Kafka, will have one Pending.";
-        found.add(Diagnostic::warning("Only two workers", detail));
     }
     found.add(networking.check_capacity(network, control_plane + workers));
     let small = hosts.iter().map(|(label, host)| (label, host.shortfalls())).filter(|(_, lacks)| !lacks.is_empty());
@@ -128,12 +125,15 @@ pub fn roles(
     found
 }
 
-pub fn routers_have_a_place(schedulable: &Option<bool>, blocks: &Hosts, map: &Hosts) -> Result<(), String> {
-    let stranded = *schedulable == Some(false) && hosts::is_compact(blocks) && hosts::is_compact(map);
-    if stranded {
-        Err("must be true while there are no workers, or the routers cannot run.".to_owned())
-    } else {
-        Ok(())
+/// In a running cluster the routers can be moved or scaled by hand, so any worker may be enough for them.
+pub fn routers_have_a_place(schedulable: &Option<bool>, blocks: &Hosts, map: &Hosts, phase: &Phase) -> Result<(), String> {
+    let topology = hosts::topology(blocks, map);
+    let may_be_arranged_by_hand = *phase == Phase::Installed && topology.workers > 0;
+    match topology.needs_schedulable_control_plane() {
+        Some(why) if *schedulable == Some(false) && !may_be_arranged_by_hand => {
+            Err(format!("must be true, or the routers cannot run: {why}."))
+        }
+        _ => Ok(()),
     }
 }
 

@@ -6,6 +6,7 @@ use std::net::IpAddr;
 use tfplugin::{Schema, Text};
 
 use crate::resources::upi::site::Role;
+use crate::resources::upi::topology::Topology;
 use crate::values::{DevicePath, DnsLabel, DomainName, MacAddress, Quantity};
 
 pub type Hosts = BTreeMap<DomainName, Host>;
@@ -34,6 +35,7 @@ pub struct Host {
 }
 
 pub const CONTROL_PLANE_POOL: &str = "control-plane";
+pub const DEFAULT_WORKER_POOL: &str = "md-0";
 
 fn is_for_a_worker(pool: &Option<DnsLabel>, role: &Role) -> Result<(), String> {
     match pool.as_deref() {
@@ -53,7 +55,7 @@ impl Host {
     pub fn pool(&self) -> Option<&str> {
         match self.role {
             Role::ControlPlane => Some(CONTROL_PLANE_POOL),
-            Role::Worker => Some(self.pool.as_deref().unwrap_or("md-0")),
+            Role::Worker => Some(self.pool.as_deref().unwrap_or(DEFAULT_WORKER_POOL)),
             Role::Bootstrap | Role::Helper => None,
         }
     }
@@ -87,6 +89,13 @@ pub fn count(hosts: &Hosts, role: Role) -> usize {
     hosts.values().filter(|host| host.role == role).count()
 }
 
-pub fn is_compact(hosts: &Hosts) -> bool {
-    count(hosts, Role::Worker) == 0
+/// The hosts are given either as blocks or as a map.
+pub fn topology(blocks: &Hosts, map: &Hosts) -> Topology {
+    let total = |role| count(blocks, role) + count(map, role);
+    Topology { control_plane: total(Role::ControlPlane), workers: total(Role::Worker) }
+}
+
+/// The default of `control_plane_schedulable`.
+pub fn needs_schedulable_control_plane(blocks: &Hosts, map: &Hosts) -> bool {
+    topology(blocks, map).needs_schedulable_control_plane().is_some()
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value as Json, json};
 use tfplugin::{Diagnostic, Draft, Result, Schema, Text, Typed, Value};
 
-use super::hosts::{CONTROL_PLANE_POOL, Hosts};
+use super::hosts::{CONTROL_PLANE_POOL, DEFAULT_WORKER_POOL, Hosts};
 use crate::kubernetes::{Key, Kind, Object, Query, Snapshot, mapping, patch};
 use crate::lifecycle::{Desired, Metadata, Objects, Role};
 use crate::values::{DnsLabel, ObjectName, UserName, find, put};
@@ -42,6 +42,8 @@ pub struct Pools<'a> {
     cluster_name: &'a str,
     konvoy: Konvoy,
     hosts: &'a Hosts,
+    /// Whether the inventory has a `konvoy` block, and so describes a cluster that Konvoy will create.
+    is_for_konvoy: bool,
 }
 
 pub fn main_key(namespace: &str, cluster_name: &str) -> Key {
@@ -71,8 +73,9 @@ pub fn read(mut konvoy: Draft<Konvoy>, cluster_name: &str, main: &Object) -> Dra
 impl<'a> Pools<'a> {
     /// Without a block, the pools have its defaults.
     pub fn new(cluster_name: &'a str, konvoy: Option<&Konvoy>, hosts: &'a Hosts) -> Result<Self> {
+        let is_for_konvoy = konvoy.is_some();
         let konvoy = konvoy.cloned().map_or_else(|| Konvoy::decode(&Value::object()), Ok)?;
-        Ok(Self { cluster_name, konvoy, hosts })
+        Ok(Self { cluster_name, konvoy, hosts, is_for_konvoy })
     }
 
     pub fn main(&self) -> Key {
@@ -153,6 +156,10 @@ impl<'a> Pools<'a> {
         for (pool, host) in self.hosts.values().filter_map(|host| Some((host.pool()?, host))) {
             pools.entry(pool).or_default().push(host.address.to_string());
         }
+        // Konvoy's manifests refer to a worker pool even in a cluster that has no workers.
+        if self.is_for_konvoy && pools.len() == 1 {
+            pools.insert(DEFAULT_WORKER_POOL, Vec::new());
+        }
         let Konvoy { namespace, ssh_private_key_secret_name: secret, .. } = &self.konvoy;
         let secret = secret.as_ref().map_or_else(|| usual_secret(self.cluster_name), ToString::to_string);
         let pools = pools.into_iter().map(|(pool, mut addresses)| {
@@ -161,9 +168,12 @@ impl<'a> Pools<'a> {
             let places: BTreeMap<_, _> = live.get(&key).into_iter().flat_map(listed).zip(0..).collect();
             addresses.sort_by_key(|address| places.get(address).copied().unwrap_or(usize::MAX));
             let role = if pool == CONTROL_PLANE_POOL { Role::Main } else { Role::Follower };
+            // An empty list may be stored as no list at all, which is then no difference.
+            let stays_empty = addresses.is_empty() && live.get(&key).is_some_and(|it| it.items("spec.hosts").is_empty());
+            let hosts = addresses.iter().map(|address| json!({ "address": address })).collect();
             Desired::new(role, key, mapping::render(&self.konvoy))
                 .with("metadata.labels", json!({ CLUSTER_LABEL: self.cluster_name, MOVE_LABEL: "" }))
-                .with("spec.hosts", addresses.iter().map(|address| json!({ "address": address })).collect())
+                .with("spec.hosts", if stays_empty { Json::Null } else { hosts })
                 .with("spec.sshConfig.privateKeyRef", json!({ "name": secret, "namespace": namespace }))
         });
         pools.collect()

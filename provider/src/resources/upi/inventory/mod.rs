@@ -66,8 +66,9 @@ pub struct Inventory {
     #[schema(local)]
     ssh_public_key: Option<SshPublicKey>,
     /// Whether the control plane runs workloads, and so is behind ports 80 and 443. If left out, it is true when the
-    /// inventory starts with no workers, and stays so when workers are added, as it does in the cluster.
-    #[schema(local, computed, check = host_checks::routers_have_a_place(host, hosts))]
+    /// inventory starts with one control-plane host or with fewer than two workers, since the routers then need it.
+    /// It keeps its first value when hosts come and go, as it does in the cluster.
+    #[schema(local, computed, check = host_checks::routers_have_a_place(host, hosts, phase))]
     control_plane_schedulable: Option<bool>,
     /// The networks inside the cluster.
     #[schema(block, local, check = networking::is_consistent(machine_network, machine_network_ipv6))]
@@ -164,7 +165,7 @@ impl Inventory {
             ssh_public_key: self.ssh_public_key.clone(),
             control_plane_schedulable: self
                 .control_plane_schedulable
-                .unwrap_or_else(|| hosts::is_compact(self.hosts())),
+                .unwrap_or_else(|| hosts::needs_schedulable_control_plane(&self.host, &self.hosts)),
             cluster_cidrs: machine_networks.iter().flat_map(|network| self.networking.pods(network)).collect(),
             service_cidrs: machine_networks.iter().flat_map(|network| self.networking.services(network)).collect(),
             host_prefix: self.networking.host_prefix,

@@ -19,7 +19,7 @@ impl Definition for Inventory {
     fn foresee(planned: &mut Draft<Self>) -> Draft<Outputs> {
         let (blocks, map) = (planned.get(Self::HOST), planned.get(Self::HOSTS));
         if let (None, Some(blocks), Some(map)) = (planned.get(Self::CONTROL_PLANE_SCHEDULABLE), blocks, map) {
-            planned.set(Self::CONTROL_PLANE_SCHEDULABLE, Some(hosts::is_compact(&blocks) && hosts::is_compact(&map)));
+            planned.set(Self::CONTROL_PLANE_SCHEDULABLE, Some(hosts::needs_schedulable_control_plane(&blocks, &map)));
         }
         let outputs = planned.complete().and_then(|inventory| inventory.derive_outputs());
         outputs.map_or_else(|_| Draft::unknown(), |outputs| Draft::from(&outputs))
@@ -27,13 +27,15 @@ impl Definition for Inventory {
 
     fn review(&self, _: &Draft<Outputs>, next: &Draft<Self>) -> Diagnostics {
         let Ok(next) = next.complete() else { return Diagnostics::default() };
-        // The configuration's own check does not see a value that was chosen earlier and kept.
-        let mut found = Diagnostics::from(host_checks::routers_have_a_place(
-            &next.control_plane_schedulable,
-            &next.host,
-            &next.hosts,
-        ))
-        .at(Self::CONTROL_PLANE_SCHEDULABLE);
+        // The configuration's own check does not see a value that was chosen earlier and kept. An inventory that fails
+        // that check already may be a running cluster's, and must stay free to change.
+        let check = |inventory: &Self| {
+            let Self { control_plane_schedulable, host, hosts, phase, .. } = inventory;
+            host_checks::routers_have_a_place(control_plane_schedulable, host, hosts, phase)
+        };
+        let loses_last_worker = hosts::topology(&next.host, &next.hosts).workers == 0;
+        let verdict = if check(self).is_ok() || loses_last_worker { check(&next) } else { Ok(()) };
+        let mut found = Diagnostics::from(verdict).at(Self::CONTROL_PLANE_SCHEDULABLE);
         if (self.phase, next.phase) == (Phase::Bootstrap, Phase::Installed) && next.base_domain.is_some() {
             let detail = "Load the new files on the helper, power off the bootstrap host, and boot the workers. Delete \
                           bootstrap.ign from the web server: it holds the cluster's keys.";

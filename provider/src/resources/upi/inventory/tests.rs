@@ -50,7 +50,7 @@ fn each_mistake_has_an_error_that_names_its_cause() {
         (json!({ "machine_network": "169.254.0.0/24" }), "masquerade subnet"),
         (json!({ "machine_network": "0.0.0.0/8" }), "all-zero"),
         (json!({ "control_plane_schedulable": false }), "routers cannot run"),
-        (json!({ "konvoy": {} }), "Konvoy needs at least"),
+        (json!({ "konvoy": {}, "host": { "cp": null } }), "Konvoy needs at least"),
         (json!({ "host": { "cp": { "pool": "gpu" } } }), "only a worker"),
         (json!({ "host": { "cp": { "role": "bootstrap" } } }), "one bootstrap host, not 2"),
         (json!({ "hosts": worker("w", "10.0.0.7")["host"] }), "cannot both be set"),
@@ -74,6 +74,48 @@ fn each_mistake_has_an_error_that_names_its_cause() {
         assert!(errors.contains(cause), "{cause:?} is not in {errors:?}");
     }
     assert!(findings(workers(512), Severity::Warning).contains("room for 512 of the 513 nodes"));
+}
+
+/// A bootstrap host, and so many control-plane hosts and workers.
+fn topology(control_plane: u8, workers: u8, mut settings: Json) -> Json {
+    settings["host"]["cp"] = Json::Null;
+    for (role, count, first) in [("control-plane", control_plane, 10), ("worker", workers, 20)] {
+        for number in first..first + count {
+            settings["host"][format!("h{number}")] = json!({ "role": role, "address": format!("10.0.0.{number}") });
+        }
+    }
+    settings
+}
+
+#[test]
+fn the_control_plane_is_schedulable_wherever_the_routers_need_it() {
+    for (control_plane, workers, is_needed) in
+        [(1, 0, true), (1, 1, true), (1, 3, true), (3, 0, true), (3, 1, true), (5, 1, true), (3, 2, false)]
+    {
+        let case = format!("{control_plane} + {workers}");
+        let inventory = Inventory::decode(&config(topology(control_plane, workers, json!({})))).unwrap();
+        let outputs = inventory.derive_outputs().unwrap();
+        assert_eq!(outputs.inventory.unwrap().control_plane_schedulable, is_needed, "{case}");
+        assert_eq!(outputs.files["haproxy.cfg"].contains("10.0.0.10:443"), is_needed, "{case}");
+
+        let is_refused = |phase| {
+            let settings = json!({ "control_plane_schedulable": false, "phase": phase });
+            findings(topology(control_plane, workers, settings), Severity::Error).contains("the routers cannot run")
+        };
+        assert_eq!((is_refused("bootstrap"), is_refused("installed")), (is_needed, workers == 0), "{case}");
+    }
+}
+
+#[test]
+fn what_the_real_systems_accept_draws_no_error_and_no_warning() {
+    for (case, changes) in [
+        ("Konvoy on a single node", json!({ "konvoy": {} })),
+        ("two workers", topology(3, 2, json!({}))),
+        ("a control-plane host that was taken out", topology(2, 2, json!({ "phase": "installed" }))),
+        ("a replacement beside five control-plane hosts", topology(6, 2, json!({ "phase": "installed" }))),
+    ] {
+        assert_eq!(findings(changes.clone(), Severity::Error) + &findings(changes, Severity::Warning), "", "{case}");
+    }
 }
 
 #[test]
