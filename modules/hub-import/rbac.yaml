@@ -19,6 +19,11 @@ rules:
   - apiGroups: [register.open-cluster-management.io]
     resources: [managedclusters/accept]
     verbs: [update]
+  # The webhook also asks for this of whoever puts a cluster into a set. Add any set that `labels` names.
+  - apiGroups: [cluster.open-cluster-management.io]
+    resources: [managedclustersets/join]
+    resourceNames: [default]
+    verbs: [create]
   - apiGroups: [""]
     resources: [secrets]
     verbs: [create]

@@ -21,7 +21,7 @@ rules:
     verbs: [get, list, watch, create, delete]
   - apiGroups: [operators.coreos.com]
     resources: [installplans]
-    verbs: [get, list, watch, patch]
+    verbs: [get, list, watch, patch, delete]
   - apiGroups: [operators.coreos.com]
     resources: [clusterserviceversions]
     verbs: [get, list, watch, delete]
@@ -75,7 +75,27 @@ rules:
   - apiGroups: [cdi.kubevirt.io]
     resources: [datavolumes]
     verbs: [list, watch]
-  # An uninstall looks at every kind that the operator's CSV owns. Add the groups of your versions' CSVs.
-  - apiGroups: [metallb.io]
+  # An uninstall looks at every kind that the operator's CSV owns
+  - apiGroups:
+      # LVM Storage
+      - lvm.topolvm.io
+      - topolvm.io
+      # MetalLB
+      - frrk8s.metallb.io
+      - metallb.io
+      # Virtualization
+      - aaq.kubevirt.io
+      - filerestore.kubevirt.io
+      - hostpathprovisioner.kubevirt.io
+      - ifo.kubevirt.io
+      - migrations.kubevirt.io
+      - networkaddonsoperator.network.kubevirt.io
+      - ssp.kubevirt.io
     resources: ["*"]
+    verbs: [list, watch]
+  - apiGroups: [kubevirt.io]
+    resources: [kubevirts]
+    verbs: [list, watch]
+  - apiGroups: [cdi.kubevirt.io]
+    resources: [cdis]
     verbs: [list, watch]

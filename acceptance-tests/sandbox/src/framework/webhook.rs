@@ -25,6 +25,8 @@ pub struct Review {
     /// Null for a create.
     pub old_object: Value,
     pub dry_run: bool,
+    /// Who asks, as `username` and `groups`.
+    pub user: Value,
 }
 
 /// An error is the text of a denial.
@@ -118,6 +120,7 @@ async fn answer(request: https::Request, cluster: Cluster, validate: Validate) -
         object: request[if request["object"].is_null() { "oldObject" } else { "object" }].clone(),
         old_object: request["oldObject"].clone(),
         dry_run: request["dryRun"] == true,
+        user: request["userInfo"].clone(),
     };
     let verdict = if is_probe {
         Err("in effect".into())

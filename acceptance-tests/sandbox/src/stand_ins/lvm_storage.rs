@@ -32,8 +32,13 @@ fn validate(cluster: &Cluster, Review { object, old_object, .. }: &Review) -> Ve
         return Err(format!("duplicate LVMClusters are not allowed: {} exists", other.name()));
     }
     let fixed = ["/nodeSelector", "/thinPoolConfig/name", "/thinPoolConfig/sizePercent", "/thinPoolConfig/chunkSize"];
+    // Without OLM, this plays the newest release.
+    let only_grows = olm::version_of(cluster, PACKAGE).is_some_and(|version| version.as_str() < "4.21");
     for old in old_object.items(CLASSES) {
         let Some(new) = object.items(CLASSES).iter().find(|new| new["name"] == old["name"]) else {
+            if only_grows {
+                return Err("device classes can not be removed from the LVMCluster once added".into());
+            }
             if old["default"] == true {
                 return Err("the default device class cannot be removed".into());
             }
@@ -42,6 +47,15 @@ fn validate(cluster: &Cluster, Review { object, old_object, .. }: &Review) -> Ve
         let mut fixed = fixed.iter().chain(&["/deviceSelector/forceWipeDevicesAndDestroyAllData"]);
         if let Some(path) = fixed.find(|path| old.pointer(path) != new.pointer(path)) {
             return Err(format!("{path} of a device class cannot be changed"));
+        }
+        for list in ["/deviceSelector/paths", "/deviceSelector/optionalPaths"].into_iter().filter(|_| only_grows) {
+            let (old, new) = (old.items(list), new.items(list));
+            if old.is_empty() && !new.is_empty() {
+                return Err("device paths can not be added after a device class has been initialized".into());
+            }
+            if old.iter().any(|disk| !new.contains(disk)) {
+                return Err("devices can not be removed from the LVMCluster once added".into());
+            }
         }
         if old["deviceSelector"].is_null() != new["deviceSelector"].is_null() {
             return Err("device paths can be neither introduced nor all removed".into());

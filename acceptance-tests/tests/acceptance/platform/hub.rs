@@ -31,6 +31,7 @@ fn an_engine_hosts_clusters_and_becomes_a_hub(cli: Cli) {
     components_are_edited_by_name(&test);
     the_engine_is_never_removed_under_a_hosted_cluster(&test);
     a_hub_imports_and_detaches_a_cluster(&test);
+    the_cluster_api_displaces_all_of_hypershift(&test);
 }
 
 fn the_engine_is_ready_only_with_hypershift(test: &Test) {
@@ -108,6 +109,12 @@ fn a_hub_imports_and_detaches_a_cluster(test: &Test) {
     assert_eq!(test.names(MANAGED_CLUSTER), [registration::LOCAL]);
     test.destroy();
     assert_eq!(test.names(MULTI_CLUSTER_ENGINE), [""; 0]);
+}
+
+fn the_cluster_api_displaces_all_of_hypershift(test: &Test) {
+    test.config(engine("components = { cluster-api = true, hypershift = false }\ntimeouts { create = \"1m\" }")).apply();
+    let components = test.get(MULTI_CLUSTER_ENGINE, ENGINE)["spec"]["overrides"]["components"].take();
+    assert!(components.items("").contains(&json!({"name": "hypershift-local-hosting", "enabled": false})));
 }
 
 on_both_clis!(an_engine_hosts_clusters_and_becomes_a_hub);

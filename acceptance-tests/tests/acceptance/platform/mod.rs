@@ -4,6 +4,7 @@ mod bad_input;
 mod hub;
 mod ingress;
 mod operators;
+mod pinned_releases;
 mod storage;
 mod topologies;
 mod virtualization;

@@ -1,9 +1,13 @@
 //! `hcp_operator`, with packages that do nothing.
 
+use std::time::Duration;
+
 use acceptance_tests::*;
 use sandbox::stand_ins::olm;
 
 const SAMPLE_OPERATOR: &str = "hcp_operator.sample";
+/// The tests' `failure_grace_period` is one second.
+const LONGER_THAN_GRACE: Duration = Duration::from_secs(2);
 
 fn with_olm(cli: Cli) -> Test {
     let test = Test::new(cli);
@@ -65,6 +69,29 @@ fn a_pinned_operator_moves_only_to_the_version_that_is_asked_for(cli: Cli) {
         assert_eq!(test.names(kind), [""; 0], "{} is left", kind.name);
     }
     assert!(test.exists(SAMPLE, "operand"));
+}
+
+#[test]
+fn a_pinned_operator_changes_channel_past_a_waiting_plan_and_a_slow_bundle() {
+    let test = with_olm(Cli::Tofu);
+    test.config(pinned("sample", "1.0.0")).apply();
+    let offers = |it: &Value, version| it.text("/status/currentCSV").ends_with(version);
+    test.wait_for(SUBSCRIPTION, "sample-operator", |it| offers(it, "1.1.0") && it["status"]["installPlanRef"].is_object());
+    let on_fast = |version: &str| operator("sample", &format!("channel = \"fast\"\nversion = {version:?}"));
+    test.config(on_fast("1.2.0")).apply();
+    assert_eq!(test.names(CLUSTER_SERVICE_VERSION), ["sample-operator.v1.2.0"]);
+    test.destroy();
+
+    // At the head of its channel no plan waits, and the status names the old version while the bundle unpacks.
+    test.config(pinned("sample", "1.2.0")).apply();
+    let script = test.script(SUBSCRIPTION, "sample-operator");
+    script.hold(olm::step::UNPACK);
+    let mut upgrade = test.config(on_fast("2.0.0")).start_apply();
+    upgrade.until("the bundle unpacks", || test.get(SUBSCRIPTION, "sample-operator").is_true("BundleUnpacking"));
+    upgrade.assert_runs_for(LONGER_THAN_GRACE);
+    script.release(olm::step::UNPACK);
+    test.finish_apply(upgrade);
+    assert_eq!(test.state(SAMPLE_OPERATOR)["installed_version"], "2.0.0");
 }
 
 fn a_plan_that_would_upgrade_a_neighbour_is_not_approved(cli: Cli) {

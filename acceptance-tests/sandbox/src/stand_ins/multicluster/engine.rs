@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::{complete_components, is_enabled, may_delete, registration};
 use crate::kinds::{DEPLOYMENT, MANAGED_CLUSTER, MULTI_CLUSTER_ENGINE, NAMESPACE};
 use crate::stand_ins::{hypershift, olm};
-use crate::{Cluster, Context, Object, StandIn, Step, Webhook};
+use crate::{Cluster, Context, Object, Review, StandIn, Step, Verdict, Webhook};
 
 pub const STAND_IN: StandIn = StandIn { name: "multicluster engine", kinds: &[MULTI_CLUSTER_ENGINE], start };
 pub const PACKAGE: &str = "multicluster-engine";
@@ -25,7 +25,16 @@ const OTHER_COMPONENTS: [(&str, bool); 4] =
 fn start(cluster: &Cluster) -> Result<()> {
     let webhook = Webhook::new("multiclusterengines.multicluster.openshift.io", &[MULTI_CLUSTER_ENGINE], may_delete);
     cluster.register(webhook.operations(&["DELETE"]))?;
+    cluster.register(Webhook::new("components.multicluster.openshift.io", &[MULTI_CLUSTER_ENGINE], are_exclusive))?;
     cluster.run(olm::controller(PACKAGE, MULTI_CLUSTER_ENGINE, reconcile))
+}
+
+fn are_exclusive(_: &Cluster, Review { object, .. }: &Review) -> Verdict {
+    let hosts = ["hypershift", "hypershift-local-hosting"].iter().any(|name| is_enabled(object, name));
+    if hosts && is_enabled(object, "cluster-api") {
+        return Err("HyperShift components and Cluster API components cannot be enabled simultaneously".into());
+    }
+    Ok(())
 }
 
 fn reconcile(context: &Context, mut engine: Value) -> Result<()> {

@@ -14,7 +14,8 @@ pub const PACKAGE: &str = "advanced-cluster-management";
 /// The step at which the hub's own components come up, after the engine.
 pub const DEPLOY: &str = "deploy";
 
-const VERSION: &str = "2.15.0";
+/// Each release of ACM, with the release of the engine that it requires. Without OLM, this plays the first.
+const RELEASES: [(&str, &str); 2] = [("2.15.0", "2.10"), ("2.16.0", "2.11")];
 const FINALIZER: &str = "finalizer.operator.open-cluster-management.io";
 const MANAGED_BY: &str = "multiclusterhubs.operator.open-cluster-management.io/managed-by";
 /// On what the hub made, and so removes.
@@ -47,10 +48,14 @@ fn reconcile(context: &Context, mut hub: Value) -> Result<()> {
     hub.add_to_metadata("finalizers", json!(FINALIZER));
     complete_components(&mut hub, &COMPONENTS);
     context.save(&mut hub)?;
-    hub["status"].merge(&json!({"phase": "Installing", "desiredVersion": VERSION}));
-    if keep_engine(context, &hub)? && context.step(DEPLOY) == Step::Go {
+    let running = olm::version_of(context, PACKAGE);
+    let release = RELEASES.into_iter().find(|(version, _)| Some(*version) == running.as_deref());
+    let (version, engine_release) = release.unwrap_or(RELEASES[0]);
+    hub["status"].merge(&json!({"phase": "Installing", "desiredVersion": version}));
+    let is_recent = keep_subscription(context, &hub, engine_release)?;
+    if is_recent && keep_engine(context, &hub)? && context.step(DEPLOY) == Step::Go {
         context.install_crds(&[KLUSTERLET_ADDON_CONFIG])?;
-        hub["status"].merge(&json!({"phase": "Running", "currentVersion": VERSION}));
+        hub["status"].merge(&json!({"phase": "Running", "currentVersion": version}));
     }
     context.save_status(&mut hub)
 }
@@ -64,18 +69,37 @@ fn keep_engine(context: &Context, hub: &Value) -> Result<bool> {
         }
         return Ok(engine["status"]["phase"] == "Available");
     }
-    let csvs = context.cached_list(CLUSTER_SERVICE_VERSION, home);
-    if csvs.iter().any(|csv| csv["status"]["phase"] == "Succeeded") {
-        let engine = MULTI_CLUSTER_ENGINE.key("", "multiclusterengine");
-        context.create_if_absent(&engine.object(json!({"metadata": made_here, "spec": {"targetNamespace": home}})))?;
-    } else if context.cached_list(SUBSCRIPTION, home).is_empty() {
-        let source = json!({"name": home, "source": catalog::NAME, "sourceNamespace": catalog::NAMESPACE});
-        context.create_if_absent(&NAMESPACE.key("", home).object(json!({})))?;
-        for (kind, spec) in [(OPERATOR_GROUP, json!({"targetNamespaces": [home]})), (SUBSCRIPTION, source)] {
-            context.create_if_absent(&kind.key(home, home).object(json!({"metadata": made_here, "spec": spec})))?;
+    let engine = MULTI_CLUSTER_ENGINE.key("", "multiclusterengine");
+    context.create_if_absent(&engine.object(json!({"metadata": made_here, "spec": {"targetNamespace": home}})))?;
+    Ok(false)
+}
+
+/// Subscribes to the engine's `release`, with the approval of ACM's own Subscription. Says whether that release runs.
+fn keep_subscription(context: &Context, hub: &Value, release: &str) -> Result<bool> {
+    let home = engine::PACKAGE;
+    let subscriptions = context.cached_list(SUBSCRIPTION, "");
+    let subscription_to = |package: &str| subscriptions.iter().find(|it| it["spec"]["name"] == package);
+    let is_manual = subscription_to(PACKAGE).is_some_and(|own| own["spec"]["installPlanApproval"] == "Manual");
+    let mut wanted = json!({
+        "metadata": {"labels": {MANAGED_BY: "true"}},
+        "spec": {"channel": format!("stable-{release}"), "installPlanApproval": if is_manual { "Manual" } else { "Automatic" }},
+    });
+    match subscription_to(home) {
+        Some(found) if found["spec"]["channel"] == wanted["spec"]["channel"] && found.label(MANAGED_BY) == "true" => {}
+        Some(found) => drop(context.patch(&found.key(), &wanted)?),
+        // A test has started the engine's stand-in by itself.
+        None if context.has(&engine::STAND_IN) && !olm::has_removed(context, home) => return Ok(true),
+        None => {
+            let made_here = json!({"labels": {INSTALLER: hub.name()}});
+            let source = json!({"name": home, "source": catalog::NAME, "sourceNamespace": catalog::NAMESPACE});
+            wanted.merge(&json!({"metadata": made_here, "spec": source}));
+            context.create_if_absent(&NAMESPACE.key("", home).object(json!({})))?;
+            let group = json!({"metadata": made_here, "spec": {"targetNamespaces": [home]}});
+            context.create_if_absent(&OPERATOR_GROUP.key(home, home).object(group))?;
+            context.create_if_absent(&SUBSCRIPTION.key(home, home).object(wanted))?;
         }
     }
-    Ok(false)
+    Ok(olm::version_of(context, home).is_some_and(|version| version.starts_with(release)))
 }
 
 /// The engine goes before its operator. One that was only adopted stays.

@@ -1,10 +1,11 @@
 //! How clusters join a hub: by the automatic import of those that it hosts, or with a kubeconfig in a Secret.
 
 use anyhow::Result;
+use http::Method;
 use serde_json::{Value, json};
 
 use crate::kinds::{HOSTED_CLUSTER, MANAGED_CLUSTER, NAMESPACE, SECRET};
-use crate::{Api, Cluster, Context, Controller, Key, Object, StandIn, Step};
+use crate::{Api, Cluster, Context, Controller, Key, Object, Review, StandIn, Step, Verdict, Webhook};
 
 pub const STAND_IN: StandIn = StandIn { name: "cluster registration", kinds: &[MANAGED_CLUSTER], start };
 
@@ -21,11 +22,48 @@ pub const AGENT_NAMESPACE: &str = "open-cluster-management-agent";
 
 const FINALIZER: &str = "cluster.open-cluster-management.io/api-resource-cleanup";
 const DEPLOY_MODE: &str = "import.open-cluster-management.io/klusterlet-deploy-mode";
+const CLUSTER_SET: &str = "cluster.open-cluster-management.io/clusterset";
 const IMPORTED: &str = "ManagedClusterImportSucceeded";
 
 fn start(cluster: &Cluster) -> Result<()> {
+    let name = "managedclustervalidators.admission.cluster.open-cluster-management.io";
+    cluster.register(Webhook::new(name, &[MANAGED_CLUSTER], check_rights))?;
     let controller = Controller::new(MANAGED_CLUSTER, reconcile);
     cluster.run(controller.watching(SECRET, |_, event| vec![MANAGED_CLUSTER.key("", event.object.namespace())]))
+}
+
+/// A cluster that names no set is put into `default`, before its creator's rights are checked.
+fn cluster_set(managed: &Value) -> &str {
+    Some(managed.label(CLUSTER_SET)).filter(|set| !set.is_empty()).unwrap_or("default")
+}
+
+/// Accepting a cluster, and moving it into or out of a set, each take a right of their own.
+fn check_rights(cluster: &Cluster, Review { object, old_object, user, .. }: &Review) -> Verdict {
+    let may = |attributes: Value| {
+        let review = json!({"spec": {"user": user["username"], "groups": user["groups"], "resourceAttributes": attributes}});
+        let answer = cluster.request(Method::POST, "/apis/authorization.k8s.io/v1/subjectaccessreviews", &review);
+        answer.map(|answer| answer["status"]["allowed"] == true).map_err(|error| format!("{error:#}"))
+    };
+    let accepts = object["spec"]["hubAcceptsClient"] == true && old_object["spec"]["hubAcceptsClient"] != true;
+    let accept = json!({
+        "group": "register.open-cluster-management.io", "resource": "managedclusters", "subresource": "accept",
+        "verb": "update", "name": object.name(),
+    });
+    if accepts && !may(accept)? {
+        return Err(format!("user {} cannot update the HubAcceptsClient field", user["username"]));
+    }
+    let (left, joined) = ((!old_object.is_null()).then(|| cluster_set(old_object)), cluster_set(object));
+    for set in left.into_iter().chain([joined]).filter(|_| left != Some(joined)) {
+        let join = json!({
+            "group": MANAGED_CLUSTER.group(), "resource": "managedclustersets", "subresource": "join",
+            "verb": "create", "name": set,
+        });
+        if !may(join)? {
+            let user = &user["username"];
+            return Err(format!("user {user} cannot add/remove a ManagedCluster to/from ManagedClusterSet {set:?}"));
+        }
+    }
+    Ok(())
 }
 
 fn reconcile(context: &Context, mut managed: Value) -> Result<()> {
@@ -38,6 +76,7 @@ fn reconcile(context: &Context, mut managed: Value) -> Result<()> {
     context.create_if_absent(&namespace.object(json!({})))?;
     managed.add_to_metadata("finalizers", json!(FINALIZER));
     managed["metadata"]["labels"]["name"] = json!(namespace.name);
+    managed["metadata"]["labels"][CLUSTER_SET] = json!(cluster_set(&managed));
     for (label, detected) in [("cloud", "Other"), ("vendor", "OpenShift")] {
         if managed.is_true(IMPORTED) && managed.label(label) == "auto-detect" {
             managed["metadata"]["labels"][label] = json!(detected);
@@ -106,7 +145,7 @@ fn entry() -> Value {
                 "import.open-cluster-management.io/hosting-cluster-name": LOCAL,
                 "open-cluster-management/created-via": "hypershift",
             },
-            "labels": {"cloud": "auto-detect", "vendor": "auto-detect", "cluster.open-cluster-management.io/clusterset": "default"},
+            "labels": {"cloud": "auto-detect", "vendor": "auto-detect", CLUSTER_SET: "default"},
         },
         "spec": {"hubAcceptsClient": true},
     })

@@ -30,11 +30,13 @@ pub fn execute(context: &Context, mut plan: Value) -> Result<()> {
 
 fn spec(package: &Package, version: &str) -> Value {
     let owned = |kind: &Kind| json!({"name": format!("{}.{}", kind.plural, kind.group()), "kind": kind.name, "version": kind.version()});
+    let unserved = |(crd, kind, version): &(&str, &str, &str)| json!({"name": crd, "kind": kind, "version": version});
+    let owned = Vec::from_iter(package.owned.iter().map(owned).chain(package.also_owned.iter().map(unserved)));
     json!({
         "displayName": package.name,
         "version": version,
         "install": {"strategy": "deployment"},
-        "customresourcedefinitions": {"owned": package.owned.iter().map(owned).collect::<Vec<_>>()},
+        "customresourcedefinitions": {"owned": owned},
     })
 }
 

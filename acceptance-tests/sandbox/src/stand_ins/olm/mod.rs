@@ -20,6 +20,8 @@ pub const STAND_IN: StandIn =
 pub mod step {
     /// Subscription: OLM picks a version. Failed, `ResolutionFailed` is true.
     pub const RESOLVE: &str = "resolve";
+    /// Subscription: OLM unpacks the bundle that it has picked. Held, `BundleUnpacking` is true and the rest is stale.
+    pub const UNPACK: &str = "unpack";
     /// ClusterServiceVersion: the CRDs are installed and the operator starts. Failed, its phase is `Failed`.
     pub const INSTALL: &str = "install";
 }
@@ -44,6 +46,12 @@ pub fn has_removed(cluster: &Cluster, package: &str) -> bool {
 /// The namespace in which OLM runs the package's operator, if it does.
 pub fn namespace_of(cluster: &Cluster, package: &str) -> Option<String> {
     csvs_of(cluster, package, "").first().map(|csv| csv.namespace().into())
+}
+
+/// The version of the package's operator that OLM runs, if it does.
+pub fn version_of(cluster: &Cluster, package: &str) -> Option<String> {
+    let running = csvs_of(cluster, package, "").into_iter().rfind(|csv| csv["status"]["phase"] == "Succeeded");
+    running.map(|csv| csv.text("/spec/version").into())
 }
 
 fn start(cluster: &Cluster) -> Result<()> {

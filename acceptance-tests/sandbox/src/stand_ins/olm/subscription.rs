@@ -6,17 +6,27 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::{catalog, csvs_of, step};
-use crate::kinds::{INSTALL_PLAN, SUBSCRIPTION};
+use crate::kinds::{CLUSTER_SERVICE_VERSION, INSTALL_PLAN, SUBSCRIPTION};
 use crate::{Context, Failure, Object, Step, now};
 
 const CURRENT: &str = "/status/currentCSV";
 const INSTALLED: &str = "/status/installedCSV";
+const PLAN_NAME: &str = "/status/installPlanRef/name";
+const PLAN_GENERATION: &str = "/status/installPlanGeneration";
 
 pub fn reconcile(context: &Context, mut subscription: Value) -> Result<()> {
     let before = subscription["status"].clone();
     let installed = csvs_of(context, subscription.text("/spec/name"), subscription.namespace()).pop();
+    if has_lost_its_plan(context, &subscription)? {
+        let generation = subscription.number(PLAN_GENERATION) + 1;
+        subscription["status"].merge(
+            &json!({"currentCSV": null, "installPlanRef": null, "state": null, "installPlanGeneration": generation}),
+        );
+        return context.save_status(&mut subscription);
+    }
     let resolution = match context.step(step::RESOLVE) {
         Step::Wait => return Ok(()),
+        Step::Go if all_wait_for_plans(context, subscription.namespace()) => Ok(subscription.text(CURRENT).to_owned()),
         Step::Fail(failure) => Err(failure),
         Step::Go => {
             resolve(&subscription, installed.as_deref()).map_err(|why| Failure::new("ConstraintsNotSatisfiable", why))
@@ -26,7 +36,14 @@ pub fn reconcile(context: &Context, mut subscription: Value) -> Result<()> {
         Err(Failure { reason, message }) => {
             subscription.set_plain_condition("ResolutionFailed", "True", &reason, &message);
         }
+        Ok(next) if next != subscription.text(CURRENT) && context.step(step::UNPACK) == Step::Wait => {
+            subscription.set_plain_condition("BundleUnpacking", "True", "UnpackingInProgress", "");
+        }
         Ok(next) => {
+            subscription.remove_condition("BundleUnpacking");
+            if next != subscription.text(CURRENT) {
+                subscription["status"].merge(&json!({"installPlanRef": null}));
+            }
             let installed = installed.as_ref().map(|csv| csv.name());
             let state = if installed == Some(&next) { "AtLatestKnown" } else { "UpgradePending" };
             subscription.remove_condition("ResolutionFailed");
@@ -41,6 +58,24 @@ pub fn reconcile(context: &Context, mut subscription: Value) -> Result<()> {
         subscription["status"]["lastUpdated"] = json!(now());
     }
     context.save_status(&mut subscription)
+}
+
+fn waits_for_plan(subscription: &Value) -> bool {
+    subscription["status"]["state"] == "UpgradePending" && !subscription.text(PLAN_NAME).is_empty()
+}
+
+/// OLM then resolves nothing in the namespace, whatever changes in a Subscription's spec or in a catalog.
+fn all_wait_for_plans(context: &Context, namespace: &str) -> bool {
+    context.cached_list(SUBSCRIPTION, namespace).iter().all(|subscription| {
+        let awaited = CLUSTER_SERVICE_VERSION.key(namespace, subscription.text(CURRENT));
+        waits_for_plan(subscription) && context.cached(&awaited).is_none()
+    })
+}
+
+/// Deleting the plan that a Subscription waits for makes OLM resolve again.
+fn has_lost_its_plan(context: &Context, subscription: &Value) -> Result<bool> {
+    let plan = INSTALL_PLAN.key(subscription.namespace(), subscription.text(PLAN_NAME));
+    Ok(waits_for_plan(subscription) && context.cached(&plan).is_none() && context.get(&plan)?.is_none())
 }
 
 /// The CSV to aim at.
@@ -62,7 +97,7 @@ fn resolve(subscription: &Value, installed: Option<&Value>) -> Result<String, St
         .channel(channel)
         .ok_or_else(|| none(format!("in channel {channel} of package {name} in the catalog")))?;
     match installed {
-        Some(csv) if subscription.text(CURRENT).is_empty() => Err(format!(
+        Some(csv) if subscription.text(CURRENT).is_empty() && subscription.text(INSTALLED).is_empty() => Err(format!(
             "constraints not satisfiable: clusterserviceversion {} exists and is not referenced by a subscription",
             csv.name()
         )),
@@ -79,7 +114,7 @@ fn resolve(subscription: &Value, installed: Option<&Value>) -> Result<String, St
 }
 
 fn is_pending(subscription: &Value) -> bool {
-    subscription.text(CURRENT) != subscription.text(INSTALLED)
+    !["", subscription.text(INSTALLED)].contains(&subscription.text(CURRENT))
 }
 
 /// A reference to the plan for all that is pending in the namespace. One manual Subscription makes it manual.
@@ -87,7 +122,7 @@ fn plan(context: &Context, subscription: &Value) -> Result<Value> {
     let all = context.cached_list(SUBSCRIPTION, subscription.namespace());
     let pending: Vec<_> = all.iter().filter(|it| is_pending(it)).map(|it| (it.uid(), it.text(CURRENT))).collect();
     let mut hasher = DefaultHasher::new();
-    pending.hash(&mut hasher);
+    (&pending, Vec::from_iter(all.iter().map(|it| it.number(PLAN_GENERATION)))).hash(&mut hasher);
     let key = INSTALL_PLAN.key(subscription.namespace(), &format!("install-{:05x}", hasher.finish() >> 44));
     if context.cached(&key).is_none() {
         let is_manual = all.iter().any(|it| it["spec"]["installPlanApproval"] == "Manual");

@@ -15,9 +15,10 @@ pub struct DeviceClass {
     /// which may name another disk after a reboot.
     #[schema(exact, at = "deviceSelector.paths")]
     pub paths: BTreeSet<DevicePath>,
-    /// Disks that are used on the nodes that have them.
+    /// Disks that are used on the nodes that have them. Before LVM Storage 4.21, neither list of disks can be started
+    /// later, or lose a disk.
     #[schema(exact, at = "deviceSelector.optionalPaths")]
-    optional_paths: BTreeSet<DevicePath>,
+    pub optional_paths: BTreeSet<DevicePath>,
     /// Take every unused disk of every selected node, in place of `paths`. It cannot be narrowed later.
     #[schema(default = false, check = names_its_disks(paths, optional_paths))]
     pub use_all_disks: bool,
@@ -29,7 +30,7 @@ pub struct DeviceClass {
     node_selector: Labels,
     /// Serve volumes that name no device class. Its StorageClass becomes the cluster's default if there is no other.
     #[schema(default = false, at = "default")]
-    default: bool,
+    pub default: bool,
     /// The file system of its StorageClass.
     #[schema(immutable, default = "xfs", at = "fstype")]
     fstype: FileSystem,

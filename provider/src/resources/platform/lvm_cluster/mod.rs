@@ -1,5 +1,6 @@
 //! `hcp_lvm_cluster`.
 
+mod changes;
 mod device_class;
 mod volumes;
 
@@ -32,6 +33,7 @@ pub struct LvmCluster {
     #[schema(identity, default = "openshift-lvm-storage")]
     namespace: DnsLabel,
     /// A volume group on each selected node, named as the label. The operator makes the StorageClass `lvms-<label>`.
+    /// Removing one needs LVM Storage 4.21, and the default one cannot be removed.
     #[schema(block, required, max = 100, check = are_compatible)]
     device_class: BTreeMap<DnsLabel, DeviceClass>,
     #[schema(flatten)]
@@ -78,13 +80,17 @@ impl Definition for LvmCluster {
         let refusal = |(name, _): (String, _)| {
             Diagnostic::error("This cannot change", detail).at(Path::from(Self::DEVICE_CLASS).key(&name))
         };
-        switched.map(refusal).collect()
+        let mut found: Diagnostics = switched.map(refusal).collect();
+        if let Some(next) = next.get(Self::DEVICE_CLASS) {
+            found.add(changes::default_stays(&self.device_class, &next));
+        }
+        found
     }
 
     async fn preflight(&self, prior: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
         match prior {
             None => singleton(&self.key(), &[LVM_STORAGE], cx).await,
-            Some(_) => Ok(Diagnostics::default()),
+            Some(prior) => changes::suit_the_operator(&prior.device_class, self, cx).await,
         }
     }
 

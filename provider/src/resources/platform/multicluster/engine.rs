@@ -8,13 +8,12 @@ use tfplugin::{Diagnostics, Draft, Result, Schema};
 
 use super::super::checks::{engine_is_acms, singleton};
 use super::super::kinds::MULTI_CLUSTER_ENGINE;
+use super::super::operator::acm_engine::MANAGED_BY_HUB;
 use super::hosting;
 use super::settings::{self, Release, Settings};
 use crate::kubernetes::{Kind, Object, Query, Snapshot};
 use crate::lifecycle::{Context, Definition, Holder, KubeResource, Metadata, Readiness};
 use crate::values::{DnsLabel, ObjectName};
-
-const MANAGED_BY_HUB: &str = "multiclusterhubs.operator.open-cluster-management.io/managed-by";
 
 /// The multicluster engine (MCE), which installs HyperShift. It is ready once HostedClusters can be created. Destroy
 /// is refused while there is a hosted or a managed cluster. With ACM, use `hcp_multicluster_hub` in its place.
@@ -77,7 +76,7 @@ impl KubeResource for MulticlusterEngine {
     const WAITS: bool = true;
 
     fn render(&self) -> Json {
-        settings::render(self)
+        self.settings.render(self)
     }
 
     fn read_rest(seen: &mut Draft<Self>, prior: Option<&Self>, main: &Object, _: &Snapshot) {

@@ -8,6 +8,7 @@ use tfplugin::{Diagnostics, Draft, Result, Schema};
 
 use super::super::checks::singleton;
 use super::super::kinds::{MULTI_CLUSTER_ENGINE, MULTI_CLUSTER_HUB};
+use super::super::operator::acm_engine;
 use super::super::operator::packages::ACM;
 use super::hosting;
 use super::settings::{self, Release, Settings};
@@ -16,7 +17,8 @@ use crate::lifecycle::{Context, Definition, KubeResource, Metadata, Readiness};
 use crate::values::{DnsLabel, ObjectName};
 
 /// The hub of Advanced Cluster Management (ACM). It installs its own multicluster engine, and is ready once
-/// HostedClusters can be created. Destroy is refused while there is a hosted or a managed cluster.
+/// HostedClusters can be created. Under a pinned ACM operator, it approves the engine's installation. Destroy is
+/// refused while there is a hosted or a managed cluster.
 #[derive(Clone, Debug, Schema)]
 pub struct MulticlusterHub {
     /// The name of the MultiClusterHub. A cluster can have one.
@@ -60,13 +62,14 @@ impl Definition for MulticlusterHub {
     }
 }
 
+#[async_trait]
 impl KubeResource for MulticlusterHub {
     const KIND: Kind = MULTI_CLUSTER_HUB;
     const NAMED_LIST: Option<&'static str> = Some(settings::COMPONENTS);
     const WAITS: bool = true;
 
     fn render(&self) -> Json {
-        settings::render(self)
+        self.settings.render(self)
     }
 
     fn read_rest(seen: &mut Draft<Self>, prior: Option<&Self>, main: &Object, _: &Snapshot) {
@@ -74,7 +77,11 @@ impl KubeResource for MulticlusterHub {
     }
 
     fn watched(&self) -> Vec<Query> {
-        hosting::watched().into_iter().chain([MULTI_CLUSTER_ENGINE.all()]).collect()
+        hosting::watched().into_iter().chain(acm_engine::watched()).chain([MULTI_CLUSTER_ENGINE.all()]).collect()
+    }
+
+    async fn react(&self, live: &Snapshot, cx: &Context) -> Result<()> {
+        acm_engine::approve(live, cx).await
     }
 
     fn readiness(&self, main: &Object, live: &Snapshot) -> Readiness {

@@ -20,7 +20,8 @@ pub struct Settings {
     /// The labels of the nodes that run the components.
     #[schema(at = "spec.nodeSelector")]
     node_selector: Labels,
-    /// Components to turn on or off, by name. The rest are left as the operator has them.
+    /// Components to turn on or off, by name. The rest are left as the operator has them. A `cluster-api` component
+    /// needs `hypershift = false`, and turns `hypershift-local-hosting` off as well.
     #[schema(at = "spec.overrides.components[name].enabled", check = are_compatible)]
     pub components: BTreeMap<String, bool>,
 }
@@ -38,16 +39,38 @@ pub struct Release {
     version: Option<String>,
 }
 
-/// Both would install the Cluster API's CRDs.
+const LOCAL_HOSTING: &str = "hypershift-local-hosting";
+
+/// A component of the Cluster API that is turned on. It and HyperShift would install the same CRDs.
+fn cluster_api_component(components: &BTreeMap<String, bool>) -> Option<&String> {
+    components.iter().find(|(name, on)| **on && name.starts_with("cluster-api")).map(|(name, _)| name)
+}
+
 fn are_compatible(components: &BTreeMap<String, bool>) -> Result<(), String> {
-    let rival = components.iter().find(|(name, on)| **on && name.starts_with("cluster-api"));
-    match rival.filter(|_| components.get("hypershift") != Some(&false)) {
-        Some((name, _)) => Err(format!("{name} cannot be on together with hypershift. Set `hypershift = false` too.")),
-        None => Ok(()),
+    let Some(name) = cluster_api_component(components) else { return Ok(()) };
+    if components.get("hypershift") != Some(&false) {
+        Err(format!("{name} cannot be on together with hypershift. Set `hypershift = false` too."))
+    } else if components.get(LOCAL_HOSTING) == Some(&true) {
+        Err(format!("{name} cannot be on together with {LOCAL_HOSTING}. Set that to false, or leave it out."))
+    } else {
+        Ok(())
     }
 }
 
 impl Settings {
+    /// The object of `resource`, whose settings these are. The operators expect a spec, even an empty one.
+    pub fn render(&self, resource: &impl Schema) -> Json {
+        let mut object = mapping::render(resource);
+        put(&mut object, "spec", json!({}));
+        // Local hosting is on by default, and the engine's webhook counts it as HyperShift.
+        if cluster_api_component(&self.components).is_some() && !self.components.contains_key(LOCAL_HOSTING) {
+            let listed = find(&object, COMPONENTS).as_array().into_iter().flatten().cloned();
+            let components = listed.chain([json!({ "name": LOCAL_HOSTING, "enabled": false })]).collect();
+            put(&mut object, COMPONENTS, components);
+        }
+        object
+    }
+
     /// The operator writes every component into the spec. Only those that `prior` sets are ours, even in an import.
     pub fn own_components(prior: Option<&Self>, main: &Object) -> Draft<Self> {
         let names = prior.into_iter().flat_map(|prior| prior.components.keys());
@@ -61,13 +84,6 @@ impl Settings {
 pub fn is_enabled(main: &Object, component: &str) -> Option<bool> {
     let entry = main.items(COMPONENTS).iter().find(|entry| find(entry, "name") == component)?;
     find(entry, "enabled").as_bool()
-}
-
-/// The operators expect a spec, even an empty one.
-pub fn render(resource: &impl Schema) -> Json {
-    let mut object = mapping::render(resource);
-    put(&mut object, "spec", json!({}));
-    object
 }
 
 /// Whether the phase is `goal`, at the operator's own version. `Error` is worked out afresh on each pass, and often

@@ -1,9 +1,10 @@
 //! `hcp_operator`.
 
+pub(super) mod acm_engine;
 mod operands;
 pub(super) mod packages;
 mod progress;
-mod version;
+pub(super) mod version;
 
 use std::time::Duration;
 
@@ -12,7 +13,7 @@ use serde_json::{Value as Json, json};
 use tfplugin::{Diagnostic, Diagnostics, Draft, Result, Schema};
 
 use super::checks::engine_is_acms;
-use super::kinds::{CLUSTER_SERVICE_VERSION, INSTALL_PLAN, OPERATOR_GROUP, SUBSCRIPTION};
+use super::kinds::{CLUSTER_SERVICE_VERSION, INSTALL_PLAN, MULTI_CLUSTER_HUB, OPERATOR_GROUP, SUBSCRIPTION};
 use crate::kubernetes::{Kind, Object, Query, Snapshot, mapping};
 use crate::lifecycle::{Context, Definition, Desired, KubeResource, Metadata, Readiness, Role};
 use crate::values::{DnsLabel, ObjectName, put};
@@ -44,6 +45,7 @@ pub struct Operator {
     channel: Option<String>,
     /// Pins the operator to a version, such as `4.18.1`, or to a ClusterServiceVersion by its name. Raise it to
     /// upgrade, one of OLM's steps at a time. Without it, OLM installs the channel's latest and keeps it up to date.
+    /// A pin on ACM holds its multicluster engine too, which then moves only when ACM moves to another minor release.
     version: Option<OperatorVersion>,
     /// The CatalogSource that offers the package.
     #[schema(default = "redhat-operators", at = "spec.source")]
@@ -78,13 +80,17 @@ impl Operator {
         self.version.as_ref().map(|version| version.csv(conventions(&self.package).csv_stem))
     }
 
+    fn acm_pin(&self) -> Option<String> {
+        self.pin().filter(|_| *self.package == *packages::ACM)
+    }
+
     fn progress<'a>(&self, subscription: &'a Object, live: &'a Snapshot) -> Progress<'a> {
         Progress { subscription, pin: self.pin(), live }
     }
 
     fn other_subscriptions<'a>(&self, live: &'a Snapshot) -> impl Iterator<Item = &'a Object> {
         let key = self.key();
-        live.all(SUBSCRIPTION).filter(move |other| other.key != key)
+        live.all(SUBSCRIPTION).filter(move |other| other.key != key && other.key.namespace == key.namespace)
     }
 
     /// Its CSVs: those that its Subscription names, and those of its package that no Subscription does.
@@ -230,21 +236,23 @@ impl KubeResource for Operator {
     }
 
     fn watched(&self) -> Vec<Query> {
-        vec![INSTALL_PLAN.all().within(self.namespace())]
+        match self.acm_pin() {
+            Some(_) => acm_engine::watched().into_iter().chain([MULTI_CLUSTER_HUB.all()]).collect(),
+            None => vec![INSTALL_PLAN.all().within(self.namespace())],
+        }
     }
 
     fn readiness(&self, main: &Object, live: &Snapshot) -> Readiness {
-        self.progress(main, live).readiness()
+        match (self.progress(main, live).readiness(), self.acm_pin()) {
+            (Readiness::Ready, Some(pin)) => acm_engine::hub_upgrade(&pin, live),
+            (verdict, _) => verdict,
+        }
     }
 
     async fn react(&self, live: &Snapshot, cx: &Context) -> Result<()> {
-        if let Some(plan) = live.get(&self.key()).and_then(|main| self.progress(main, live).plan_to_approve()) {
-            match cx.kubernetes()?.patch(plan, json!({ "spec": { "approved": true } })).await {
-                // OLM may have replaced the plan. The next one is judged afresh.
-                Err(error) if !matches!(error.code(), Some(404 | 409)) => return Err(error.into()),
-                _ => {}
-            }
+        if let Some(main) = live.get(&self.key()) {
+            self.progress(main, live).advance(cx).await?;
         }
-        Ok(())
+        if self.acm_pin().is_some() { acm_engine::approve(live, cx).await } else { Ok(()) }
     }
 }

@@ -1,11 +1,15 @@
 //! How far OLM has got with a Subscription, and which InstallPlan may be approved.
 
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
+use tfplugin::Result;
 
 use super::super::kinds::{CLUSTER_SERVICE_VERSION, INSTALL_PLAN, SUBSCRIPTION};
 use super::version::is_later;
 use crate::kubernetes::{Object, Snapshot};
-use crate::lifecycle::Readiness;
+use crate::lifecycle::{Context, Readiness};
+
+/// On a Subscription: its generation and the InstallPlan that was deleted for that generation, as `3/install-abcde`.
+const DISCARDED_PLAN: &str = "terraform-provider-hcp/discarded-plan";
 
 const CHECK_SOURCE: &str = "Check `package`, `channel`, `version` and `catalog` against `oc get packagemanifests`.";
 const RETRY_PLAN: &str = "OLM does not try a failed plan again: mend the cause, then `destroy -target` this and apply.";
@@ -37,6 +41,12 @@ impl<'a> Progress<'a> {
         {
             return self.csv_readiness(csv);
         }
+        if self.is_unpacking() {
+            return self.pending();
+        }
+        if let Some(plan) = self.stale_plan_name() {
+            return Readiness::Pending(format!("{key} waits for OLM to replace the InstallPlan {plan}."));
+        }
         let blocker = BLOCKERS.iter().find_map(|(name, advice)| {
             let condition = self.subscription.condition(name).filter(|condition| condition.is_true())?;
             Some(format!("{key} reports {condition}\n{advice}"))
@@ -44,14 +54,64 @@ impl<'a> Progress<'a> {
         if let Some(reason) = blocker.or_else(|| self.unreachable_pin()).or_else(|| self.side_effect()) {
             return Readiness::Failed(reason);
         }
+        self.pending()
+    }
+
+    fn pending(&self) -> Readiness {
+        let key = &self.subscription.key;
         let state = self.subscription.text("status.state").unwrap_or("not resolved yet");
         let news = self.subscription.conditions().filter(|condition| condition.is_true());
         Readiness::Pending(news.fold(format!("{key} is {state}."), |text, condition| format!("{text}\n  {condition}")))
     }
 
     /// The plan that waits for approval, if it installs the expected version and moves no pinned operator.
-    pub fn plan_to_approve(&self) -> Option<&'a Object> {
+    fn plan_to_approve(&self) -> Option<&'a Object> {
         self.awaited_plan().filter(|_| self.side_effect().is_none())
+    }
+
+    /// While OLM unpacks the bundle that it has chosen, the rest of the status still answers the earlier spec.
+    fn is_unpacking(&self) -> bool {
+        self.subscription.is("BundleUnpacking") && !self.subscription.is("BundleUnpackFailed")
+    }
+
+    /// OLM does not resolve again while a plan waits for approval, which is a pinned operator's usual state. A plan
+    /// that offers another version than the pin may so stem from an earlier channel or catalog, and has to go. That is
+    /// tried once for each generation of the Subscription: the plan that follows is OLM's answer to the present spec.
+    fn stale_plan_name(&self) -> Option<&'a str> {
+        let (pin, offered) = (self.pin.as_deref()?, offered(self.subscription)?);
+        let installed = installed(self.subscription);
+        let is_downgrade = installed.is_some_and(|installed| is_later(installed, pin));
+        if offered == pin || installed == Some(offered) || installed == Some(pin) || is_downgrade {
+            return None;
+        }
+        let name = self.subscription.text("status.installPlanRef.name")?;
+        let is_approved = self.plan().is_some_and(|plan| plan.at("spec.approved") == true);
+        let discarded = self.subscription.annotation(DISCARDED_PLAN).and_then(|mark| mark.split_once('/'));
+        let is_replacement = discarded
+            .is_some_and(|(generation, plan)| generation == self.subscription.generation().to_string() && plan != name);
+        (!is_approved && !is_replacement).then_some(name)
+    }
+
+    fn plan(&self) -> Option<&'a Object> {
+        let name = self.subscription.text("status.installPlanRef.name")?;
+        self.live.get(&self.subscription.key.beside(INSTALL_PLAN, name))
+    }
+
+    /// Approves the plan that is asked for, or has OLM replace a stale one.
+    pub async fn advance(&self, cx: &Context<'_>) -> Result<()> {
+        let cluster = cx.kubernetes()?;
+        if let Some(plan) = self.plan_to_approve() {
+            match cluster.patch(plan, json!({ "spec": { "approved": true } })).await {
+                // OLM may have replaced the plan. The next one is judged afresh.
+                Err(error) if !matches!(error.code(), Some(404 | 409)) => return Err(error.into()),
+                _ => {}
+            }
+        } else if let Some(plan) = self.stale_plan_name().and(self.plan()).filter(|_| !self.is_unpacking()) {
+            let mark = format!("{}/{}", self.subscription.generation(), plan.key.name);
+            cluster.patch(self.subscription, json!({ "metadata": { "annotations": { DISCARDED_PLAN: mark } } })).await?;
+            cluster.delete(plan).await?;
+        }
+        Ok(())
     }
 
     fn expected(&self) -> Option<&str> {
@@ -60,8 +120,7 @@ impl<'a> Progress<'a> {
 
     fn awaited_plan(&self) -> Option<&'a Object> {
         let expected = self.expected().filter(|csv| Some(*csv) != installed(self.subscription))?;
-        let name = self.subscription.text("status.installPlanRef.name")?;
-        let plan = self.live.get(&self.subscription.key.beside(INSTALL_PLAN, name))?;
+        let plan = self.plan()?;
         (plan.at("spec.approved") != true && installs(plan, expected)).then_some(plan)
     }
 
@@ -86,6 +145,7 @@ impl<'a> Progress<'a> {
     fn side_effect(&self) -> Option<String> {
         let plan = self.awaited_plan()?;
         let others = self.live.all(SUBSCRIPTION).filter(|other| other.key != self.subscription.key);
+        let others = others.filter(|other| other.key.namespace == plan.key.namespace);
         others.filter(|other| is_manual(other)).find_map(|other| {
             let csv = offered(other).filter(|csv| installs(plan, csv) && Some(*csv) != installed(other))?;
             (Some(csv) != other.text("spec.startingCSV")).then(|| {

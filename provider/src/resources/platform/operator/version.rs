@@ -35,6 +35,11 @@ pub fn number_in(csv: &str) -> Option<Version> {
     Version::parse(number.strip_prefix('v').unwrap_or(number)).ok()
 }
 
+/// The major and minor number of the version in the name of a CSV.
+pub fn minor_release_of(csv: &str) -> Option<(u64, u64)> {
+    number_in(csv).map(|number| (number.major, number.minor))
+}
+
 /// Whether both CSVs name a version, and the first is the later.
 pub fn is_later(csv: &str, other: &str) -> bool {
     number_in(csv).zip(number_in(other)).is_some_and(|(csv, other)| csv > other)
