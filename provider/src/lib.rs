@@ -13,6 +13,7 @@ pub mod kubernetes;
 pub mod lifecycle;
 mod messages;
 pub mod operation;
+mod proxy;
 pub mod resources;
 pub mod values;
 

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use rcgen::{
     BasicConstraints, CertificateParams, CertifiedIssuer, DistinguishedName, DnType, ExtendedKeyUsagePurpose, IsCa,
-    KeyPair,
+    KeyPair, SigningKey,
 };
 
 /// The names in every server certificate. The last resolves nowhere, and is there to try `tls-server-name` with.
@@ -44,6 +44,11 @@ impl Authority {
         let mut params = subject(name, &[])?;
         params.distinguished_name.push(DnType::OrganizationName, group);
         self.sign(params, ExtendedKeyUsagePurpose::ClientAuth, key)
+    }
+
+    /// An ECDSA signature with SHA-256, for a certificate that a test has put together by itself.
+    pub fn signature_of(&self, content: &[u8]) -> Result<Vec<u8>> {
+        Ok(self.issuer.key().sign(content)?)
     }
 
     fn sign(&self, mut params: CertificateParams, usage: ExtendedKeyUsagePurpose, key: &KeyPair) -> Result<Identity> {

@@ -18,6 +18,7 @@ use super::sign_in::SignIn;
 use super::{AzureError, Result, Settings};
 use crate::USER_AGENT;
 use crate::environment::variable;
+use crate::proxy::Proxy;
 use crate::values::{ArmId, Guid};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
@@ -110,6 +111,16 @@ pub(super) fn tenant_of(token: &str) -> Option<Guid> {
     Guid::parse(claims.get("tid")?.as_str()?).ok()
 }
 
+/// Reqwest's own reading of `NO_PROXY` knows neither `*.example.com` nor ports, which azurerm honours. Without
+/// `HTTPS_PROXY`, the system's proxy settings apply.
+fn with_proxy(builder: reqwest::ClientBuilder) -> tfplugin::Result<reqwest::ClientBuilder> {
+    if Proxy::for_scheme("https", variable).map_err(|why| invalid(format!("{why}.")))?.is_none() {
+        return Ok(builder);
+    }
+    let choose = |target: &url::Url| Some(Proxy::for_target(target, variable).ok()??.url);
+    Ok(builder.proxy(reqwest::Proxy::custom(choose)))
+}
+
 fn http_client() -> tfplugin::Result<reqwest::Client> {
     // Only on Linux does the platform's verifier read this variable by itself.
     let roots = variable("SSL_CERT_FILE").map(|path| {
@@ -117,7 +128,7 @@ fn http_client() -> tfplugin::Result<reqwest::Client> {
         let roots = bundle.and_then(|pem| reqwest::Certificate::from_pem_bundle(&pem).map_err(|e| e.to_string()));
         roots.map_err(|why| invalid(format!("SSL_CERT_FILE: cannot read {path}: {why}.")))
     });
-    reqwest::Client::builder()
+    with_proxy(reqwest::Client::builder())?
         .tls_certs_merge(roots.transpose()?.unwrap_or_default())
         .https_only(true)
         .redirect(reqwest::redirect::Policy::none())

@@ -4,17 +4,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use hyper_util::client::legacy::Client;
-use hyper_util::client::legacy::connect::HttpConnector;
-use hyper_util::rt::{TokioExecutor, TokioTimer};
-use kube::client::{AuthError, ConfigExt};
+use kube::client::{AuthError, RustlsTlsError};
 use tfplugin::Diagnostic;
 use tokio::sync::{Mutex, OnceCell};
-use tower::{BoxError, ServiceBuilder};
 
 use super::survey::Surveys;
-use super::{ApiError, Settings, kubeconfig};
+use super::{ApiError, Settings, client, kubeconfig};
 use crate::operation::Retry;
+use crate::proxy::Proxy;
 
 /// A server that has never answered is more likely misnamed than restarting.
 const FIRST_CONTACT: Duration = Duration::from_secs(60);
@@ -31,6 +28,7 @@ pub struct Connection {
 pub(super) struct Link {
     pub client: kube::Client,
     pub url: String,
+    proxy: Option<Proxy>,
 }
 
 impl Connection {
@@ -46,21 +44,7 @@ impl Connection {
         }
         let settings = self.settings.clone();
         // Building reads files and may run an exec plugin.
-        let building = tokio::task::spawn_blocking(move || {
-            let config = kubeconfig::load(&settings).map_err(ApiError::Settings)?;
-            let url = config.cluster_url.to_string();
-            let plugin = config.auth_info.exec.as_ref().and_then(|exec| exec.command.clone()).unwrap_or_default();
-            let client = build_client(config).map_err(|error| match error {
-                kube::Error::Auth(AuthError::AuthExecStart(cause)) => ApiError::Settings(Diagnostic::error(
-                    "Cannot get Kubernetes credentials",
-                    format!(
-                        "The exec plugin {plugin:?} cannot be started: {cause}. Install it, or correct its command."
-                    ),
-                )),
-                other => ApiError::transport(&other, Retry::Never),
-            })?;
-            Ok(Link { client, url })
-        });
+        let building = tokio::task::spawn_blocking(move || Link::build(&settings));
         let crashed =
             |error| ApiError::Settings(Diagnostic::error("Cannot build a Kubernetes client", format!("{error}")));
         Ok(slot.insert(Arc::new(building.await.map_err(crashed)??)).clone())
@@ -85,25 +69,36 @@ impl Connection {
     }
 }
 
-/// Kube's own client leaves Nagle's algorithm on, which holds back the first request of a resumed TLS session for 40 ms.
-/// Every watch ends its connection, so that adds up. Proxies are left to kube, which speaks their protocols.
-fn build_client(config: kube::Config) -> kube::Result<kube::Client> {
-    if config.proxy_url.is_some() {
-        return config.try_into();
+impl Link {
+    fn build(settings: &Settings) -> Result<Self, ApiError> {
+        let unusable = |why| {
+            let detail = format!("In the provider's settings, {why}.");
+            ApiError::Settings(Diagnostic::error("Unusable Kubernetes settings", detail))
+        };
+        let no_credentials =
+            |detail| ApiError::Settings(Diagnostic::error("Cannot get Kubernetes credentials", detail));
+        let endpoint = kubeconfig::load(settings).map_err(unusable)?;
+        let plugin = endpoint.config.auth_info.exec.as_ref().and_then(|exec| exec.command.as_deref());
+        let client = client::build(&endpoint).map_err(|error| match (error, plugin) {
+            (kube::Error::Auth(AuthError::AuthExecStart(cause)), Some(plugin)) => no_credentials(format!(
+                "The exec plugin {plugin:?} cannot be started: {cause}. Install it, or correct its command."
+            )),
+            (kube::Error::RustlsTls(RustlsTlsError::InvalidPrivateKey(cause)), Some(plugin)) => {
+                no_credentials(format!(
+                    "The certificate and key from the exec plugin {plugin:?} cannot be used: {cause}. A plugin's \
+                 certificate must be of X.509 version 3. One of version 1 works as client-certificate."
+                ))
+            }
+            (other, _) => ApiError::transport(&other, Retry::Never),
+        })?;
+        Ok(Self { client, url: endpoint.config.cluster_url.to_string(), proxy: endpoint.proxy })
     }
-    let mut tcp = HttpConnector::new();
-    tcp.enforce_http(false);
-    tcp.set_nodelay(true);
-    tcp.set_connect_timeout(config.connect_timeout);
-    let service = ServiceBuilder::new()
-        .layer(config.base_uri_layer())
-        .option_layer(config.auth_layer()?)
-        .layer(config.extra_headers_layer()?)
-        .map_err(BoxError::from)
-        .service(
-            Client::builder(TokioExecutor::new())
-                .pool_timer(TokioTimer::new())
-                .build(config.rustls_https_connector_with_connector(tcp)?),
-        );
-    Ok(kube::Client::new(service, config.default_namespace))
+
+    /// Says which proxy a request took that got no answer, since the fault may be the proxy's.
+    pub fn mention_proxy(&self, mut error: ApiError) -> ApiError {
+        if let (ApiError::Unreachable { message, .. }, Some(proxy)) = (&mut error, &self.proxy) {
+            message.push_str(&format!(" The request went to {proxy}."));
+        }
+        error
+    }
 }

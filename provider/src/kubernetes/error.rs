@@ -91,8 +91,8 @@ impl ApiError {
             ) => {
                 let detail = format!(
                     "{tls}.\nThe kubeconfig's certificate-authority, or cluster_ca_certificate, must hold the CA that \
-                     signed the API server's certificate; that certificate itself will not do. If the certificate is \
-                     for another name than the server's address, set tls-server-name, or tls_server_name."
+                     signed the API server's certificate. If the certificate is for another \
+                     name than the server's address, set tls-server-name, or tls_server_name."
                 );
                 settings("The API server's certificate is not trusted", detail)
             }
@@ -100,6 +100,10 @@ impl ApiError {
                 let message =
                     format!("The server ended the TLS handshake with {alert:?}. Check the client certificate.");
                 Self::Unreachable { message, retry: Retry::For(Duration::from_secs(5)) }
+            }
+            (kube::Error::HyperError(_) | kube::Error::Service(_), Some(rustls::Error::InvalidMessage(_))) => {
+                let message = "The server does not speak TLS. If it serves plain HTTP, start its address with http://.";
+                Self::Unreachable { message: message.to_owned(), retry }
             }
             (kube::Error::HyperError(_) | kube::Error::Service(_), _) => {
                 let cause = causes().last().map_or_else(|| error.to_string(), ToString::to_string);

@@ -6,42 +6,73 @@ use std::path::PathBuf;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use http::HeaderValue;
 use kube::Config;
-use kube::config::{
-    AuthInfo, Cluster, Context, ExecConfig, ExecInteractiveMode, Kubeconfig, KubeconfigError, NamedAuthInfo,
-    NamedCluster, NamedContext,
-};
-use tfplugin::{Diagnostic, Result};
+use kube::config::{AuthInfo, Cluster, ExecConfig, ExecInteractiveMode};
+use secrecy::ExposeSecret;
+use url::Url;
 
 use super::Settings;
+use super::kubeconfig_file::Kubeconfig;
 use super::settings::Exec;
-use crate::environment::expand_home;
-use crate::values::{clean_text, text_type};
+use super::tls::Tls;
+use crate::environment::{expand_home, variable};
+use crate::proxy::Proxy;
+use crate::values::clean_text;
 
-text_type!(
-    /// The text of a kubeconfig.
-    KubeconfigText,
-    |text| {
-        let text = format!("{}\n", clean_text(text)?.trim_end());
-        let kubeconfig = Kubeconfig::from_yaml(&text).map_err(describe)?;
-        if kubeconfig.clusters.is_empty() { Err("it is not a kubeconfig that lists a cluster".to_owned()) } else { Ok(text) }
-    }
-);
+/// All that it takes to build a client.
+pub struct Endpoint {
+    /// The server's address, and the credentials other than a fixed client certificate.
+    pub config: Config,
+    pub tls: Tls,
+    pub proxy: Option<Proxy>,
+}
 
-/// Reads files, so it blocks.
-pub fn load(settings: &Settings) -> Result<Config> {
-    let unusable =
-        |why: String| Diagnostic::error("Unusable Kubernetes settings", format!("In the provider's settings, {why}."));
-    let (mut cluster, user) = base(settings).map_err(unusable)?;
+/// Reads files, so it blocks. An error continues "In the provider's settings, ".
+pub fn load(settings: &Settings) -> Result<Endpoint, String> {
+    let (mut cluster, user) = base(settings)?;
     override_cluster(&mut cluster, settings);
-    let user = prepare_user(own_user(settings).unwrap_or(user)).map_err(unusable)?;
-    let mut config = Config::try_from(single_context(cluster, user)).map_err(|error| unusable(describe(error)))?;
-    if config.root_cert.as_ref().is_some_and(Vec::is_empty) {
-        return Err(unusable("certificate-authority or cluster_ca_certificate holds no certificate in PEM".to_owned()));
+    let mut user = prepare_user(own_user(settings).unwrap_or(user))?;
+    let server = server_address(&cluster, &user)?;
+    let not_a_url = |why: String| format!("the kubeconfig's server, or host, is not a URL: {why}");
+    let url = Url::parse(&server).map_err(|error| not_a_url(error.to_string()))?;
+    if !["https", "http"].contains(&url.scheme()) {
+        return Err(not_a_url("it must start with https:// or http://".to_owned()));
     }
-    // Retries are the operation's to decide, since only it knows the deadline.
-    config.default_retry = false;
-    Ok(config)
+    // As with kubectl, NO_PROXY does not apply to a proxy that is named for this very cluster.
+    let proxy = match cluster.proxy_url.as_deref().filter(|address| !address.is_empty()) {
+        Some(address) if settings.proxy_url.is_some() => Some(Proxy::parse(address, "proxy_url")?),
+        Some(address) => Some(Proxy::parse(address, "the kubeconfig's proxy-url")?),
+        None => Proxy::for_target(&url, variable)?,
+    };
+    let tls = Tls::take_from(&mut cluster, &mut user)?;
+    if let Some(exec) = user.exec.as_mut().filter(|exec| exec.provide_cluster_info) {
+        exec.cluster = Some((&cluster).try_into().map_err(|error| format!("{error}"))?);
+    }
+    let mut config = Config::new(server.parse().map_err(|error| not_a_url(format!("{error}")))?);
+    config.accept_invalid_certs = cluster.insecure_skip_tls_verify == Some(true);
+    config.auth_info = user;
+    Ok(Endpoint { config, tls, proxy })
+}
+
+/// A server with no scheme, such as `localhost:8080`, is plain HTTP to kubectl. That holds here only if nothing speaks
+/// of TLS, and there are no credentials to give away.
+fn server_address(cluster: &Cluster, user: &AuthInfo) -> Result<String, String> {
+    let server = cluster.server.as_deref().ok_or("the kubeconfig's cluster has no server")?.trim();
+    if server.contains("://") {
+        return Ok(server.to_owned());
+    }
+    let speaks_of_tls = cluster.certificate_authority.is_some()
+        || cluster.certificate_authority_data.is_some()
+        || cluster.tls_server_name.is_some()
+        || cluster.insecure_skip_tls_verify == Some(true);
+    let has_credentials = user.token.is_some()
+        || user.password.is_some()
+        || user.client_key.is_some()
+        || user.client_key_data.is_some()
+        || user.exec.is_some()
+        || user.auth_provider.is_some();
+    Ok(format!("{}://{server}", if speaks_of_tls || has_credentials { "https" } else { "http" }))
 }
 
 /// The cluster and user that the other settings amend.
@@ -55,17 +86,17 @@ fn base(settings: &Settings) -> Result<(Cluster, AuthInfo), String> {
             Cluster { server: Some(pod.cluster_url.to_string()), certificate_authority, ..Cluster::default() };
         return Ok((cluster, pod.auth_info));
     } else if let Some(raw) = &settings.config_raw {
-        Kubeconfig::from_yaml(raw.expose()).map_err(describe)?
+        Kubeconfig::from_text(raw.expose())?
     } else if !paths.is_empty() {
-        merge_files(&paths)?
+        Kubeconfig::from_files(&paths)?
     } else if settings.host.is_some() && settings.config_context.is_none() {
         return Ok(Default::default());
     } else if own_user(settings).is_some() || settings.host.is_some() {
         return Err("it is not clear which cluster is meant: set host alone, or name a kubeconfig".to_owned());
     } else {
-        merge_files(&default_paths())?
+        Kubeconfig::from_files(&default_paths())?
     };
-    select(kubeconfig, settings.config_context.as_deref())
+    kubeconfig.select(settings.config_context.as_deref())
 }
 
 /// As kubectl does, this passes over the files in `KUBECONFIG` that do not exist, unless none does.
@@ -75,38 +106,6 @@ fn default_paths() -> Vec<PathBuf> {
     };
     let (existing, missing): (Vec<_>, _) = env::split_paths(&list).partition(|path| path.exists());
     if existing.is_empty() { missing } else { existing }
-}
-
-fn merge_files(paths: &[PathBuf]) -> Result<Kubeconfig, String> {
-    paths.iter().try_fold(Kubeconfig::default(), |merged, path| {
-        let unusable = |error| format!("the kubeconfig {} cannot be used: {}", path.display(), describe(error));
-        let mut next = Kubeconfig::read_from(path).map_err(unusable)?;
-        next.current_context.take_if(|name| name.is_empty());
-        merged.merge(next).map_err(unusable)
-    })
-}
-
-fn select(kubeconfig: Kubeconfig, context: Option<&str>) -> Result<(Cluster, AuthInfo), String> {
-    let Kubeconfig { contexts, clusters, auth_infos, current_context, .. } = kubeconfig;
-    if contexts.is_empty() {
-        return Err("the kubeconfig is empty, or lists no context".to_owned());
-    }
-    let name =
-        context.or(current_context.as_deref()).ok_or("the kubeconfig has no current-context; set config_context")?;
-    let Some(context) = contexts.iter().find(|named| named.name == name).and_then(|named| named.context.as_ref())
-    else {
-        let names: Vec<_> = contexts.iter().map(|named| &named.name).collect();
-        return Err(format!("the kubeconfig has no context {name:?}; config_context can be one of {names:?}"));
-    };
-    let lacks = |what: &str, missing: &str| format!("the kubeconfig lacks the {what} {missing:?} of context {name:?}");
-    let cluster = clusters.into_iter().find(|named| named.name == context.cluster).and_then(|named| named.cluster);
-    let user = match context.user.as_deref().filter(|user| !user.is_empty()) {
-        Some(user) => {
-            auth_infos.into_iter().find(|named| named.name == user).ok_or_else(|| lacks("user", user))?.auth_info
-        }
-        None => None,
-    };
-    Ok((cluster.ok_or_else(|| lacks("cluster", &context.cluster))?, user.unwrap_or_default()))
 }
 
 fn override_cluster(cluster: &mut Cluster, settings: &Settings) {
@@ -157,31 +156,33 @@ fn prepare_user(mut user: AuthInfo) -> Result<AuthInfo, String> {
     if let Some(path) = user.token_file.take() {
         let text =
             std::fs::read_to_string(&path).map_err(|error| format!("the tokenFile {path} is unreadable: {error}"))?;
-        user.token = Some(clean_text(&text)?.trim().into());
+        user.token = Some(clean_text(&text)?.into());
+    }
+    if let Some(token) = user.token.as_ref().map(|token| token.expose_secret().trim()) {
+        HeaderValue::from_str(token).map_err(|_| "the token holds a line break or another control character")?;
+        user.token = Some(token.into());
     }
     Ok(user)
 }
 
-fn single_context(cluster: Cluster, user: AuthInfo) -> Kubeconfig {
-    let name = || "provider".to_owned();
-    let context = Context { cluster: name(), user: Some(name()), ..Context::default() };
-    Kubeconfig {
-        clusters: vec![NamedCluster { name: name(), cluster: Some(cluster), ..NamedCluster::default() }],
-        auth_infos: vec![NamedAuthInfo { name: name(), auth_info: Some(user), ..NamedAuthInfo::default() }],
-        contexts: vec![NamedContext { name: name(), context: Some(context), ..NamedContext::default() }],
-        current_context: Some(name()),
-        ..Kubeconfig::default()
-    }
-}
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value as Json, json};
 
-fn describe(error: KubeconfigError) -> String {
-    match error {
-        // The parser's own message quotes the lines around the mistake, keys and tokens included.
-        KubeconfigError::Parse(error) => {
-            let line = error.location().map(|place| format!(" (line {})", place.line()));
-            format!("it is not a kubeconfig in YAML or JSON{}", line.unwrap_or_default())
+    use super::*;
+
+    #[test]
+    fn a_server_with_no_scheme_gets_credentials_only_over_tls() {
+        for (mut cluster, user, expected) in [
+            (json!({}), json!({}), "http://hub.test:8080"),
+            (json!({}), json!({ "token": "a" }), "https://hub.test:8080"),
+            (json!({}), json!({ "exec": {} }), "https://hub.test:8080"),
+            (json!({ "certificate-authority": "ca.crt" }), json!({}), "https://hub.test:8080"),
+            (json!({ "insecure-skip-tls-verify": true }), json!({}), "https://hub.test:8080"),
+        ] {
+            cluster["server"] = Json::from("hub.test:8080");
+            let (cluster, user) = (serde_json::from_value(cluster).unwrap(), serde_json::from_value(user).unwrap());
+            assert_eq!(server_address(&cluster, &user).unwrap(), expected);
         }
-        KubeconfigError::ReadConfig(error, _) => error.to_string(),
-        other => other.to_string(),
     }
 }

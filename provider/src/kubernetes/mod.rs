@@ -1,17 +1,20 @@
 //! The Kubernetes client: objects as JSON, requests that retry, patches, and watches that survive outages.
 
+mod client;
 mod cluster;
 mod connection;
 mod discovery;
 mod error;
 mod kind;
 mod kubeconfig;
+mod kubeconfig_file;
 pub mod mapping;
 mod object;
 pub mod patch;
 mod settings;
 mod snapshot;
 mod survey;
+mod tls;
 mod transport;
 mod watch;
 
@@ -22,7 +25,7 @@ pub use kind::{
     CONFIG_MAP, INFRASTRUCTURE, INGRESS_CONTROLLER, Key, Kind, NAMESPACE, NETWORK, NODE, Query, SECRET, SERVICE,
     STORAGE_CLASS,
 };
-pub use kubeconfig::KubeconfigText;
+pub use kubeconfig_file::KubeconfigText;
 pub use object::{Condition, Object};
 pub use settings::Settings;
 pub use snapshot::Snapshot;

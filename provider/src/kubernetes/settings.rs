@@ -32,7 +32,7 @@ pub struct Settings {
     pub cluster_ca_certificate: Option<String>,
     /// The name to verify in the API server's certificate, if it is not that of `host`.
     pub tls_server_name: Option<String>,
-    /// An HTTP, HTTPS or SOCKS5 proxy, in place of `HTTPS_PROXY`.
+    /// An HTTP, HTTPS or SOCKS5 proxy, in place of `HTTPS_PROXY` and `NO_PROXY`.
     pub proxy_url: Option<Secret>,
     /// A bearer token. Like the settings below, it replaces the kubeconfig's user.
     pub token: Option<Secret>,

@@ -76,9 +76,10 @@ impl Cluster {
             let reply = link.client.send(request.map_err(kube::Error::HttpError)?).await?;
             Ok::<_, kube::Error>((reply.status(), reply.into_body().collect_bytes().await?))
         };
-        let reply = timeout(REQUEST_TIMEOUT, exchange).await.map_err(|_| self.silence())?;
-        let (code, body) =
-            reply.map_err(|error| ApiError::transport(&error, self.connection.retry_when_unreachable()))?;
+        let reply = timeout(REQUEST_TIMEOUT, exchange).await.map_err(|_| link.mention_proxy(self.silence()))?;
+        let (code, body) = reply.map_err(|error| {
+            link.mention_proxy(ApiError::transport(&error, self.connection.retry_when_unreachable()))
+        })?;
         self.connection.note_answer();
         tracing::debug!("{} {} {code}", call.method, call.path);
         let json = serde_json::from_slice::<Json>(&body).unwrap_or_default();

@@ -46,13 +46,58 @@ fn every_form_of_key_and_authority_connects_or_names_a_remedy(cli: Cli) {
     let bundle = format!("# Old\n{}\n# New\n{}", stranger.certificate(), sandbox.authority().certificate());
     probe.reads("a bundle of authorities", trusting(bundle));
     let own_certificate = std::fs::read_to_string(sandbox.kubeconfig_path().with_file_name("server.crt")).unwrap();
-    // kubectl accepts this and rustls does not, so the error must say what to do.
-    probe.fails(
-        &format!("config_raw = {:?}", trusting(own_certificate)),
-        &["certificate-authority", "the CA that signed"],
-    );
+    probe.reads("the server's own certificate as its authority", trusting(own_certificate));
     let another_server = stranger.server(&["127.0.0.1"]).unwrap().certificate;
     probe.fails(&format!("config_raw = {:?}", trusting(another_server)), &["certificate"]);
+}
+
+/// The certificate as `openssl x509 -req` would make it: of version 1, so with no extensions.
+fn as_version_1(certificate: &str, authority: &Authority) -> String {
+    let element = |tag: u8, content: &[u8]| {
+        let length = match u16::try_from(content.len()).unwrap().to_be_bytes() {
+            [0, low @ ..0x80] => vec![low],
+            [0, low] => vec![0x81, low],
+            [high, low] => vec![0x82, high, low],
+        };
+        [&[tag][..], &length, content].concat()
+    };
+    let (integer, bit_string, sequence, utc_time) = (0x02, 0x03, 0x30, 0x17);
+    let ecdsa_with_sha256 = element(sequence, &[0x06, 0x08, 0x2a, 0x86, 0x48, 0xce, 0x3d, 0x04, 0x03, 0x02]);
+    let validity =
+        element(sequence, &[element(utc_time, b"200101000000Z"), element(utc_time, b"491231000000Z")].concat());
+    let der = pem::parse(certificate).unwrap().into_contents();
+    let (_, model) = x509_parser::parse_x509_certificate(&der).unwrap();
+    let (issuer, subject, key) = (model.issuer().as_raw(), model.subject().as_raw(), model.public_key().raw);
+    let body =
+        element(sequence, &[&element(integer, &[1])[..], &ecdsa_with_sha256, issuer, &validity, subject, key].concat());
+    let signature = element(bit_string, &[&[0][..], &authority.signature_of(&body).unwrap()].concat());
+    pem::encode(&pem::Pem::new("CERTIFICATE", element(sequence, &[body, ecdsa_with_sha256, signature].concat())))
+}
+
+#[test]
+fn what_kubectl_tolerates_connects() {
+    let probe = Probe::new(Cli::Tofu);
+    let sandbox = probe.0.sandbox();
+    let clean = sandbox.admin().kubeconfig();
+    probe.reads("a server with no scheme", clean.replace("https://", ""));
+    probe.reads(
+        "an unused context with no cluster",
+        clean.replace("contexts:\n", "contexts:\n- name: half\n  context: {}\n"),
+    );
+
+    let identity = sandbox.authority().user("me", "system:masters").unwrap();
+    let certificate = as_version_1(&identity.certificate, sandbox.authority());
+    // `openssl ecparam -genkey` writes the curve ahead of the key.
+    let key = format!("-----BEGIN EC PARAMETERS-----\nBggqhkjOPQMBBw==\n-----END EC PARAMETERS-----\n{}", identity.key);
+    let by_openssl = Credential::Certificate(Identity { certificate, key });
+    probe.reads("a version 1 client certificate", sandbox.admin().with(by_openssl).kubeconfig());
+
+    let mut wrapped = BASE64_STANDARD.encode(sandbox.authority().certificate());
+    wrapped.insert(76, '\n');
+    let cluster =
+        json!({"server": sandbox.admin().url(), "certificate-authority-data": wrapped, "tls-server-name": ""});
+    let user = json!({"token": format!("{}\n", sandbox.admin_token()), "tokenFile": "", "client-key": "", "as": ""});
+    probe.reads("wrapped base64, empty fields and a token with its newline", kubeconfig(cluster, user).to_string());
 }
 
 fn how_a_kubeconfig_was_saved_makes_no_difference(cli: Cli) {
@@ -68,9 +113,7 @@ fn how_a_kubeconfig_was_saved_makes_no_difference(cli: Cli) {
     );
 
     probe.0.write("utf16", windows.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
-    let outcome =
-        probe.0.config(crate::hcl::pool("") + &crate::hcl::provider("config_path = \"utf16\"")).run(&["plan", "-json"]);
-    assert!(outcome.succeeded() || outcome.errors().iter().any(|it| it.mentions(&["UTF-8"])), "{outcome}");
+    probe.connects("UTF-16, as PowerShell redirects", "config_path = \"utf16\"");
 }
 
 fn files_are_merged_and_their_paths_are_relative_to_them(cli: Cli) {

@@ -1,8 +1,8 @@
 //! The settings of the `kubernetes` block, and the environment.
 
 use std::io;
-use std::io::{BufRead, BufReader, Write};
-use std::net::{Shutdown, TcpListener, TcpStream};
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
 use std::sync::mpsc;
 
 use acceptance_tests::*;
@@ -25,14 +25,45 @@ fn tunnelling_proxy(port: u16) -> (String, mpsc::Receiver<String>) {
             let head = BufReader::new(&client).lines().map_while(Result::ok).take_while(|line| !line.is_empty());
             let _ = requests.send(head.collect::<Vec<_>>().join("\n"));
             client.write_all(b"HTTP/1.1 200 OK\r\n\r\n")?;
-            let server = TcpStream::connect(("127.0.0.1", port))?;
-            for (mut from, mut to) in [(client.try_clone()?, server.try_clone()?), (server, client)] {
-                std::thread::spawn(move || io::copy(&mut from, &mut to).and_then(|_| to.shutdown(Shutdown::Write)));
-            }
+            relay(client, port)?;
         }
         Ok(())
     });
     (url, received)
+}
+
+/// A SOCKS5 proxy to `port` on loopback, for the user `me` with the password `pw`. Gives its address.
+fn socks_proxy(port: u16) -> SocketAddr {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = listener.local_addr().unwrap();
+    let connect = [&b"\x05\x01\x00\x03\x10api.sandbox.test"[..], &port.to_be_bytes()].concat();
+    std::thread::spawn(move || -> io::Result<()> {
+        let dialogue: [(&[u8], &[u8]); 3] = [
+            (b"\x05\x01\x02", b"\x05\x02"),
+            (b"\x01\x02me\x02pw", b"\x01\x00"),
+            (&connect, &[5, 0, 0, 1, 0, 0, 0, 0, 0, 0]),
+        ];
+        for client in listener.incoming() {
+            let mut client = client?;
+            for (expected, reply) in dialogue {
+                let mut received = vec![0; expected.len()];
+                client.read_exact(&mut received)?;
+                assert_eq!(received, expected);
+                client.write_all(reply)?;
+            }
+            relay(client, port)?;
+        }
+        Ok(())
+    });
+    address
+}
+
+fn relay(client: TcpStream, port: u16) -> io::Result<()> {
+    let server = TcpStream::connect(("127.0.0.1", port))?;
+    for (mut from, mut to) in [(client.try_clone()?, server.try_clone()?), (server, client)] {
+        std::thread::spawn(move || io::copy(&mut from, &mut to).and_then(|_| to.shutdown(Shutdown::Write)));
+    }
+    Ok(())
 }
 
 fn every_setting_connects(cli: Cli) {
@@ -86,6 +117,33 @@ fn a_server_name_and_a_proxy_are_honoured(cli: Cli) {
         probe.connects("a proxy", &settings);
         assert!(requests.try_iter().filter(|head| head.starts_with(&expected)).count() > 0, "the proxy was passed by");
     }
+}
+
+#[test]
+fn the_proxy_variables_are_read_as_kubectl_reads_them() {
+    let probe = Probe::new(Cli::Terraform);
+    let (test, admin) = (&probe.0, probe.0.sandbox().admin());
+    let (url, requests) = tunnelling_proxy(admin.port);
+    let token = format!("token = {:?}\n", test.sandbox().admin_token());
+    let on_loopback = format!("{}{token}", server_settings(admin));
+    test.env("HTTPS_PROXY", url.replace("http://", "me:p%40ss@")).env("NO_PROXY", "other.test, 10.0.0.0/8,");
+
+    probe.connects("loopback", &on_loopback);
+    assert_eq!(requests.try_iter().count(), 0, "loopback is never proxied");
+
+    // Only the proxy can find this name.
+    probe.connects("a proxy with no scheme", &on_loopback.replace("127.0.0.1", "api.sandbox.test"));
+    let head = requests.try_recv().unwrap();
+    assert!(head.starts_with("CONNECT api.sandbox.test:") && head.contains("Basic bWU6cEBzcw=="), "{head}");
+
+    test.env("HTTPS_PROXY", format!("socks5://me:pw@{}", socks_proxy(admin.port)));
+    probe.connects("SOCKS5 with a password", &on_loopback.replace("127.0.0.1", "api.sandbox.test"));
+
+    test.env("NO_PROXY", "*");
+    requests.try_iter().for_each(drop);
+    probe.connects("proxy_url whatever NO_PROXY says", &format!("{on_loopback}proxy_url = {url:?}"));
+    assert!(requests.try_recv().is_ok(), "the proxy was passed by");
+    probe.fails(&format!("{on_loopback}proxy_url = \"ftp://127.0.0.1\""), &["proxy_url must be", "socks5://"]);
 }
 
 fn the_environment_is_read_only_where_the_manual_says(cli: Cli) {

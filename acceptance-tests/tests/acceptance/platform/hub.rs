@@ -112,7 +112,8 @@ fn a_hub_imports_and_detaches_a_cluster(test: &Test) {
 }
 
 fn the_cluster_api_displaces_all_of_hypershift(test: &Test) {
-    test.config(engine("components = { cluster-api = true, hypershift = false }\ntimeouts { create = \"1m\" }")).apply();
+    test.config(engine("components = { cluster-api = true, hypershift = false }\ntimeouts { create = \"1m\" }"))
+        .apply();
     let components = test.get(MULTI_CLUSTER_ENGINE, ENGINE)["spec"]["overrides"]["components"].take();
     assert!(components.items("").contains(&json!({"name": "hypershift-local-hosting", "enabled": false})));
 }

@@ -76,7 +76,9 @@ fn a_pinned_operator_changes_channel_past_a_waiting_plan_and_a_slow_bundle() {
     let test = with_olm(Cli::Tofu);
     test.config(pinned("sample", "1.0.0")).apply();
     let offers = |it: &Value, version| it.text("/status/currentCSV").ends_with(version);
-    test.wait_for(SUBSCRIPTION, "sample-operator", |it| offers(it, "1.1.0") && it["status"]["installPlanRef"].is_object());
+    test.wait_for(SUBSCRIPTION, "sample-operator", |it| {
+        offers(it, "1.1.0") && it["status"]["installPlanRef"].is_object()
+    });
     let on_fast = |version: &str| operator("sample", &format!("channel = \"fast\"\nversion = {version:?}"));
     test.config(on_fast("1.2.0")).apply();
     assert_eq!(test.names(CLUSTER_SERVICE_VERSION), ["sample-operator.v1.2.0"]);

@@ -98,7 +98,9 @@ impl Site {
     /// Why the routers of a new installation would find no place, if they would not.
     pub fn stranded_routers(&self) -> Option<&'static str> {
         let [control_plane, workers] = [Role::ControlPlane, Role::Worker].map(|role| self.with_role(role).count());
-        Topology { control_plane, workers }.needs_schedulable_control_plane().filter(|_| !self.control_plane_schedulable)
+        Topology { control_plane, workers }
+            .needs_schedulable_control_plane()
+            .filter(|_| !self.control_plane_schedulable)
     }
 
     /// The hosts that become Nodes.

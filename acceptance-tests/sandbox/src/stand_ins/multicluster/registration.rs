@@ -40,7 +40,8 @@ fn cluster_set(managed: &Value) -> &str {
 /// Accepting a cluster, and moving it into or out of a set, each take a right of their own.
 fn check_rights(cluster: &Cluster, Review { object, old_object, user, .. }: &Review) -> Verdict {
     let may = |attributes: Value| {
-        let review = json!({"spec": {"user": user["username"], "groups": user["groups"], "resourceAttributes": attributes}});
+        let review =
+            json!({"spec": {"user": user["username"], "groups": user["groups"], "resourceAttributes": attributes}});
         let answer = cluster.request(Method::POST, "/apis/authorization.k8s.io/v1/subjectaccessreviews", &review);
         answer.map(|answer| answer["status"]["allowed"] == true).map_err(|error| format!("{error:#}"))
     };

@@ -53,7 +53,12 @@ const PACKAGES: &[Package] = &[
         channels: &[("stable", &["4.20.0-202510010000", "4.20.0-202511010000"])],
         install_modes: &[ALL_NAMESPACES],
         owned: metallb::STAND_IN.kinds,
-also_owned: &[("servicebgpstatuses.metallb.io", "ServiceBGPStatus", "v1beta1"),("bgpsessionstates.frrk8s.metallb.io", "BGPSessionState", "v1beta1"),("frrconfigurations.frrk8s.metallb.io", "FRRConfiguration", "v1beta1"),("frrnodestates.frrk8s.metallb.io", "FRRNodeState", "v1beta1"),],
+        also_owned: &[
+            ("servicebgpstatuses.metallb.io", "ServiceBGPStatus", "v1beta1"),
+            ("bgpsessionstates.frrk8s.metallb.io", "BGPSessionState", "v1beta1"),
+            ("frrconfigurations.frrk8s.metallb.io", "FRRConfiguration", "v1beta1"),
+            ("frrnodestates.frrk8s.metallb.io", "FRRNodeState", "v1beta1"),
+        ],
         stand_in: &metallb::STAND_IN,
     },
     Package {
@@ -62,7 +67,11 @@ also_owned: &[("servicebgpstatuses.metallb.io", "ServiceBGPStatus", "v1beta1"),(
         channels: &[("stable-4.20", &["4.20.0", "4.20.1"]), ("stable-4.21", &["4.21.0"])],
         install_modes: &[OWN_NAMESPACE],
         owned: &[LVM_CLUSTER],
-also_owned: &[("logicalvolumes.topolvm.io", "LogicalVolume", "v1"),("lvmvolumegroups.lvm.topolvm.io", "LVMVolumeGroup", "v1alpha1"),("lvmvolumegroupnodestatuses.lvm.topolvm.io", "LVMVolumeGroupNodeStatus", "v1alpha1"),],
+        also_owned: &[
+            ("logicalvolumes.topolvm.io", "LogicalVolume", "v1"),
+            ("lvmvolumegroups.lvm.topolvm.io", "LVMVolumeGroup", "v1alpha1"),
+            ("lvmvolumegroupnodestatuses.lvm.topolvm.io", "LVMVolumeGroupNodeStatus", "v1alpha1"),
+        ],
         stand_in: &lvm_storage::STAND_IN,
     },
     Package {
@@ -71,7 +80,17 @@ also_owned: &[("logicalvolumes.topolvm.io", "LogicalVolume", "v1"),("lvmvolumegr
         channels: &[("stable", &["4.20.0", "4.20.1"])],
         install_modes: &[OWN_NAMESPACE],
         owned: &[HYPER_CONVERGED],
-also_owned: &[("kubevirts.kubevirt.io", "KubeVirt", "v1"),("aaqs.aaq.kubevirt.io", "AAQ", "v1alpha1"),("cdis.cdi.kubevirt.io", "CDI", "v1beta1"),("filerestoreoperators.filerestore.kubevirt.io", "FileRestoreOperator", "v1alpha1"),("hostpathprovisioners.hostpathprovisioner.kubevirt.io", "HostPathProvisioner", "v1beta1"),("inflightoperations.ifo.kubevirt.io", "InFlightOperation", "v1alpha1"),("migcontrollers.migrations.kubevirt.io", "MigController", "v1alpha1"),("networkaddonsconfigs.networkaddonsoperator.network.kubevirt.io", "NetworkAddonsConfig", "v1"),("ssps.ssp.kubevirt.io", "SSP", "v1beta3"),],
+        also_owned: &[
+            ("kubevirts.kubevirt.io", "KubeVirt", "v1"),
+            ("aaqs.aaq.kubevirt.io", "AAQ", "v1alpha1"),
+            ("cdis.cdi.kubevirt.io", "CDI", "v1beta1"),
+            ("filerestoreoperators.filerestore.kubevirt.io", "FileRestoreOperator", "v1alpha1"),
+            ("hostpathprovisioners.hostpathprovisioner.kubevirt.io", "HostPathProvisioner", "v1beta1"),
+            ("inflightoperations.ifo.kubevirt.io", "InFlightOperation", "v1alpha1"),
+            ("migcontrollers.migrations.kubevirt.io", "MigController", "v1alpha1"),
+            ("networkaddonsconfigs.networkaddonsoperator.network.kubevirt.io", "NetworkAddonsConfig", "v1"),
+            ("ssps.ssp.kubevirt.io", "SSP", "v1beta3"),
+        ],
         stand_in: &virtualization::STAND_IN,
     },
     Package {
@@ -80,7 +99,7 @@ also_owned: &[("kubevirts.kubevirt.io", "KubeVirt", "v1"),("aaqs.aaq.kubevirt.io
         channels: &[("stable-2.10", &["2.10.0"]), ("stable-2.11", &["2.11.0"])],
         install_modes: &[OWN_NAMESPACE],
         owned: &[MULTI_CLUSTER_ENGINE],
-also_owned: &[],
+        also_owned: &[],
         stand_in: &engine::STAND_IN,
     },
     Package {
@@ -89,7 +108,7 @@ also_owned: &[],
         channels: &[("release-2.15", &["2.15.0"]), ("release-2.16", &["2.16.0"])],
         install_modes: &[OWN_NAMESPACE],
         owned: &[MULTI_CLUSTER_HUB],
-also_owned: &[],
+        also_owned: &[],
         stand_in: &hub::STAND_IN,
     },
 ];

@@ -49,7 +49,11 @@ impl Report {
         Self {
             ready_replicas: 0,
             available: (false, "DeploymentNotFound"),
-            progressing: (true, "Error", format!("Unable to apply resources: unable to sync storage configuration: {error}")),
+            progressing: (
+                true,
+                "Error",
+                format!("Unable to apply resources: unable to sync storage configuration: {error}"),
+            ),
             degraded: Some(Failure::new("Unavailable", "The deployment does not exist")),
         }
     }
@@ -120,6 +124,7 @@ fn claim_error(context: &Context, config: &Value) -> Result<Option<String>> {
     } else if config.number("/spec/replicas") > 1 {
         Some("cannot use ReadWriteOnce access mode with more than one replica of the image registry".into())
     } else {
-        (strategy != "Recreate").then(|| format!("cannot use ReadWriteOnce access mode with {strategy} rollout strategy"))
+        (strategy != "Recreate")
+            .then(|| format!("cannot use ReadWriteOnce access mode with {strategy} rollout strategy"))
     })
 }

@@ -36,14 +36,16 @@ pub async fn suit_the_operator(before: &Classes, after: &LvmCluster, cx: &Contex
     if changes.is_empty() {
         return Ok(Diagnostics::default());
     }
-    let subscriptions = cx.kubernetes()?.survey(&SUBSCRIPTION.all().within(&after.namespace)).await?.unwrap_or_default();
+    let subscriptions =
+        cx.kubernetes()?.survey(&SUBSCRIPTION.all().within(&after.namespace)).await?.unwrap_or_default();
     let operator = subscriptions.iter().find(|subscription| subscription.text("spec.name") == Some(LVM_STORAGE));
     let installed = operator.and_then(|subscription| subscription.text("status.installedCSV"));
     let Some(csv) = installed.filter(|csv| minor_release_of(csv).is_some_and(|release| release < SHRINKS_SINCE)) else {
         return Ok(Diagnostics::default());
     };
     let refusal = |(path, change): (Path, String)| {
-        let detail = format!("{csv} cannot {change}: that needs release 4.21. Undo the change, or upgrade the operator.");
+        let detail =
+            format!("{csv} cannot {change}: that needs release 4.21. Undo the change, or upgrade the operator.");
         cx.obstacle("LVM Storage is too old for this change", detail).at(path)
     };
     Ok(changes.into_iter().map(refusal).collect())

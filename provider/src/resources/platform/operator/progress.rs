@@ -108,7 +108,9 @@ impl<'a> Progress<'a> {
             }
         } else if let Some(plan) = self.stale_plan_name().and(self.plan()).filter(|_| !self.is_unpacking()) {
             let mark = format!("{}/{}", self.subscription.generation(), plan.key.name);
-            cluster.patch(self.subscription, json!({ "metadata": { "annotations": { DISCARDED_PLAN: mark } } })).await?;
+            cluster
+                .patch(self.subscription, json!({ "metadata": { "annotations": { DISCARDED_PLAN: mark } } }))
+                .await?;
             cluster.delete(plan).await?;
         }
         Ok(())

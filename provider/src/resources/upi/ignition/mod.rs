@@ -86,7 +86,12 @@ fn names_every_disk(site: &Site) -> Option<Diagnostic> {
     (!names.is_empty()).then(|| Diagnostic::warning("Some hosts get no install command", detail))
 }
 
-fn install_commands(site: &Site, base_url: &FolderUrl, copy_network: Option<bool>, hashes: &BTreeMap<String, String>) -> BTreeMap<String, String> {
+fn install_commands(
+    site: &Site,
+    base_url: &FolderUrl,
+    copy_network: Option<bool>,
+    hashes: &BTreeMap<String, String>,
+) -> BTreeMap<String, String> {
     let network = if copy_network == Some(true) { " --copy-network" } else { "" };
     let commands = site.hosts.iter().filter_map(|(name, host)| {
         let (file, disk) = (ignition_file(host.role)?, host.install_disk.as_ref()?);

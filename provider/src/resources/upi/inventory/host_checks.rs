@@ -126,14 +126,24 @@ pub fn roles(
 }
 
 /// In a running cluster the routers can be moved or scaled by hand, so any worker may be enough for them.
-pub fn routers_have_a_place(schedulable: &Option<bool>, blocks: &Hosts, map: &Hosts, phase: &Phase) -> Result<(), String> {
+pub fn routers_have_a_place(
+    schedulable: &Option<bool>,
+    blocks: &Hosts,
+    map: &Hosts,
+    phase: &Phase,
+    base_domain: &Option<DomainName>,
+) -> Result<(), String> {
+    // An inventory without a domain is for Konvoy alone, which has no routers.
+    if *schedulable != Some(false) || base_domain.is_none() {
+        return Ok(());
+    }
     let topology = hosts::topology(blocks, map);
-    let may_be_arranged_by_hand = *phase == Phase::Installed && topology.workers > 0;
-    match topology.needs_schedulable_control_plane() {
-        Some(why) if *schedulable == Some(false) && !may_be_arranged_by_hand => {
-            Err(format!("must be true, or the routers cannot run: {why}."))
-        }
-        _ => Ok(()),
+    let Some(why) = topology.needs_schedulable_control_plane() else { return Ok(()) };
+    let problem = format!("must be true, or the routers cannot run: {why}.");
+    match phase {
+        _ if topology.workers == 0 => Err(problem),
+        Phase::Bootstrap => Err(format!("{problem} If the cluster is running already, set `phase = \"installed\"`.")),
+        Phase::Installed => Ok(()),
     }
 }
 

@@ -169,7 +169,8 @@ impl<'a> Pools<'a> {
             addresses.sort_by_key(|address| places.get(address).copied().unwrap_or(usize::MAX));
             let role = if pool == CONTROL_PLANE_POOL { Role::Main } else { Role::Follower };
             // An empty list may be stored as no list at all, which is then no difference.
-            let stays_empty = addresses.is_empty() && live.get(&key).is_some_and(|it| it.items("spec.hosts").is_empty());
+            let stays_empty =
+                addresses.is_empty() && live.get(&key).is_some_and(|it| it.items("spec.hosts").is_empty());
             let hosts = addresses.iter().map(|address| json!({ "address": address })).collect();
             Desired::new(role, key, mapping::render(&self.konvoy))
                 .with("metadata.labels", json!({ CLUSTER_LABEL: self.cluster_name, MOVE_LABEL: "" }))

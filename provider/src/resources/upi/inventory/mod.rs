@@ -68,7 +68,7 @@ pub struct Inventory {
     /// Whether the control plane runs workloads, and so is behind ports 80 and 443. If left out, it is true when the
     /// inventory starts with one control-plane host or with fewer than two workers, since the routers then need it.
     /// It keeps its first value when hosts come and go, as it does in the cluster.
-    #[schema(local, computed, check = host_checks::routers_have_a_place(host, hosts, phase))]
+    #[schema(local, computed, check = host_checks::routers_have_a_place(host, hosts, phase, base_domain))]
     control_plane_schedulable: Option<bool>,
     /// The networks inside the cluster.
     #[schema(block, local, check = networking::is_consistent(machine_network, machine_network_ipv6))]

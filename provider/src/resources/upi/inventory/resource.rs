@@ -30,8 +30,8 @@ impl Definition for Inventory {
         // The configuration's own check does not see a value that was chosen earlier and kept. An inventory that fails
         // that check already may be a running cluster's, and must stay free to change.
         let check = |inventory: &Self| {
-            let Self { control_plane_schedulable, host, hosts, phase, .. } = inventory;
-            host_checks::routers_have_a_place(control_plane_schedulable, host, hosts, phase)
+            let Self { control_plane_schedulable, host, hosts, phase, base_domain, .. } = inventory;
+            host_checks::routers_have_a_place(control_plane_schedulable, host, hosts, phase, base_domain)
         };
         let loses_last_worker = hosts::topology(&next.host, &next.hosts).workers == 0;
         let verdict = if check(self).is_ok() || loses_last_worker { check(&next) } else { Ok(()) };
