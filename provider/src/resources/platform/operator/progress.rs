@@ -89,7 +89,9 @@ impl<'a> Progress<'a> {
         let discarded = self.subscription.annotation(DISCARDED_PLAN).and_then(|mark| mark.split_once('/'));
         let is_replacement = discarded
             .is_some_and(|(generation, plan)| generation == self.subscription.generation().to_string() && plan != name);
-        (!is_approved && !is_replacement).then_some(name)
+        // An OLM that reports the plan as missing is not going to replace it.
+        let is_given_up = self.subscription.is("InstallPlanMissing");
+        (!is_approved && !is_replacement && !is_given_up).then_some(name)
     }
 
     fn plan(&self) -> Option<&'a Object> {
