@@ -5,6 +5,9 @@ use sandbox::stand_ins::hypershift::step;
 use crate::{HOSTED_CLUSTER, NAMESPACE, NODE_POOL, Object, SECRET, Test, Value, json, upstream_objects};
 
 const INFRA_LABEL: &str = "hypershift.openshift.io/auto-created-for-infra";
+/// Upstream writes these out. The provider leaves them to the operator, so that older releases accept its objects.
+const DEFAULTS_THAT_OLDER_CRDS_LACK: [(&str, &str); 2] =
+    [("/nodeVolumeDetachTimeout", "0s"), ("/platform/azure/topology", "Public")];
 
 pub struct Golden {
     /// In the test's namespace.
@@ -80,7 +83,11 @@ impl Golden {
 
 fn essence(object: &Value) -> Value {
     let entries: Vec<_> = object["data"].as_object().into_iter().flat_map(|data| data.keys()).collect();
-    json!([object["metadata"]["labels"], without_empty_values(&object["spec"]), object["type"], entries])
+    let mut spec = object["spec"].clone();
+    for (path, default) in DEFAULTS_THAT_OLDER_CRDS_LACK {
+        spec.pointer_mut(path).filter(|value| **value == default).map(Value::take);
+    }
+    json!([object["metadata"]["labels"], without_empty_values(&spec), object["type"], entries])
 }
 
 /// Go writes empty structs and strings, which mean the same as none.

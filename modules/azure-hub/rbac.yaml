@@ -25,6 +25,11 @@ rules:
     resources: [configmaps]
     resourceNames: [hypershift-operator-install-flags]
     verbs: [get, list, watch, patch, delete]
+  # To refuse Private Link on a HyperShift that is too old for it.
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [supported-versions]
+    verbs: [get]
   - apiGroups: [apps]
     resources: [deployments]
     resourceNames: [operator, external-dns]

@@ -11,9 +11,9 @@ use sandbox::stand_ins::{hypershift, metallb};
 
 use crate::hcl::{POOL, cluster, named_pool, pool, provider};
 
-/// Whether the API server has answered a write to `plural` with `status`.
+/// Whether the API server has answered a write, or its dry run, to `plural` with `status`.
 fn has_refused(proxy: &Proxy, plural: &str, status: u16) -> bool {
-    proxy.requests().iter().any(|it| it.is_write() && it.path.contains(plural) && it.status == Some(status))
+    proxy.requests().iter().any(|it| it.method != "GET" && it.path.contains(plural) && it.status == Some(status))
 }
 
 fn a_connection_that_is_unknown_at_plan_sends_nothing_and_works_at_apply(cli: Cli) {

@@ -7,6 +7,7 @@ mod bad_input;
 mod connecting;
 mod dpf;
 mod drift;
+mod dry_run;
 mod faults;
 mod hcl;
 mod kubevirt_cluster;

@@ -47,6 +47,7 @@ pub struct Field {
     #[darling(default)]
     pub follows: PathList,
     pub at: Option<String>,
+    pub since: Option<Verbatim>,
 }
 
 /// An expression as written. Darling's own would parse a string literal's contents.

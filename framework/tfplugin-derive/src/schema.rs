@@ -98,6 +98,7 @@ fn row(field: &Field, siblings: &[Field]) -> Result<TokenStream> {
         [block, identity, computed, local, exact, late].map(|flag| flag.is_present());
     let [min, max] = [&field.min, &field.max].map(|bound| optional(bound.as_ref().map(|Verbatim(bound)| bound)));
     let at = optional(field.at.as_ref());
+    let since = field.since.as_ref().map_or_else(|| quote!(&[]), |Verbatim(since)| quote!(#since));
     let requires = sibling_names(&field.requires, siblings)?;
     let follows = field.follows.to_strings();
     let checks = field.check.iter().map(|Verbatim(call)| check(field, call, siblings)).collect::<Result<Vec<_>>>()?;
@@ -119,6 +120,7 @@ fn row(field: &Field, siblings: &[Field]) -> Result<TokenStream> {
                 late: #late,
                 follows: &[#(#follows),*],
                 at: #at,
+                since: #since,
             },
             ..::tfplugin::schema::Field::of::<#ty>(#name, #doc)
         });

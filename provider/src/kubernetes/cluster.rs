@@ -7,12 +7,26 @@ use http::Method;
 use serde_json::{Value as Json, json};
 
 use super::transport::Call;
-use super::{ApiError, Connection, Key, Kind, NAMESPACE, Object, Query, Result, Snapshot};
+use super::{ApiError, Connection, Key, NAMESPACE, Object, Problem, Query, Result, SECRET, Snapshot};
 use crate::operation::Operation;
 use crate::values::{find, put};
 
 /// Without strict validation, an older CRD drops the fields that it lacks, silently.
 const WRITE_OPTIONS: &str = "fieldValidation=Strict&fieldManager=terraform-provider-hcp";
+pub(super) const DRY_RUN: &str = "&dryRun=All";
+
+/// Whether the API server stores what it is sent, or only says whether it would.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Effect {
+    Store,
+    DryRun,
+}
+
+impl Effect {
+    fn path(self, path: &str) -> String {
+        format!("{path}?{WRITE_OPTIONS}{}", if self == Self::DryRun { DRY_RUN } else { "" })
+    }
+}
 
 /// A cluster, as one operation uses it.
 #[derive(Clone)]
@@ -50,11 +64,18 @@ impl Cluster {
 
     /// Creates the object from `body`, which needs no kind or name. A missing CRD is waited for.
     pub async fn create(&self, key: &Key, body: &Json) -> Result<Object> {
+        self.send_create(key, body, Effect::Store).await
+    }
+
+    /// [`Self::create`], or its dry run.
+    pub async fn send_create(&self, key: &Key, body: &Json, effect: Effect) -> Result<Object> {
         let mut body = body.clone();
         let metadata = json!({ "name": key.name, "namespace": key.namespace });
         put(&mut body, "", json!({ "apiVersion": key.kind.api_version, "kind": key.kind.name, "metadata": metadata }));
-        let path = key.kind.collection_path(key.namespace.as_deref());
-        self.write(Method::POST, &path, format!("create {key}"), key.kind, &body).await
+        let path = effect.path(&key.kind.collection_path(key.namespace.as_deref()));
+        let call =
+            Call { method: Method::POST, path, kind: key.kind, action: format!("create {key}"), body: Some(&body) };
+        self.write(call, None).await
     }
 
     /// Creates the namespace unless it exists.
@@ -66,10 +87,16 @@ impl Cluster {
     }
 
     /// Merges `patch` into this very object: it fails if another has taken the name.
-    pub async fn patch(&self, object: &Object, mut patch: Json) -> Result<Object> {
+    pub async fn patch(&self, object: &Object, patch: Json) -> Result<Object> {
+        self.send_patch(object, patch, Effect::Store).await
+    }
+
+    /// [`Self::patch`], or its dry run.
+    pub async fn send_patch(&self, object: &Object, mut patch: Json, effect: Effect) -> Result<Object> {
         put(&mut patch, "metadata.uid", object.uid().into());
         let key = &object.key;
-        self.write(Method::PATCH, &key.path(), format!("update {key}"), key.kind, &patch).await
+        let (path, action) = (effect.path(&key.path()), format!("update {key}"));
+        self.write(Call { method: Method::PATCH, path, kind: key.kind, action, body: Some(&patch) }, Some(object)).await
     }
 
     /// Sends the patch that `patch_for` gives for the object, and starts over if that names a version that has passed.
@@ -89,8 +116,9 @@ impl Cluster {
 
     /// Replaces a subresource, such as `approval`.
     pub async fn replace_subresource(&self, key: &Key, subresource: &str, body: &Json) -> Result<Object> {
-        let path = format!("{}/{subresource}", key.path());
-        self.write(Method::PUT, &path, format!("write the {subresource} of {key}"), key.kind, body).await
+        let path = Effect::Store.path(&format!("{}/{subresource}", key.path()));
+        let action = format!("write the {subresource} of {key}");
+        self.write(Call { method: Method::PUT, path, kind: key.kind, action, body: Some(body) }, None).await
     }
 
     /// Asks for the deletion of this very object. Gives the server's account of it, unless it is gone already.
@@ -137,8 +165,30 @@ impl Cluster {
         }))
     }
 
-    async fn write(&self, method: Method, path: &str, action: String, kind: Kind, body: &Json) -> Result<Object> {
-        let call = Call { method, path: format!("{path}?{WRITE_OPTIONS}"), kind, action, body: Some(body) };
-        self.operation.retry(|| self.send(&call)).await.map(|json| Object::new(kind, json))
+    /// `live` is the object that the call changes, if there is one.
+    async fn write(&self, call: Call<'_>, live: Option<&Object>) -> Result<Object> {
+        let reply = self.send_write(&call, live).await;
+        let objections = reply.as_ref().err().map(ApiError::objections).unwrap_or_default();
+        let unknown = objections.iter().filter(|objection| objection.problem == Problem::Unknown);
+        let dispensable: Vec<_> = unknown.filter(|it| call.kind.dispensable_fields.contains(&&*it.field)).collect();
+        if dispensable.is_empty() {
+            return reply;
+        }
+        let mut body = call.body.cloned().unwrap_or_default();
+        dispensable.iter().for_each(|objection| put(&mut body, &objection.field, Json::Null));
+        self.send_write(&Call { body: Some(&body), ..call }, live).await
+    }
+
+    async fn send_write(&self, call: &Call<'_>, live: Option<&Object>) -> Result<Object> {
+        let attempt = || async {
+            let mut reply = self.send(call).await;
+            // A refusal may quote the Secret's old content, and the entries that a patch does not mention.
+            if let (Err(ApiError::Refused(refusal)), Some(secret)) = (&mut reply, live.filter(|_| call.kind == SECRET))
+            {
+                refusal.redact(secret.json());
+            }
+            reply
+        };
+        self.operation.retry(attempt).await.map(|json| Object::new(call.kind, json))
     }
 }

@@ -8,6 +8,7 @@ use kube::client::{AuthError, RustlsTlsError};
 use tfplugin::Diagnostic;
 use tokio::sync::{Mutex, OnceCell};
 
+use super::dry_runs::DryRuns;
 use super::survey::Surveys;
 use super::{ApiError, Settings, client, kubeconfig};
 use crate::operation::Retry;
@@ -22,6 +23,7 @@ pub struct Connection {
     has_answered: AtomicBool,
     pub(super) identity: OnceCell<String>,
     pub(super) surveys: Surveys,
+    pub(super) dry_runs: DryRuns,
 }
 
 /// A client, with the credentials that were current when it was built.
@@ -33,8 +35,8 @@ pub(super) struct Link {
 
 impl Connection {
     pub fn new(settings: Settings) -> Arc<Self> {
-        let (link, has_answered, identity, surveys) = Default::default();
-        Arc::new(Self { settings, link, has_answered, identity, surveys })
+        let (link, has_answered, identity, surveys, dry_runs) = Default::default();
+        Arc::new(Self { settings, link, has_answered, identity, surveys, dry_runs })
     }
 
     pub(super) async fn link(&self) -> Result<Arc<Link>, ApiError> {

@@ -10,11 +10,14 @@ use kube::client::AuthError;
 use serde_json::Value as Json;
 use tfplugin::Diagnostic;
 
-use super::Kind;
+use super::objection::abridge;
+use super::{Kind, Objection, Problem, summarize};
 use crate::operation::{Failure, Retry};
 
 /// Long enough to fetch credentials afresh once or twice.
 const REAUTHENTICATION: Duration = Duration::from_millis(500);
+/// A webhook may quote a whole object in its message.
+const MAX_MESSAGE_CHARS: usize = 900;
 
 #[derive(Clone, Debug)]
 pub enum ApiError {
@@ -49,16 +52,40 @@ impl Refusal {
         self.code == 404 && self.missing().is_none()
     }
 
+    /// Whether an admission webhook or a ValidatingAdmissionPolicy refused. Either may answer with any code.
+    fn is_denial(&self) -> bool {
+        ["denied the request", "denied request"].iter().any(|words| self.message.contains(words))
+    }
+
+    fn objections(&self) -> Vec<Objection> {
+        let is_validation = [400, 422].contains(&self.code) && !self.is_denial();
+        if is_validation { Objection::all_in(&self.message, &self.status) } else { Vec::new() }
+    }
+
+    /// Why the server refused, in a few lines.
+    fn reason(&self) -> String {
+        match self.objections().as_slice() {
+            [] => abridge(self.message.trim_end_matches('.'), MAX_MESSAGE_CHARS),
+            objections => summarize(objections.iter()),
+        }
+    }
+
     /// A webhook may quote the Secret that it refuses.
     pub(super) fn redact(&mut self, secret: &Json) {
         let encoded =
             secret.get("data").and_then(Json::as_object).into_iter().flatten().filter_map(|(_, v)| v.as_str());
+        let causes = self.status.pointer_mut("/details/causes").and_then(Json::as_array_mut).into_iter().flatten();
+        let mut texts = vec![&mut self.message];
+        texts.extend(causes.filter_map(|cause| match cause.get_mut("message") {
+            Some(Json::String(text)) => Some(text),
+            _ => None,
+        }));
         for encoded in encoded {
             let plain = BASE64_STANDARD.decode(encoded).unwrap_or_default();
             let plain = String::from_utf8_lossy(&plain);
             let words = plain.split(|c: char| c.is_whitespace() || "\"',:{}[]".contains(c));
             for word in iter::once(encoded).chain(words).filter(|word| word.len() >= 6) {
-                self.message = self.message.replace(word, "(secret)");
+                texts.iter_mut().for_each(|text| **text = text.replace(word, "(secret)"));
             }
         }
     }
@@ -75,6 +102,23 @@ impl ApiError {
     /// Whether the API server itself says that an object of `kind` does not exist.
     pub fn is_missing(&self, kind: Kind) -> bool {
         matches!(self, Self::Refused(refusal) if refusal.missing() == Some(kind.plural))
+    }
+
+    /// Whether an admission webhook or policy refused.
+    pub fn is_denial(&self) -> bool {
+        matches!(self, Self::Refused(refusal) if refusal.is_denial())
+    }
+
+    /// The fields that do not fit the kind's schema; none if the request failed for another reason.
+    pub fn objections(&self) -> Vec<Objection> {
+        match self {
+            Self::Refused(refusal) => refusal.objections(),
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn names_unknown_fields(&self) -> bool {
+        self.objections().iter().any(|objection| objection.problem == Problem::Unknown)
     }
 
     /// Classifies a failure that left no reply. `retry` applies if it is the network's.
@@ -136,8 +180,7 @@ impl Failure for ApiError {
             Self::Settings(_) => Retry::Never,
             Self::Unreachable { retry, .. } => *retry,
             Self::NotServed(_) => Retry::WithBackoff,
-            // A webhook may deny with any code.
-            Self::Refused(refusal) if refusal.message.contains("denied the request") => Retry::Never,
+            Self::Refused(refusal) if refusal.is_denial() => Retry::Never,
             Self::Refused(refusal) => match (refusal.code, refusal.status.pointer("/details/retryAfterSeconds")) {
                 (401, _) => Retry::For(REAUTHENTICATION),
                 (404, _) if refusal.is_unexplained_404() => Retry::For(Duration::from_secs(5)),
@@ -160,13 +203,7 @@ impl fmt::Display for ApiError {
                 kind.supplier.map_or(Ok(()), |supplier| write!(f, " It comes with {supplier}; install that first."))
             }
             Self::Refused(refusal) => {
-                write!(
-                    f,
-                    "Cannot {}: {} (HTTP {}).",
-                    refusal.action,
-                    refusal.message.trim_end_matches('.'),
-                    refusal.code
-                )
+                write!(f, "Cannot {}: {} (HTTP {}).", refusal.action, refusal.reason(), refusal.code)
             }
         }
     }

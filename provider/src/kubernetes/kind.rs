@@ -29,11 +29,21 @@ pub struct Kind {
     pub supplier: Option<&'static str>,
     /// The `apiVersion` for a cluster that lacks the first. Waits then poll, since a watch has no such fallback.
     pub older_version: Option<&'static str>,
+    /// Fields that a write leaves out if the cluster's CRD lacks them, because its operator has no use for them either.
+    pub dispensable_fields: &'static [&'static str],
 }
 
 impl Kind {
     pub const fn new(api_version: &'static str, name: &'static str, plural: &'static str) -> Self {
-        Self { api_version, name, plural, namespaced: true, supplier: None, older_version: None }
+        Self {
+            api_version,
+            name,
+            plural,
+            namespaced: true,
+            supplier: None,
+            older_version: None,
+            dispensable_fields: &[],
+        }
     }
 
     pub const fn cluster_wide(self) -> Self {
@@ -46,6 +56,10 @@ impl Kind {
 
     pub const fn or_older(self, api_version: &'static str) -> Self {
         Self { older_version: Some(api_version), ..self }
+    }
+
+    pub const fn dispensing_with(self, dispensable_fields: &'static [&'static str]) -> Self {
+        Self { dispensable_fields, ..self }
     }
 
     /// The API group; `None` for the core kinds.

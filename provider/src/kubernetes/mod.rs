@@ -4,12 +4,14 @@ mod client;
 mod cluster;
 mod connection;
 mod discovery;
+mod dry_runs;
 mod error;
 mod kind;
 mod kubeconfig;
 mod kubeconfig_file;
 pub mod mapping;
 mod object;
+mod objection;
 pub mod patch;
 mod settings;
 mod snapshot;
@@ -18,7 +20,7 @@ mod tls;
 mod transport;
 mod watch;
 
-pub use cluster::Cluster;
+pub use cluster::{Cluster, Effect};
 pub use connection::Connection;
 pub use error::ApiError;
 pub use kind::{
@@ -27,6 +29,7 @@ pub use kind::{
 };
 pub use kubeconfig_file::KubeconfigText;
 pub use object::{Condition, Object};
+pub use objection::{Objection, Problem, summarize};
 pub use settings::Settings;
 pub use snapshot::Snapshot;
 pub use survey::Survey;

@@ -12,7 +12,7 @@ use tokio::time::timeout;
 use super::{Cluster, Kind, Object, Query, Result, Snapshot};
 
 /// How long a cursory check waits for a cluster that it can do without.
-const BRIEF: Duration = Duration::from_secs(3);
+pub(super) const BRIEF: Duration = Duration::from_secs(3);
 
 /// What the user may see of several queries.
 #[derive(Default)]

@@ -6,6 +6,7 @@ use http::{Method, Request, header};
 use serde_json::Value as Json;
 use tokio::time::timeout;
 
+use super::cluster::DRY_RUN;
 use super::error::Refusal;
 use super::{ApiError, Cluster, Kind, Result, SECRET};
 use crate::USER_AGENT;
@@ -53,7 +54,7 @@ impl Cluster {
     /// worst that can follow is a skipped check.
     async fn send_exactly(&self, call: &Call<'_>) -> Result<Json> {
         let reply = self.exchange(call).await;
-        if call.method != Method::GET {
+        if call.method != Method::GET && !call.path.ends_with(DRY_RUN) {
             let written = reply.as_ref().ok().filter(|_| call.method != Method::DELETE);
             self.connection.surveys.note_write(call.kind, written);
         }

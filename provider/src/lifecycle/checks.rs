@@ -14,7 +14,14 @@ pub async fn online<R: Resource>(
     cx: &Context<'_>,
 ) -> Result<Diagnostics> {
     let excused = |outcome: Result<_>| if cx.is_planning() { Ok(outcome.unwrap_or_default()) } else { outcome };
-    let mut findings: Diagnostics = excused(next.preflight(current, cx).await)?;
+    let preflight = next.preflight(current, cx).await;
+    // The resource's own checks know better words than the server's, and may have found the server to be silent.
+    let asks_server = preflight.as_ref().is_ok_and(|found| !found.has_errors());
+    let mut findings: Diagnostics = excused(preflight)?;
+    if asks_server {
+        let has_open_inputs = cx.is_planning() && planned.has_open_inputs(R::block());
+        findings.add(excused(next.dry_run(current, has_open_inputs, cx).await)?);
+    }
     if let Some(current) = current.filter(|_| !planned.is(Controls::FORCE_DESTROY)) {
         findings.add(excused(current.ensure_unused(Some(next), cx).await)?);
     }

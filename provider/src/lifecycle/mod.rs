@@ -28,7 +28,7 @@ mod wait;
 
 pub use context::{Context, ProviderConfig, Session};
 pub use holders::{Holder, in_use};
-pub use kube::{Desired, KubeResource, Metadata, Objects, Role, Selection, marks};
+pub use kube::{Desired, DryRun, Inputs, KubeResource, Metadata, Objects, Role, Selection, marks};
 pub use lookups::{DataSource, Ephemeral, Lookup};
 pub use managed::Managed;
 pub use ownership::{Found, Marks, Ownership};

@@ -103,6 +103,11 @@ pub trait Resource: Definition {
         Ok(false)
     }
 
+    /// What the API would have against the write from `current`. `has_open_inputs` says that the apply has yet to choose some.
+    async fn dry_run(&self, _current: Option<&Self>, _has_open_inputs: bool, _cx: &Context) -> Result<Diagnostics> {
+        Ok(Diagnostics::default())
+    }
+
     /// Creates what is missing, changes what differs and removes what is no longer wanted, keeping `live` up to date.
     /// While [`Ownership::is_creating`], the main object must get the attempt's ID and the unfinished flag in one request.
     async fn write(&self, write: Write<'_, Self>, cx: &Context) -> Result<()>;

@@ -145,9 +145,9 @@ pub struct Identities {
     /// The cloud network controller's.
     #[schema(at = "network")]
     pub network: Identity,
-    /// The control plane operator's, which Private Link also uses.
+    /// The control plane operator's, for Private Link. A public cluster can do without it.
     #[schema(at = "controlPlaneOperator")]
-    pub control_plane_operator: Identity,
+    pub control_plane_operator: Option<Identity>,
     /// The one that encrypts etcd with a Key Vault key.
     pub kms: Option<Identity>,
 }

@@ -3,8 +3,10 @@
 mod catalogue;
 mod changes;
 mod crds;
+mod limits;
 mod live;
 mod places;
+mod releases;
 mod reviewed;
 mod samples;
 mod scenarios;

@@ -60,6 +60,9 @@ fn listed(attribute: &Attribute, subject: &Subject) -> Option<Pair> {
         "networking.machine_cidrs" => both([60, 61], |second| [format!("10.{second}.0.0/24")]),
         "control_plane.toleration.operator" => [json!("Equal"), json!("Exists")],
         "control_plane.toleration.value" => [json!("first"), json!("")],
+        "networking.type" => [json!("Calico"), json!("Other")],
+        "arch" if scenario.platform == "KubeVirt" => [json!("s390x"), json!("amd64")],
+        "arch" if scenario.platform == "Azure" => [json!("arm64"), json!("amd64")],
         "arch" => [json!("ppc64le"), json!("amd64")],
         "kubevirt.infra_kubeconfig_wo" => {
             both(NAMES, |name| format!("clusters:\n- name: {name}\n  cluster:\n    server: https://127.0.0.1:1\n"))

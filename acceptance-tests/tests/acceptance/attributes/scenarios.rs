@@ -27,8 +27,17 @@ const fn scenario(
     Scenario { resource, platform, alternative, omitted, pinned }
 }
 
+impl Scenario {
+    /// The attributes that its platform has, including those that it omits.
+    pub fn attributes_of_platform(&self) -> Vec<Attribute> {
+        let foreign = |link: &Link| is_platform(link) && !link.field.name.eq_ignore_ascii_case(self.platform);
+        catalogue::attributes(self.resource).into_iter().filter(|it| !it.chain.iter().any(foreign)).collect()
+    }
+}
+
 const KEY: &str = "azure.encryption_key_id";
 const KMS: &str = "azure.identities.kms";
+const OPERATOR_IDENTITY: &str = "azure.identities.control_plane_operator.client_id";
 const BUNDLE: &str = "additional_trust_bundle";
 const DOMAIN: &str = "external_dns_domain";
 const MTU: &str = "networking.mtu";
@@ -48,8 +57,8 @@ const PUBLIC_OMITS: &[&str] = &[
 pub static SCENARIOS: [Scenario; 9] = [
     scenario(CLUSTER, "KubeVirt", 0, &["additional_trust_bundle_name", "networking.type", DOMAIN], &[]),
     scenario(CLUSTER, "KubeVirt", 1, &[BUNDLE, MTU, DOMAIN], &[]),
-    scenario(CLUSTER, "Azure", 0, PRIVATE_OMITS, &["azure.endpoint_access"]),
-    scenario(CLUSTER, "Azure", 1, PUBLIC_OMITS, &[KEY, "azure.identities.kms.client_id"]),
+    scenario(CLUSTER, "Azure", 0, PRIVATE_OMITS, &["azure.endpoint_access", OPERATOR_IDENTITY]),
+    scenario(CLUSTER, "Azure", 1, PUBLIC_OMITS, &[KEY, "azure.identities.kms.client_id", OPERATOR_IDENTITY]),
     scenario(CLUSTER, "Agent", 0, &[BUNDLE, MTU, DOMAIN], &["agent.api_address"]),
     scenario(POOL, "KubeVirt", 0, &[], &[]),
     scenario(POOL, "Azure", 0, &[], &[]),
@@ -118,9 +127,8 @@ pub fn subjects(resource: &str, namespace: &str) -> Vec<Subject> {
 }
 
 fn scenario_with(scenario: &'static Scenario, (course, stages): (&str, [Stage; STAGES])) -> Subject {
-    let foreign = |link: &Link| is_platform(link) && !link.field.name.eq_ignore_ascii_case(scenario.platform);
-    let mut attributes = catalogue::attributes(scenario.resource);
-    attributes.retain(|it| !it.is_among(scenario.omitted) && !it.chain.iter().any(foreign));
+    let mut attributes = scenario.attributes_of_platform();
+    attributes.retain(|it| !it.is_among(scenario.omitted));
     let name = format!("{}{}-{course}", scenario.platform.to_lowercase(), scenario.alternative);
     Subject { scenario, name, namespace: String::new(), attributes, stages }
 }

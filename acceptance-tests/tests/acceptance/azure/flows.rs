@@ -22,7 +22,7 @@ const SUFFIXES: [&str; 8] = [
     "control-plane-operator",
 ];
 
-fn example(name: &str, cli: Cli, sandbox: &Arc<Sandbox>) -> (Test, Azure) {
+pub fn example(name: &str, cli: Cli, sandbox: &Arc<Sandbox>) -> (Test, Azure) {
     let test = Test::on(cli, sandbox.clone());
     let azure = test.azure();
     seed_base_domain(&azure, "os4-common");

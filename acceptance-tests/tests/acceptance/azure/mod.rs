@@ -3,7 +3,7 @@
 mod external_dns;
 mod failures;
 pub mod fixtures;
-mod flows;
+pub mod flows;
 mod guards;
 mod hypershift_config;
 mod iam;

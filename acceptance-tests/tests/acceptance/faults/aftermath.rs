@@ -12,7 +12,7 @@ use crate::hcl::{CLUSTER, POOL, cluster, pool};
 fn a_resumed_create_that_is_refused_stays_covered_by_destroy() {
     let test = Test::new(Cli::Terraform);
     let proxy = test.proxy();
-    proxy.inject(Fault::Status(403), 2, |request| request.method == "PATCH");
+    proxy.inject(Fault::Status(403), 2, |request| request.is_write() && request.method == "PATCH");
     test.config(cluster("")).apply_fails();
     test.apply_fails().assert_warning(&["Resuming"]);
     assert_eq!(test.addresses(), [CLUSTER]);
@@ -25,7 +25,7 @@ fn a_refused_resume_has_no_claim_on_what_the_first_run_goes_on_to_finish() {
     let (first, denied) = (Test::new(Cli::Tofu), Fault::Status(403));
     let second = first.sibling();
     let proxies = [first.proxy(), second.proxy()];
-    proxies.iter().for_each(|proxy| proxy.inject(denied, 1, |request| request.method == "PATCH"));
+    proxies.iter().for_each(|proxy| proxy.inject(denied, 1, |request| request.is_write() && request.method == "PATCH"));
     first.config(pool("")).apply_fails();
     second.config(pool("")).apply_fails();
     first.run(&["untaint", POOL]).expect_success();
@@ -45,7 +45,9 @@ fn a_create_whose_reply_is_lost_survives_a_webhook_that_refuses_the_repeat() {
     });
     test.sandbox().register(only_one.only_in(&test.namespace)).unwrap();
     let proxy = test.proxy();
-    proxy.inject(Fault::DropReply, 1, |request| request.method == "POST" && request.path.contains("ipaddresspools"));
+    proxy.inject(Fault::DropReply, 1, |request| {
+        request.is_write() && request.method == "POST" && request.path.contains("ipaddresspools")
+    });
     test.config(pool("")).apply();
     let repeat = proxy.requests().into_iter().rfind(|it| it.method == "POST" && it.path.contains("ipaddresspools"));
     assert!(repeat.unwrap().status.is_some_and(|status| status >= 400 && status != 409));

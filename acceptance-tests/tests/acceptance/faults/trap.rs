@@ -58,7 +58,7 @@ pub struct Point(pub String, pub usize);
 
 impl Point {
     pub fn is_write(&self) -> bool {
-        !self.0.starts_with("GET") && !self.0.starts_with("WATCH") && !self.0.ends_with("/token")
+        !["GET", "WATCH", "DRY-RUN"].iter().any(|method| self.0.starts_with(method)) && !self.0.ends_with("/token")
     }
 }
 
@@ -87,7 +87,11 @@ impl Trap {
     }
 
     pub fn picks_from_kubernetes(&mut self, request: &proxy::Request) -> bool {
-        let method = if request.is_watch() { "WATCH" } else { &request.method };
+        let method = match &*request.method {
+            _ if request.is_watch() => "WATCH",
+            method if method == "GET" || request.is_write() => method,
+            _ => "DRY-RUN",
+        };
         let path = request.path.split('?').next().unwrap_or_default();
         let body: Value = serde_json::from_str(&request.body).unwrap_or_default();
         self.picks(format!("{method} {path}/{}", body.name()).trim_end_matches('/'))

@@ -42,7 +42,7 @@ fn preflight_reports_before_any_write(test: &Test) {
         .apply_fails()
         .assert_error(&["no storage class fast"])
         .assert_error(&["Wildcard routes", "hcp_ingress_policy"]);
-    assert!(proxy.requests().iter().all(|request| request.method == "GET"));
+    assert!(proxy.requests().iter().all(|request| !request.is_write()));
     assert!(!test.exists(NAMESPACE, "unwritten"));
     assert_eq!(test.config(hosted_cluster("10.132.0.0/14") + POLICY + CLASS).plan().actions().len(), 3);
     test.connect(test.sandbox().admin());

@@ -1,6 +1,6 @@
 //! What makes a hosted cluster safe to leave in a pipeline for years.
 
-mod azure_cluster;
+pub mod azure_cluster;
 mod fleets;
 mod golden;
 mod guards;

@@ -112,11 +112,13 @@ fn a_workspace_whose_create_was_taken_over_deletes_nothing(cli: Cli) {
 fn a_refused_or_half_heard_create_leaves_no_orphan(cli: Cli) {
     let test = Test::new(cli);
     let proxy = test.proxy();
-    proxy.inject(Fault::Status(403), 1, |request| request.method == "POST" && request.path.contains("/hostedclusters"));
+    proxy.inject(Fault::Status(403), 1, |request| {
+        request.is_write() && request.method == "POST" && request.path.contains("/hostedclusters")
+    });
     test.config(cluster(WORKERS)).apply_fails().assert_error(&["create HostedCluster", "403"]);
     assert_eq!((test.addresses().len(), test.names(SECRET).len()), (0, 0));
 
-    proxy.inject(Fault::DropReply, 4, |request| request.method == "POST");
+    proxy.inject(Fault::DropReply, 4, |request| request.is_write() && request.method == "POST");
     assert!(test.apply().warnings().is_empty());
     assert_eq!(test.names(NODE_POOL), ["hc"]);
 }

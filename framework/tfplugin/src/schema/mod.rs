@@ -15,6 +15,7 @@
 //! | `requires(a, b)` | Must not be set without these |
 //! | `check = f`, `check = f(a, b)` | Calls `f(&field, &a, &b)` once all are known. It returns anything `Into<Diagnostics>` |
 //! | `rename = "…"` | Its name in HCL |
+//! | `since = …` | A slice of [`Since`]: the releases of the API that the field, or some of its values, need |
 //! | `at = "…"` and the flags of [`Behaviour`] | Facts for the provider's lifecycle |
 //!
 //! On the struct, `exactly_one_of(a, b)` and `at_most_one_of(a, b)` declare alternatives, and `check = f` calls
@@ -24,11 +25,13 @@
 mod draft;
 mod meaning;
 mod secret;
+mod since;
 mod typed;
 mod validate;
 
 pub use draft::{Draft, FieldRef};
 pub use secret::Secret;
+pub use since::Since;
 pub use typed::{Schema, Text, Typed, parse_choice};
 
 use crate::{Diagnostics, Value};
@@ -116,6 +119,8 @@ pub struct Behaviour {
     pub follows: &'static [&'static str],
     /// Where it is in the API's document.
     pub at: Option<&'static str>,
+    /// The releases of the API that it needs, oldest first.
+    pub since: &'static [Since],
 }
 
 /// What a value holds.
@@ -246,7 +251,7 @@ impl Field {
         }
     }
 
-    /// The doc comment, followed by the choices and the default.
+    /// The doc comment, followed by the choices, the default and the releases that the field needs.
     pub fn description(&self) -> String {
         let mut text = self.doc.to_owned();
         if let Type::Scalar(Scalar { choices: choices @ [_, ..], .. }) = self.ty.innermost() {
@@ -254,6 +259,9 @@ impl Field {
         }
         if !self.default.is_null() {
             text += &format!(" Default: `{}`.", self.default.to_json());
+        }
+        for since in self.behaviour.since {
+            text += &format!(" {}", since.sentence());
         }
         text
     }

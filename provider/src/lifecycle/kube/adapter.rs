@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use serde_json::Value as Json;
 use tfplugin::schema::Block;
-use tfplugin::{Diagnostic, Draft, ImportKey, Result, Schema, Value};
+use tfplugin::{Diagnostic, Diagnostics, Draft, ImportKey, Result, Schema, Value};
 
 use super::converge::converge;
 use super::wait::wait;
@@ -86,6 +86,10 @@ impl<R: KubeResource> Resource for R {
             return Ok(true);
         }
         Objects::of(self, &Snapshot::default()).secrets_differ(&cluster).await
+    }
+
+    async fn dry_run(&self, current: Option<&Self>, has_open_inputs: bool, cx: &Context) -> Result<Diagnostics> {
+        super::dry_run::check(current, self, has_open_inputs, cx).await
     }
 
     async fn write(&self, write: Write<'_, Self>, cx: &Context) -> Result<()> {

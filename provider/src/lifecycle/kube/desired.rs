@@ -3,7 +3,7 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value as Json, json};
-use tfplugin::Result;
+use tfplugin::{Path, Result};
 
 use crate::kubernetes::Key;
 use crate::values::put;
@@ -30,6 +30,8 @@ pub struct Desired {
     pub role: Role,
     /// Without its kind and name.
     pub body: Json,
+    /// The labelled block that it is made from, for errors. Empty for the resource as a whole.
+    pub origin: Path,
     /// Makes the data of a Secret that is filled once, by the resource's create, and never again.
     pub(super) generate: Option<fn() -> Result<Json>>,
     /// The Secret whose data this one repeats.
@@ -42,7 +44,16 @@ pub struct Desired {
 
 impl Desired {
     pub fn new(role: Role, key: Key, body: Json) -> Self {
-        Self { key, role, body, generate: None, source: None, write_only: false, named_list: None }
+        Self {
+            key,
+            role,
+            body,
+            origin: Path::default(),
+            generate: None,
+            source: None,
+            write_only: false,
+            named_list: None,
+        }
     }
 
     pub fn referenced(key: Key) -> Self {
@@ -79,6 +90,12 @@ impl Desired {
     pub fn with(mut self, path: &str, value: Json) -> Self {
         put(&mut self.body, path, value);
         self
+    }
+
+    /// Says which labelled block it is made from.
+    #[must_use]
+    pub fn made_from(self, origin: Path) -> Self {
+        Self { origin, ..self }
     }
 
     /// The `data` of a Secret with one entry.

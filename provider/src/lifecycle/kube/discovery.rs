@@ -38,7 +38,7 @@ pub async fn import<R: KubeResource>(key: ImportKey, cx: &Context<'_>) -> Result
     let key = parse_id(R::KIND, id.trim())
         .map_err(|why| Diagnostic::error("Invalid import ID", format!("{id:?} is not valid: {why}.")))?;
     let missing = || Diagnostic::error("Cannot import", format!("{key} does not exist."));
-    let imported = describe::<R>(&cx.kubernetes()?.get(&key).await?.ok_or_else(missing)?);
+    let imported = take_over::<R>(&cx.kubernetes()?.get(&key).await?.ok_or_else(missing)?, "Cannot import")?;
     let expected = key_of::<R>(imported.inputs.value());
     if expected == key {
         Ok(imported)
@@ -66,12 +66,17 @@ pub fn from_manifest<R: KubeResource>(source_type: &str, source: &Json) -> Resul
     let documents = ["object.value", "manifest.value"].map(|path| find(source, path));
     let document = documents.into_iter().find(|document| find(document, "kind") == R::KIND.name);
     match document.filter(|_| source_type == "kubernetes_manifest") {
-        Some(document) => Ok(describe(&Object::new(R::KIND, document.clone()))),
+        Some(document) => take_over(&Object::new(R::KIND, document.clone()), "Cannot move"),
         None => {
             let detail = format!("{} can take over only a kubernetes_manifest of kind {}.", R::TYPE, R::KIND.name);
             Err(Diagnostic::error("Cannot move", detail))
         }
     }
+}
+
+fn take_over<R: KubeResource>(main: &Object, summary: &str) -> Result<Imported<R>> {
+    R::check_importable(main).map_err(|why| Diagnostic::error(summary, why))?;
+    Ok(describe(main))
 }
 
 fn describe<R: KubeResource>(main: &Object) -> Imported<R> {

@@ -4,7 +4,9 @@ mod adapter;
 mod converge;
 mod desired;
 mod discovery;
+mod dry_run;
 pub mod marks;
+mod misfit;
 mod objects;
 mod wait;
 mod write;
@@ -12,6 +14,8 @@ mod write;
 use async_trait::async_trait;
 pub use desired::{Desired, Role};
 pub use discovery::Selection;
+pub use dry_run::DryRun;
+pub use misfit::Inputs;
 pub use objects::Objects;
 use serde_json::Value as Json;
 use tfplugin::{Draft, Result, Schema};
@@ -37,6 +41,8 @@ pub trait KubeResource: Definition {
     const WAITS: bool = false;
     /// Whether `terraform query` can list it.
     const LISTED: bool = false;
+    /// Whether applying it can install or upgrade CRDs, so that what depends on it cannot be judged by today's.
+    const CHANGES_CRDS: bool = false;
     /// The paths in the main object that a write makes exactly as rendered, whatever is there. They exclude one another,
     /// or follow from a write-only input, which no state shows.
     const EXACT_PATHS: &'static [&'static str] = &[];
@@ -72,6 +78,11 @@ pub trait KubeResource: Definition {
     /// Reads what the `at` paths, which have been read already, do not cover. `prior` is `None` in an import, and `live`
     /// then holds only the main object.
     fn read_rest(_seen: &mut Draft<Self>, _prior: Option<&Self>, _main: &Object, _live: &Snapshot) {}
+
+    /// Why an object of its kind cannot be imported, if it cannot. Such an object is still listed.
+    fn check_importable(_main: &Object) -> Result<(), String> {
+        Ok(())
+    }
 
     /// Differences that no attribute shows, and that [`Self::react`] repairs.
     fn drift(&self, _live: &Snapshot) -> Vec<String> {

@@ -130,16 +130,16 @@ impl Component {
         Grant { upstream_name, role, scopes }
     }
 
-    pub fn among(self, identities: &Identities) -> &Identity {
+    pub fn among(self, identities: &Identities) -> Option<&Identity> {
         match self {
-            Self::Disk => &identities.disk,
-            Self::File => &identities.file,
-            Self::ImageRegistry => &identities.image_registry,
-            Self::Ingress => &identities.ingress,
-            Self::CloudProvider => &identities.cloud_provider,
-            Self::NodePoolManagement => &identities.node_pool_management,
-            Self::Network => &identities.network,
-            Self::ControlPlaneOperator => &identities.control_plane_operator,
+            Self::Disk => Some(&identities.disk),
+            Self::File => Some(&identities.file),
+            Self::ImageRegistry => Some(&identities.image_registry),
+            Self::Ingress => Some(&identities.ingress),
+            Self::CloudProvider => Some(&identities.cloud_provider),
+            Self::NodePoolManagement => Some(&identities.node_pool_management),
+            Self::Network => Some(&identities.network),
+            Self::ControlPlaneOperator => identities.control_plane_operator.as_ref(),
         }
     }
 }

@@ -6,6 +6,7 @@ mod extra_spec;
 mod history;
 mod lookups;
 mod pool;
+pub mod releases;
 mod versions;
 
 pub use access::Kubeconfig;
@@ -16,15 +17,20 @@ pub use cluster::{
 pub use history::{Baseline, Rollout};
 pub use lookups::{AllClusters, OneCluster};
 pub use pool::NodePool;
-use tfplugin::Choice;
+use tfplugin::{Choice, Text};
 pub use versions::downgrade;
 
-use crate::kubernetes::Kind;
+use crate::kubernetes::{Kind, Object};
 
 const API_VERSION: &str = "hypershift.openshift.io/v1beta1";
 const SUPPLIER: &str = "the HyperShift operator, which the multicluster engine installs";
+/// Only Private Link uses this identity, and the two came together in MCE 2.17.
+const CONTROL_PLANE_OPERATOR_IDENTITY: &str =
+    "spec.platform.azure.azureAuthenticationConfig.workloadIdentities.controlPlaneOperator";
 
-pub const HOSTED_CLUSTER: Kind = Kind::new(API_VERSION, "HostedCluster", "hostedclusters").supplied_by(SUPPLIER);
+pub const HOSTED_CLUSTER: Kind = Kind::new(API_VERSION, "HostedCluster", "hostedclusters")
+    .supplied_by(SUPPLIER)
+    .dispensing_with(&[CONTROL_PLANE_OPERATOR_IDENTITY]);
 pub const NODE_POOL: Kind = Kind::new(API_VERSION, "NodePool", "nodepools").supplied_by(SUPPLIER);
 
 /// What a cluster's nodes run on.
@@ -37,6 +43,14 @@ pub enum Platform {
 
 impl Platform {
     const ALL: [Self; 3] = [Self::KubeVirt, Self::Azure, Self::Agent];
+
+    /// The platform of a HostedCluster or a NodePool, or why the provider cannot manage the object.
+    fn of(object: &Object) -> Result<Self, String> {
+        let name = object.text("spec.platform.type").unwrap_or_default();
+        let supported = Self::CHOICES.join(", ");
+        Self::parse(name)
+            .map_err(|_| format!("{} is of the platform {name}. The provider manages only {supported}.", object.key))
+    }
 
     /// The name of its block, and of its member under `spec.platform`.
     fn block(self) -> &'static str {

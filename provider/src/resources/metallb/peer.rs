@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use serde_json::{Value as Json, json};
+use tfplugin::schema::Since;
 use tfplugin::{Choice, Diagnostics, Draft, Result, Schema, Secret, Value};
 
 use super::{BFD_PROFILE, BGP_PEER, selectors};
@@ -13,6 +14,8 @@ use crate::lifecycle::{Context, Definition, Desired, KubeResource, Metadata, Rol
 use crate::values::{DnsLabel, GoDuration, Labels, ObjectName, clean_text, put, text_type};
 
 const BASIC_AUTH: &str = "kubernetes.io/basic-auth";
+
+const UNNUMBERED_BGP: &[Since] = &[Since::release("the MetalLB of OpenShift 4.19 or later").adds("spec.interface")];
 
 /// A router that MetalLB announces addresses to. A pool is announced if its `advertise` includes `"bgp"`.
 #[derive(Clone, Debug, Schema)]
@@ -38,7 +41,7 @@ pub struct BgpPeer {
     #[schema(at = "spec.peerAddress")]
     peer_address: Option<IpAddr>,
     /// The nodes' interface on which to find the router, for unnumbered BGP.
-    #[schema(min = 1, at = "spec.interface")]
+    #[schema(min = 1, at = "spec.interface", since = UNNUMBERED_BGP)]
     interface: Option<String>,
     /// The router's port.
     #[schema(min = 1, max = 16384, default = 179, at = "spec.peerPort")]

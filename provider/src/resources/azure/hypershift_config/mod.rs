@@ -4,6 +4,7 @@
 //! and installs the operator again when they have changed.
 
 mod flags;
+mod release;
 
 use std::time::Duration;
 
@@ -17,6 +18,7 @@ use super::lookups::management_group;
 use crate::kubernetes::mapping;
 use crate::kubernetes::{CONFIG_MAP, Key, Kind, Object, Query, SECRET, Snapshot};
 use crate::lifecycle::{Context, Definition, Desired, KubeResource, Metadata, Readiness};
+use crate::resources::hosted::releases::MCE_2_17;
 use crate::resources::platform::DEPLOYMENT;
 use crate::values::{
     AzureCredentials, DnsLabel, DomainName, Guid, LabelValue, ObjectName, ResourceGroupName, SecretReference, find, put,
@@ -36,7 +38,7 @@ pub struct HyperShiftConfig {
     #[schema(block)]
     external_dns: Option<ExternalDns>,
     /// Lets the operator make Azure Private Link services, which private clusters need.
-    #[schema(block, exact)]
+    #[schema(block, exact, since = &[MCE_2_17])]
     private_link: Option<PrivateLink>,
     /// Further flags for `hypershift install`, each as `--name` or `--name=value`.
     #[schema(exact, max = 100, check = flags::are_effective)]
@@ -167,8 +169,11 @@ impl Definition for HyperShiftConfig {
         Ok(())
     }
 
-    async fn preflight(&self, _: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
+    async fn preflight(&self, prior: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
         let mut found = Diagnostics::default();
+        if self.private_link.is_some() && prior.is_none_or(|prior| prior.private_link.is_none()) {
+            found.add(release::check_private_link(cx).await?.map(|refusal| refusal.at(Self::PRIVATE_LINK)));
+        }
         for (key, attribute) in self.sources().into_iter().flatten() {
             let problem = match cx.kubernetes()?.get(&key).await? {
                 None if !cx.is_planning() => Diagnostic::error("Missing Secret", format!("{key} does not exist.")),
@@ -185,6 +190,7 @@ impl Definition for HyperShiftConfig {
 
 impl KubeResource for HyperShiftConfig {
     const KIND: Kind = CONFIG_MAP;
+    const CHANGES_CRDS: bool = true;
     const NAME: &'static str = "hypershift-operator-install-flags";
     const WAITS: bool = true;
 

@@ -126,7 +126,7 @@ impl<'a> Layout<'a> {
         let Infrastructure { infra_id, identities, role_overrides, assign_roles, .. } = self.inputs;
         let grant = component.grant();
         let role = role_overrides.get(&component).map_or(grant.role, |role| role);
-        let principal = identities.as_ref().and_then(|all| component.among(all).principal_id.as_ref());
+        let principal = identities.as_ref().and_then(|all| component.among(all)?.principal_id.as_ref());
         let scopes = grant.scopes.iter().map(|scope| match scope {
             Scope::Cluster => self.group.id.clone(),
             Scope::SecurityGroup => self.security_group.parent(),

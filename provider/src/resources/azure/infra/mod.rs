@@ -83,7 +83,9 @@ fn fits_network_name(infra_id: &DnsLabel, name: &DnsLabel) -> Result<(), String>
 
 fn have_principals(identities: &Option<Identities>, assign_roles: &bool) -> Option<Diagnostic> {
     let identities = identities.as_ref().filter(|_| *assign_roles)?;
-    let lacking = Component::ALL.into_iter().find(|component| component.among(identities).principal_id.is_none())?;
+    let lacking = Component::ALL
+        .into_iter()
+        .find(|component| component.among(identities).is_none_or(|it| it.principal_id.is_none()))?;
     Some(Diagnostic::invalid(format!("{lacking} has no principal_id, which its roles are assigned to.")))
 }
 

@@ -60,6 +60,17 @@ pub fn across_blocks(config: &Draft<HostedCluster>) -> Diagnostics {
     found
 }
 
+/// The pools that would be left without an Azure image.
+pub fn pools_have_images(cluster: &HostedCluster, prior: Option<&HostedCluster>) -> Diagnostics {
+    let pools = cluster.node_pool.iter().filter(|_| cluster.azure.is_some());
+    let refusals = pools.filter_map(|(label, pool)| {
+        let before = prior.and_then(|prior| prior.node_pool.get(label)).map(|before| &before.spec);
+        let release = pool.release_image.as_ref().unwrap_or(&cluster.release_image);
+        Some(pool.spec.require_azure_image(before, release)?.at(Path::from(HostedCluster::NODE_POOL).key(label)))
+    });
+    refusals.collect()
+}
+
 pub fn check_skew(pool: Option<&ReleaseImage>, control_plane: Option<&ReleaseImage>) -> Option<Diagnostic> {
     let (pool, control_plane) = (pool?.version()?, control_plane?.version()?);
     let verdict =

@@ -30,7 +30,7 @@ pub use status::{Status, awaits_password, control_plane_namespace};
 use tfplugin::{Diagnostics, Draft, Result, Schema, Secret};
 
 use super::pool::{PoolBlock, PoolBlocks, PoolSpec, Setting};
-use super::{HOSTED_CLUSTER, NODE_POOL, Platform, extra_spec};
+use super::{HOSTED_CLUSTER, NODE_POOL, Platform, extra_spec, releases};
 use crate::kubernetes::{CONFIG_MAP, Key, Kind, Object, SECRET, Snapshot};
 use crate::lifecycle::{Context, Definition, Desired, KubeResource, Metadata, Readiness};
 use crate::values::{
@@ -74,7 +74,7 @@ pub struct HostedCluster {
     #[schema(immutable)]
     external_dns_domain: Option<DomainName>,
     /// A further DNS name of the API server, which gets a kubeconfig of its own.
-    #[schema(at = "spec.kubeAPIServerDNSName")]
+    #[schema(at = "spec.kubeAPIServerDNSName", since = releases::API_DNS_NAME)]
     api_dns_name: Option<DomainName>,
     /// Use only FIPS-validated cryptography.
     #[schema(immutable, default = false, at = "spec.fips")]
@@ -96,6 +96,7 @@ pub struct HostedCluster {
     additional_trust_bundle_name: Option<ObjectName>,
     /// The optional components to leave out.
     #[schema(immutable, at = "spec.capabilities.disabled", check = checks::console_goes_with_ingress)]
+    #[schema(since = releases::DISABLED_CAPABILITIES)]
     disabled_capabilities: BTreeSet<Capability>,
     /// Stop the operator from acting on the cluster and its pools: `true`, or a time in RFC 3339.
     /// While it is paused, an apply does not wait.
@@ -127,7 +128,7 @@ pub struct HostedCluster {
     #[schema(block, immutable, at = "spec.platform.kubevirt")]
     kubevirt: Option<kubevirt::KubeVirt>,
     /// Run the nodes on Azure.
-    #[schema(block, immutable, at = "spec.platform.azure")]
+    #[schema(block, immutable, at = "spec.platform.azure", since = releases::AZURE)]
     azure: Option<azure::Azure>,
     /// Run the nodes on hosts that the agent service has discovered.
     #[schema(block, immutable, at = "spec.platform.agent")]
@@ -210,7 +211,8 @@ impl Definition for HostedCluster {
     }
 
     async fn preflight(&self, prior: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
-        preflight::check(self, prior, cx).await
+        let refusals = checks::pools_have_images(self, prior);
+        if refusals.has_errors() { Ok(refusals) } else { preflight::check(self, prior, cx).await }
     }
 }
 
@@ -227,7 +229,9 @@ impl KubeResource for HostedCluster {
     }
 
     fn render(&self) -> Json {
-        objects::hosted_cluster(self)
+        let mut object = objects::hosted_cluster(self);
+        self.azure.iter().for_each(|azure| azure.omit_defaults(&mut object));
+        object
     }
 
     fn parts(&self, _: &Snapshot) -> Vec<Desired> {
@@ -236,6 +240,10 @@ impl KubeResource for HostedCluster {
 
     fn read_rest(seen: &mut Draft<Self>, prior: Option<&Self>, main: &Object, live: &Snapshot) {
         read::rest(seen, prior, main, live);
+    }
+
+    fn check_importable(main: &Object) -> Result<(), String> {
+        Platform::of(main).map(drop)
     }
 
     fn status(&self, main: Option<&Object>, _: &Snapshot) -> Draft<Status> {

@@ -1,7 +1,7 @@
 //! The objects of a cluster.
 
 use serde_json::{Value as Json, json};
-use tfplugin::{Diagnostic, Result};
+use tfplugin::{Diagnostic, Path, Result};
 
 use super::{HostedCluster, agent, services};
 use crate::kubernetes::mapping;
@@ -42,6 +42,8 @@ pub fn hosted_cluster(cluster: &HostedCluster) -> Json {
             "olmCatalogPlacement": "management",
             // The CRD fills in the autoscaler's defaults only if this is present.
             "autoscaling": {},
+            // The CRDs of MCE 2.6 and 2.7 require this, even without a key.
+            "sshKey": {},
             "services": services::render(cluster),
         }),
     );
@@ -162,11 +164,11 @@ fn trust_bundle(cluster: &HostedCluster) -> Option<Desired> {
 }
 
 fn node_pools(cluster: &HostedCluster) -> impl Iterator<Item = Desired> {
-    cluster.pools().map(|(key, pool)| {
+    cluster.node_pool.keys().zip(cluster.pools()).map(|(label, (key, pool))| {
         let mut object = mapping::render(pool);
         let release = pool.release_image.as_ref().unwrap_or(&cluster.release_image);
         put(&mut object, "spec", json!({ "clusterName": cluster.name, "release": { "image": release }, "pausedUntil": cluster.paused_until }));
-        Desired::new(Role::Follower, key, pool.spec.render(object, cluster.setting()))
+        Desired::new(Role::Follower, key, pool.spec.render(object, cluster.setting())).made_from(Path::from(HostedCluster::NODE_POOL).key(label))
     })
 }
 

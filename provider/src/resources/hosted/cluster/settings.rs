@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use tfplugin::schema::Field;
 use tfplugin::{Choice, Diagnostic, Diagnostics, Draft, Schema, Typed};
 
+use crate::resources::hosted::releases;
 use crate::values::{Cidr, Labels, ObjectName, Quantity, Toleration, at_least, text_type};
 
 #[derive(Clone, Debug, Schema)]
@@ -28,12 +29,12 @@ pub struct Networking {
     /// The nodes' networks.
     #[schema(immutable, max = 2, at = "networking.machineNetwork[].cidr")]
     machine_cidrs: Vec<Cidr>,
-    /// The network plugin. With `Other`, you install one.
-    #[schema(immutable, default = "OVNKubernetes", at = "networking.networkType")]
+    /// The network plugin. With `Other`, you install one. `OpenShiftSDN` is refused: no supported release can use it.
+    #[schema(immutable, default = "OVNKubernetes", at = "networking.networkType", check = can_be_installed)]
     r#type: NetworkType,
     /// The MTU of OVN-Kubernetes' overlay. By default it is derived from the nodes'.
     #[schema(immutable, min = 576, max = 9216, check = needs_ovn(r#type))]
-    #[schema(at = "operatorConfiguration.clusterNetworkOperator.ovnKubernetesConfig.mtu")]
+    #[schema(at = "operatorConfiguration.clusterNetworkOperator.ovnKubernetesConfig.mtu", since = releases::MTU)]
     mtu: Option<u16>,
 }
 
@@ -63,6 +64,13 @@ pub fn networks_are_disjoint<T: Schema>(config: &Draft<T>) -> Diagnostics {
     problems.collect()
 }
 
+fn can_be_installed(plugin: &NetworkType) -> Result<(), String> {
+    match plugin {
+        NetworkType::Sdn => Err("HyperShift installs OpenShiftSDN only up to 4.10. Use OVNKubernetes.".to_owned()),
+        _ => Ok(()),
+    }
+}
+
 fn needs_ovn(mtu: &Option<u16>, plugin: &NetworkType) -> Result<(), String> {
     if mtu.is_some() && *plugin != NetworkType::Ovn {
         Err("applies only to the type OVNKubernetes.".to_owned())
@@ -77,10 +85,10 @@ pub struct ControlPlane {
     #[schema(max = 20, at = "nodeSelector")]
     node_selector: Labels,
     /// Labels of its pods.
-    #[schema(max = 20, at = "labels")]
+    #[schema(max = 20, at = "labels", since = releases::POD_LABELS)]
     pod_labels: Labels,
     /// A taint that its pods tolerate.
-    #[schema(block, max = 25, at = "tolerations")]
+    #[schema(block, max = 25, at = "tolerations", since = releases::TOLERATIONS)]
     toleration: Vec<Toleration>,
 }
 

@@ -5,6 +5,7 @@ use tfplugin::{Choice, Diagnostic, Draft, Schema};
 
 use super::Arch;
 use crate::azure::kind::SUBNET;
+use crate::resources::hosted::releases;
 use crate::values::{ArmId, ReleaseImage};
 
 #[derive(Clone, Debug, Schema)]
@@ -22,7 +23,7 @@ pub struct AzureMachines {
     #[schema(block, at = "osDisk")]
     os_disk: OsDisk,
     /// A Marketplace image. From 4.20 the operator takes one from the release; earlier releases need it here.
-    #[schema(block, at = "image.azureMarketplace")]
+    #[schema(block, at = "image.azureMarketplace", since = releases::AZURE_IMAGE)]
     image: Image,
     /// Boot diagnostics.
     #[schema(block, at = "diagnostics")]
@@ -149,11 +150,16 @@ impl AzureMachines {
         seen
     }
 
+    pub(super) fn names_an_image(&self) -> bool {
+        self.image.publisher.is_some()
+    }
+
+    /// A warning, because an imported pool has an image that its configuration need not repeat.
     pub(super) fn check_image(&self, release: Option<&ReleaseImage>) -> Option<Diagnostic> {
         let old = release?.version().filter(|version| (version.major, version.minor) < (4, 20))?;
         let detail = format!(
             "release {old} names no Azure image, so a new pool needs `publisher`, `offer`, `sku` and `version` here."
         );
-        self.image.publisher.is_none().then(|| Diagnostic::warning("No image for this release", detail).at(Self::IMAGE))
+        (!self.names_an_image()).then(|| Diagnostic::warning("No image for this release", detail).at(Self::IMAGE))
     }
 }

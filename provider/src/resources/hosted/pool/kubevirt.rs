@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value as Json, json};
 use tfplugin::{Choice, Schema};
 
+use crate::resources::hosted::releases;
 use crate::values::{Labels, NamespacedName, ObjectName, Quantity, at_least};
 
 #[derive(Clone, Debug, Schema)]
@@ -19,7 +20,7 @@ pub struct KubeVirtMachines {
     #[schema(default = "Burstable", at = "compute.qosClass")]
     qos_class: QosClass,
     /// Devices to pass through, such as GPUs: how many of each, by resource name.
-    #[schema(max = 10, at = "hostDevices[deviceName].count", check = counts_are_positive)]
+    #[schema(max = 10, at = "hostDevices[deviceName].count", check = counts_are_positive, since = releases::HOST_DEVICES)]
     host_devices: BTreeMap<String, u16>,
     /// The labels of the nodes that may run the machines.
     #[schema(at = "nodeSelector")]

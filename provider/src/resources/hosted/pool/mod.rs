@@ -13,9 +13,9 @@ use kubevirt::KubeVirtMachines;
 pub use readiness::readiness;
 pub use resource::NodePool;
 use serde_json::{Value as Json, json};
-use tfplugin::{Choice, Diagnostic, Diagnostics, Draft, Schema, Value};
+use tfplugin::{Choice, Diagnostic, Diagnostics, Draft, Schema, Severity, Value};
 
-use super::{Platform, extra_spec};
+use super::{Platform, extra_spec, releases};
 use crate::kubernetes::{Object, mapping};
 use crate::values::{ArmId, Document, GoDuration, Labels, ObjectName, ReleaseImage, Taint, find, put};
 
@@ -28,8 +28,8 @@ pub struct PoolSpec {
     /// Let the cluster autoscaler choose how many nodes.
     #[schema(block, exact, at = "spec.autoScaling")]
     pub autoscaling: Option<Autoscaling>,
-    /// The nodes' processor architecture.
-    #[schema(immutable, default = "amd64", at = "spec.arch")]
+    /// The nodes' processor architecture: `arm64` on Azure and agents, `ppc64le` on agents, `s390x` on KubeVirt.
+    #[schema(immutable, default = "amd64", at = "spec.arch", since = releases::ARCH)]
     arch: Arch,
     /// Replace nodes that stay unhealthy.
     #[schema(default = false, at = "spec.management.autoRepair")]
@@ -49,11 +49,13 @@ pub struct PoolSpec {
     /// A taint of the nodes.
     #[schema(block, max = 50, at = "spec.taints")]
     taint: Vec<Taint>,
-    /// The virtual machines, in a KubeVirt cluster. A change rolls every node.
+    /// The virtual machines, in a KubeVirt cluster. A change replaces every node of a `Replace` pool, and reaches only
+    /// the new nodes of an `InPlace` pool.
     #[schema(block, at = "spec.platform.kubevirt")]
     pub kubevirt: KubeVirtMachines,
-    /// The virtual machines, in an Azure cluster. A change rolls every node.
-    #[schema(block, at = "spec.platform.azure")]
+    /// The virtual machines, in an Azure cluster. A change replaces every node of a `Replace` pool, and reaches only
+    /// the new nodes of an `InPlace` pool.
+    #[schema(block, at = "spec.platform.azure", since = releases::AZURE_MACHINES)]
     azure: AzureMachines,
     /// The hosts, in an agent cluster.
     #[schema(block, at = "spec.platform.agent")]
@@ -66,7 +68,7 @@ pub struct PoolSpec {
 #[derive(Clone, Debug, Schema)]
 pub struct Autoscaling {
     /// The fewest nodes. Only an Azure pool can have 0.
-    #[schema(at = "min", check = not_above(max))]
+    #[schema(at = "min", check = not_above(max), since = releases::AUTOSCALING_MIN)]
     min: u32,
     /// The most nodes.
     #[schema(min = 1, max = 10_000, at = "max")]
@@ -124,6 +126,7 @@ impl PoolSpec {
 
     /// Completes `object`, which holds what the `at` paths give.
     pub fn render(&self, mut object: Json, setting: Setting) -> Json {
+        let setting = Setting { platform: setting.platform.or_else(|| self.implied_platform()), ..setting };
         for other in Platform::ALL.into_iter().filter(|platform| Some(*platform) != setting.platform) {
             put(&mut object, "spec.platform", json!({ other.block(): null }));
         }
@@ -136,9 +139,20 @@ impl PoolSpec {
             put(&mut object, "spec.platform", json!({ "type": platform.to_string(), platform.block(): machines }));
         }
         let replicas = self.autoscaling.is_none().then_some(self.size().0);
-        put(&mut object, "spec", json!({ "replicas": replicas, "nodeVolumeDetachTimeout": "0s" }));
+        put(&mut object, "spec.replicas", json!(replicas));
         extra_spec::merge(&mut object, self.extra_spec.as_ref());
         object
+    }
+
+    /// The platform whose block is filled in. A plan goes by this until the apply has read the cluster's.
+    fn implied_platform(&self) -> Option<Platform> {
+        let spec = Draft::from(self);
+        Platform::ALL.into_iter().find(|platform| Self::states_machines(&spec, *platform))
+    }
+
+    fn states_machines(spec: &Draft<Self>, platform: Platform) -> bool {
+        let value = spec.value().get(platform.block());
+        value.is_known() && Self::block().field(platform.block()).is_some_and(|field| !field.same(value, &Value::Null))
     }
 
     /// Corrects `seen`, which holds what the `at` paths give, for what `render` filled in.
@@ -160,9 +174,7 @@ impl PoolSpec {
     pub fn check(spec: &Draft<Self>, platform: Platform, release: Option<&ReleaseImage>) -> Diagnostics {
         let mut found = Diagnostics::default();
         for other in Platform::ALL.into_iter().filter(|other| *other != platform) {
-            let value = spec.value().get(other.block());
-            let stated =
-                value.is_known() && Self::block().field(other.block()).is_some_and(|f| !f.same(value, &Value::Null));
+            let stated = Self::states_machines(spec, other);
             found
                 .add(stated.then(|| {
                     Diagnostic::invalid(format!("does not apply to a {platform} cluster.")).at(other.block())
@@ -171,22 +183,36 @@ impl PoolSpec {
         let unsupported = spec.get(Self::ARCH).filter(|arch| match arch {
             Arch::Arm64 => platform == Platform::KubeVirt,
             Arch::S390x => platform != Platform::KubeVirt,
-            Arch::Amd64 | Arch::Ppc64le => false,
+            Arch::Ppc64le => platform != Platform::Agent,
+            Arch::Amd64 => false,
         });
         found.add(
-            unsupported.map(|arch| Diagnostic::invalid(format!("a {platform} pool cannot be {arch}.")).at(Self::ARCH)),
+            unsupported.map(|arch| Diagnostic::invalid(format!("{platform} pools cannot be {arch}.")).at(Self::ARCH)),
         );
         if platform != Platform::Azure && spec.get(Self::AUTOSCALING).flatten().is_some_and(|range| range.min == 0) {
             let detail = format!("must be at least 1: a {platform} pool cannot scale up from zero.");
             found.add(Diagnostic::invalid(detail).at(Autoscaling::MIN).at(Self::AUTOSCALING));
         }
-        if let Some(azure) = spec.get(Self::AZURE).filter(|_| platform == Platform::Azure) {
+        let may_need_image =
+            platform == Platform::Azure && !has_image_id(spec.get(Self::EXTRA_SPEC).flatten().as_ref());
+        if let Some(azure) = spec.get(Self::AZURE).filter(|_| may_need_image) {
             found.add(azure.check_image(release).map(|problem| problem.at(Self::AZURE)));
         }
         found
     }
 
-    /// Warns if becoming `next` rolls every node. `also` names the causes that lie outside the pool's own settings.
+    /// Refuses an Azure pool that is new, or gives up its image, if its release names none. The operator would make no
+    /// node for it, and report no cause.
+    pub fn require_azure_image(&self, prior: Option<&Self>, release: &ReleaseImage) -> Option<Diagnostic> {
+        let keeps_imported_image = prior.is_some_and(|prior| !prior.azure.names_an_image());
+        if keeps_imported_image || has_image_id(self.extra_spec.as_ref()) {
+            return None;
+        }
+        let problem = self.azure.check_image(Some(release))?;
+        Some(Diagnostic { severity: Severity::Error, ..problem }.at(Self::AZURE))
+    }
+
+    /// Warns if becoming `next` rolls every node, or changes the machines and does not. `also` names the causes that lie outside the pool's own settings.
     pub fn warn_of_rollout(
         &self,
         next: &Draft<Self>,
@@ -198,20 +224,41 @@ impl PoolSpec {
         let machines = |spec: &Self| find(&spec.render(mapping::render(spec), setting), "spec.platform").clone();
         // A default that is written out changes no machine.
         let same_machines = next.complete().is_ok_and(|next| machines(&next) == machines(self));
-        let platforms = [Self::KUBEVIRT.name(), Self::AZURE.name()].into_iter().filter(|_| !same_machines);
-        let rolling =
-            [Self::CONFIG_MAPS.name()].into_iter().chain(platforms).filter_map(|name| Self::block().field(name));
-        let changed = rolling.filter(|field| {
-            next.value().get(field.name).is_known()
-                && !field.same(current.get(field.name), next.value().get(field.name))
+        let changes = |name: &&str| {
+            let wanted = next.value().get(name);
+            wanted.is_known() && Self::block().field(name).is_some_and(|field| !field.same(current.get(name), wanted))
+        };
+        let machine_block =
+            [Self::KUBEVIRT.name(), Self::AZURE.name()].into_iter().filter(|_| !same_machines).find(changes);
+        // For an InPlace pool, the operator only changes the template from which it makes further machines.
+        let (fate, replaced_block, kept_block) = match self.upgrade_type {
+            Some(UpgradeType::InPlace) => ("drained and rebooted", None, machine_block),
+            _ => ("replaced", machine_block, None),
+        };
+        let configuration = Some(Self::CONFIG_MAPS.name()).filter(changes);
+        let causes: Vec<_> = configuration.into_iter().chain(replaced_block).chain(also.iter().copied()).collect();
+        let rolled = (!causes.is_empty()).then(|| {
+            let causes = causes.join("`, `");
+            format!("Every node of the pool {name} will be {fate} in turn, because of the change to `{causes}`.")
         });
-        let causes: Vec<_> = changed.map(|field| field.name).chain(also.iter().copied()).collect();
-        let fate = if self.upgrade_type == Some(UpgradeType::InPlace) { "drained and rebooted" } else { "replaced" };
-        let detail = format!(
-            "Every node of the pool {name} will be {fate} in turn, because of the change to `{}`.",
-            causes.join("`, `")
-        );
-        (!causes.is_empty() && self.size().1 > 0)
-            .then(|| Diagnostic::warning(format!("This change rolls every node of {name}"), detail))
+        let kept = kept_block.map(|block| {
+            format!(
+                "The pool {name} upgrades in place, so the change to `{block}` reaches only machines that are made \
+                 from now on. To change them all, move to a new pool."
+            )
+        });
+        let summary = match (&rolled, &kept) {
+            _ if self.size().1 == 0 => return None,
+            (Some(_), _) => format!("This change rolls every node of {name}"),
+            (None, Some(_)) => format!("The nodes of {name} keep their machines"),
+            (None, None) => return None,
+        };
+        Some(Diagnostic::warning(summary, Vec::from_iter(rolled.into_iter().chain(kept)).join(" ")))
     }
+}
+
+/// Whether `extra_spec` names an Azure image of the user's own.
+fn has_image_id(extra_spec: Option<&Document>) -> bool {
+    let platform = extra_spec.and_then(|extra| extra.0.get("platform"));
+    platform.is_some_and(|platform| !find(platform, "azure.image.imageID").is_null())
 }

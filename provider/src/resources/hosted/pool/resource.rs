@@ -15,6 +15,7 @@ use crate::values::{ArmId, DnsLabel, ObjectName, ReleaseImage};
 
 /// A node pool of a hosted cluster that another module owns. For a cluster's own pools, use its `node_pool` blocks.
 #[derive(Clone, Debug, Schema)]
+#[schema(check = suits_stated_platform)]
 pub struct NodePool {
     /// The name of the NodePool.
     #[schema(identity, max = 63)]
@@ -49,6 +50,12 @@ pub struct Status {
     /// The version that all of the nodes run.
     #[schema(late, follows(release_image), at = "status.version")]
     version: Option<String>,
+}
+
+/// Without `platform`, the same check waits until the cluster can be read.
+fn suits_stated_platform(config: &Draft<NodePool>) -> Diagnostics {
+    let platform = config.get(NodePool::PLATFORM).flatten();
+    platform.map(|platform| PoolSpec::check(&config.part(NodePool::SPEC), platform, None)).unwrap_or_default()
 }
 
 impl NodePool {
@@ -137,9 +144,7 @@ impl Definition for NodePool {
 
     async fn choose(&mut self, cx: &Context) -> Result<()> {
         let cluster = self.cluster(cx).await?;
-        let platform = Platform::parse(cluster.text("spec.platform.type").unwrap_or_default());
-        let platform =
-            platform.map_err(|why| Diagnostic::error("Unsupported platform", format!("{}: {why}.", cluster.key)))?;
+        let platform = Platform::of(&cluster).map_err(|why| Diagnostic::error("Unsupported platform", why))?;
         self.platform.get_or_insert(platform);
         self.spec.upgrade_type.get_or_insert(platform.into());
         let subnet = cluster.text("spec.platform.azure.subnetID").and_then(|id| ArmId::parse(id).ok());
@@ -155,8 +160,11 @@ impl Definition for NodePool {
         };
         let mut found = Diagnostics::default();
         let Some(cluster) = cluster else { return Ok(found) };
-        if let Ok(platform) = Platform::parse(cluster.text("spec.platform.type").unwrap_or_default()) {
-            found.add(PoolSpec::check(&(&self.spec).into(), platform, Some(&self.release_image)));
+        if let Ok(platform) = Platform::of(&cluster) {
+            found.add(PoolSpec::check(&(&self.spec).into(), platform, None));
+            if platform == Platform::Azure {
+                found.add(self.spec.require_azure_image(prior.map(|prior| &prior.spec), &self.release_image));
+            }
             let other = self.platform.is_some_and(|own| own != platform);
             found.add(
                 other.then(|| Diagnostic::invalid(format!("{} runs on {platform}.", cluster.key)).at(Self::PLATFORM)),
@@ -207,6 +215,10 @@ impl KubeResource for NodePool {
             self.await_cluster_upgrade(cx).await?;
         }
         Ok(None)
+    }
+
+    fn check_importable(main: &Object) -> Result<(), String> {
+        Platform::of(main).map(drop)
     }
 
     fn readiness(&self, pool: &Object, _: &Snapshot) -> Readiness {

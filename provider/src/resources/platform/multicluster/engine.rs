@@ -72,6 +72,7 @@ impl Definition for MulticlusterEngine {
 
 impl KubeResource for MulticlusterEngine {
     const KIND: Kind = MULTI_CLUSTER_ENGINE;
+    const CHANGES_CRDS: bool = true;
     const NAMED_LIST: Option<&'static str> = Some(settings::COMPONENTS);
     const WAITS: bool = true;
 

@@ -182,6 +182,7 @@ impl Definition for Operator {
 #[async_trait]
 impl KubeResource for Operator {
     const KIND: Kind = SUBSCRIPTION;
+    const CHANGES_CRDS: bool = true;
     const CREATES_NAMESPACE: bool = true;
     const WAITS: bool = true;
     const LISTED: bool = true;

@@ -6,7 +6,9 @@ use tfplugin::{Diagnostic, Diagnostics, Draft, ImportKey, Result, Text};
 use super::konvoy::{self, Pools};
 use super::{Inventory, Outputs, host_checks, hosts};
 use crate::kubernetes::Snapshot;
-use crate::lifecycle::{Context, Definition, Found, Imported, Ownership, Reading, Resource, Write, marks};
+use crate::lifecycle::{
+    Context, Definition, DryRun, Found, Imported, Inputs, Ownership, Reading, Resource, Write, marks,
+};
 use crate::messages::abridged;
 use crate::resources::upi::site::Phase;
 use crate::values::{DomainName, NamespacedName};
@@ -95,6 +97,13 @@ impl Resource for Inventory {
 
     fn outputs(&self, _: &Snapshot) -> Draft<Outputs> {
         self.derive_outputs().map(|outputs| Draft::from(&outputs)).unwrap_or_default()
+    }
+
+    async fn dry_run(&self, current: Option<&Self>, has_open_inputs: bool, cx: &Context) -> Result<Diagnostics> {
+        let objects = |inventory: &Self| Some(inventory.kept_pools()?.objects(&Snapshot::default()));
+        let Some(wanted) = objects(self) else { return Ok(Diagnostics::default()) };
+        let (current, inputs) = (current.and_then(objects), Inputs::of(self, has_open_inputs));
+        DryRun { wanted, current, inputs, patches_only: false, exact_paths: &[] }.run(cx).await
     }
 
     async fn write(&self, write: Write<'_, Self>, cx: &Context) -> Result<()> {

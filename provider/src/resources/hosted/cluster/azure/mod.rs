@@ -15,6 +15,7 @@ use super::objects::SIGNING_KEY;
 use crate::azure::kind::SUBNET;
 use crate::kubernetes::Object;
 use crate::kubernetes::mapping;
+use crate::resources::hosted::releases;
 use crate::values::{ArmId, Guid, Identities, Identity, Infra, IssuerUrl, SecretReference, find, put};
 
 const KMS: &str = "spec.secretEncryption.kms.azure";
@@ -33,20 +34,22 @@ pub struct Azure {
     pub signing_key_secret: SecretReference,
     /// Who can reach the API server. It can change only between `Private` and `PublicAndPrivate`, and only with an
     /// `external_dns_domain`.
-    #[schema(default = "Public", at = "topology")]
+    #[schema(default = "Public", at = "topology", since = releases::ENDPOINT_ACCESS)]
     pub endpoint_access: Access,
     /// For Private Link, a subnet in the management cluster's network. By default the operator makes one.
     #[schema(immutable, at = "private.privateLink.natSubnetID")]
-    #[schema(check = |id| SUBNET.expect_any(id))]
+    #[schema(check = |id| SUBNET.expect_any(id), since = releases::PRIVATE_LINK)]
     nat_subnet_id: Option<ArmId>,
     /// For Private Link, the subscriptions besides the cluster's own that may connect.
-    #[schema(max = 50, at = "private.privateLink.additionalAllowedSubscriptions")]
+    #[schema(max = 50, at = "private.privateLink.additionalAllowedSubscriptions", since = releases::PRIVATE_LINK)]
     allowed_subscriptions: BTreeSet<Guid>,
     /// How the OAuth server is published.
-    #[schema(immutable, default = "Route")]
+    #[schema(immutable, default = "Route", since = releases::OAUTH_PUBLISHING)]
     pub oauth_publishing: Publishing,
     /// A Key Vault key that encrypts etcd, as `https://<vault>.vault.azure.net/keys/<name>/<version>`. It needs
-    /// `identities.kms`. It cannot be added or removed later. By default, a key is generated into a Secret.
+    /// `identities.kms`. It cannot be added or removed later. By default, a key is generated into a Secret. A key in a
+    /// Managed HSM needs OpenShift 4.22.
+    #[schema(since = releases::ENCRYPTION_KEY)]
     pub encryption_key_id: Option<VaultKey>,
     /// To rotate that key, the one that it replaces, which must still open what it encrypted.
     #[schema(requires(encryption_key_id))]
@@ -105,7 +108,7 @@ impl Azure {
             let azure = json!({
                 "activeKey": key.render(),
                 "backupKey": self.previous_encryption_key_id.as_ref().map(VaultKey::render),
-                "keyVaultType": if key.domain.starts_with("managedhsm.") { "ManagedHSM" } else { "KeyVault" },
+                "keyVaultType": key.is_in_managed_hsm().then_some("ManagedHSM"),
                 "workloadIdentity": self.identities.kms.as_ref().map(mapping::render),
             });
             put(
@@ -115,6 +118,13 @@ impl Azure {
             );
         }
         spec
+    }
+
+    /// Takes out what the `at` paths give and older CRDs lack. A cluster without a topology is public.
+    pub fn omit_defaults(&self, cluster: &mut Json) {
+        if self.endpoint_access == Access::Public {
+            put(cluster, "spec.platform.azure.topology", Json::Null);
+        }
     }
 
     pub fn copies_signing_key(&self, cluster: &HostedCluster) -> bool {
@@ -140,6 +150,12 @@ impl Azure {
             let mut kms = identities.optional(Identities::KMS).unwrap_or_default();
             kms.set_raw(Identity::CLIENT_ID, client_id);
             identities.set_raw(Identities::KMS, kms);
+        }
+        // A public cluster has no use for this identity, and was written without it if the CRD lacks the field.
+        if let Some(prior) = prior_azure.filter(|prior| prior.endpoint_access == Access::Public)
+            && identities.optional(Identities::CONTROL_PLANE_OPERATOR).is_none()
+        {
+            identities.set(Identities::CONTROL_PLANE_OPERATOR, prior.identities.control_plane_operator.clone());
         }
         seen.set_raw(Self::IDENTITIES, identities);
         seen.set_raw(Self::OIDC_ISSUER_URL, cluster.at("spec.issuerURL"));

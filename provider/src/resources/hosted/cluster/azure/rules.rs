@@ -64,6 +64,16 @@ pub fn check(config: &Draft<HostedCluster>) -> Diagnostics {
             Azure::ENCRYPTION_KEY_ID.name(),
         ));
     }
+    let is_private = azure.get(Azure::ENDPOINT_ACCESS).is_some_and(|access| access != Access::Public);
+    if is_private && matches!(azure.part(Azure::IDENTITIES).get(Identities::CONTROL_PLANE_OPERATOR), Some(None)) {
+        found.add(within("needs `identities.control_plane_operator` for Private Link.", Azure::ENDPOINT_ACCESS.name()));
+    }
+    let uses_hsm = azure.get(Azure::ENCRYPTION_KEY_ID).flatten().is_some_and(|key| key.is_in_managed_hsm());
+    let version = config.get(HostedCluster::RELEASE_IMAGE).and_then(|release| release.version());
+    if let Some(version) = version.filter(|version| uses_hsm && (version.major, version.minor) < (4, 22)) {
+        let detail = format!("a key in a Managed HSM needs OpenShift 4.22 or later, and the release is {version}.");
+        found.add(within(&detail, Azure::ENCRYPTION_KEY_ID.name()));
+    }
     let infra = azure.part(Azure::INFRA);
     let contradiction = || Diagnostic::invalid("differs from that of `azure.infra`. Leave it out.");
     if config

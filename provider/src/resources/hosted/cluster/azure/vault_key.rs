@@ -43,6 +43,10 @@ impl fmt::Display for VaultKey {
 }
 
 impl VaultKey {
+    pub fn is_in_managed_hsm(&self) -> bool {
+        self.domain.starts_with("managedhsm.")
+    }
+
     pub fn render(&self) -> Json {
         json!({ "keyVaultName": self.vault, "keyName": self.name, "keyVersion": self.version })
     }

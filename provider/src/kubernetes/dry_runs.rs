@@ -1,0 +1,62 @@
+//! The answers to a run's dry runs, which objects of the same shape share.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use tokio::sync::OnceCell;
+use tokio::time::timeout;
+
+use super::survey::BRIEF;
+use super::{Cluster, Key, Result};
+
+/// What the API server said to a dry run.
+#[derive(Clone)]
+pub struct Answer {
+    /// The object that was sent.
+    pub key: Key,
+    pub outcome: Result<()>,
+}
+
+#[derive(Default)]
+pub(super) struct DryRuns {
+    by_shape: Mutex<BTreeMap<String, Arc<OnceCell<Answer>>>>,
+    /// Set once a plan's dry run has gone unanswered, so that a silent server or webhook delays the plan only once.
+    stalled: AtomicBool,
+    crds_may_change: AtomicBool,
+}
+
+impl Cluster {
+    /// The answer for the run's first object of this shape. `request` is sent only if there has been none.
+    pub async fn shared_dry_run(&self, shape: String, key: &Key, request: impl Future<Output = Result<()>>) -> Answer {
+        let by_shape = &self.connection.dry_runs.by_shape;
+        let answer = by_shape.lock().unwrap_or_else(PoisonError::into_inner).entry(shape).or_default().clone();
+        let ask = || async { Answer { key: key.clone(), outcome: self.own_dry_run(request).await } };
+        answer.get_or_init(ask).await.clone()
+    }
+
+    /// Sends `request`. A plan waits for the answer only briefly.
+    pub async fn own_dry_run(&self, request: impl Future<Output = Result<()>>) -> Result<()> {
+        let stalled = &self.connection.dry_runs.stalled;
+        if !self.cursory {
+            return request.await;
+        }
+        if !stalled.load(Ordering::Relaxed)
+            && let Ok(outcome) = timeout(BRIEF, request).await
+        {
+            return outcome;
+        }
+        stalled.store(true, Ordering::Relaxed);
+        Err(self.silence())
+    }
+
+    /// Notes that this run installs or changes an operator. The CLI plans a resource after those that it depends on.
+    pub fn expect_new_crds(&self) {
+        self.connection.dry_runs.crds_may_change.store(true, Ordering::Relaxed);
+    }
+
+    /// Whether the apply may bring newer CRDs than those that the plan can see.
+    pub fn expects_new_crds(&self) -> bool {
+        self.connection.dry_runs.crds_may_change.load(Ordering::Relaxed)
+    }
+}
