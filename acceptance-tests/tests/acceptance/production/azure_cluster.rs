@@ -5,7 +5,13 @@ use acceptance_tests::*;
 const SUBSCRIPTION: &str = "11111111-1111-1111-1111-111111111111";
 const KEY: &str = "https://vault1.vault.azure.net/keys/etcd";
 
+/// `text` with a domain of the test's own for `example.com`, since clusters of one name on one hub cannot share a domain.
+pub fn in_own_domain(test: &Test, text: &str) -> String {
+    text.replace("example.com", &format!("{}.test", test.namespace))
+}
+
 /// The cluster `demo`, with its signing key in the namespace `keys`, `more` settings, and `azure` in its `azure` block.
+/// It is moved to the test's own domain, `more` included.
 pub fn azure_cluster(test: &Test, more: &str, azure: &str) -> String {
     let source = SECRET.key(&format!("{}-keys", test.namespace), "signer");
     test.sandbox().create_if_absent(&NAMESPACE.key("", &source.namespace).object(json!({}))).unwrap();
@@ -13,7 +19,7 @@ pub fn azure_cluster(test: &Test, more: &str, azure: &str) -> String {
     let group = |name| format!("/subscriptions/{SUBSCRIPTION}/resourceGroups/{name}/providers/Microsoft.Network");
     let (main, network, security, common) =
         (group("demo-demo-abc12"), group("demo-vnet-demo-abc12"), group("demo-nsg-demo-abc12"), group("os4-common"));
-    format!(
+    let hcl = format!(
         r#"
         locals {{
           identities = ["disk", "file", "image_registry", "ingress", "cloud_provider", "node_pool_management", "network", "control_plane_operator", "kms"]
@@ -45,7 +51,8 @@ pub fn azure_cluster(test: &Test, more: &str, azure: &str) -> String {
           }}
         }}
         "#
-    )
+    );
+    in_own_domain(test, &hcl)
 }
 
 fn a_stuck_private_cluster_names_the_step_and_cannot_turn_public(cli: Cli) {
@@ -80,10 +87,36 @@ fn a_stuck_private_cluster_names_the_step_and_cannot_turn_public(cli: Cli) {
 
 fn an_external_dns_domain_may_not_shadow_the_clusters(cli: Cli) {
     let test = Test::new(cli);
-    for domain in ["demo.example.com", "Example.com.", "com"] {
+    for domain in ["demo.example.com", "DEMO.example.com.", "example.com", "test"] {
         let shadowing = azure_cluster(&test, &format!("external_dns_domain = {domain:?}"), "");
-        test.config(shadowing).plan_fails().assert_error_at("external_dns_domain", &["shadow", "demo.example.com"]);
+        test.config(shadowing)
+            .plan_fails()
+            .assert_error_at("external_dns_domain", &["shadow", &in_own_domain(&test, "demo.example.com")]);
     }
+}
+
+fn clusters_of_one_name_in_two_namespaces_may_not_share_dns_names(cli: Cli) {
+    let test = Test::new(cli);
+    let first = azure_cluster(&test, "external_dns_domain = \"hcp.example.com\"", "");
+    let (_, resource) = first.split_once("resource \"hcp_hosted_cluster\" \"demo\"").unwrap();
+    let twin = format!("resource \"hcp_hosted_cluster\" \"twin\"{resource}");
+    let twin = twin.replace("= local.namespace", "= \"${local.namespace}-twin\"");
+    let domain = in_own_domain(&test, "the domain demo.example.com");
+
+    // Created side by side, neither can see the other in the API.
+    let outcome = test.config(first.clone() + &twin).apply_fails();
+    outcome.assert_warning(&["would share", &domain]).assert_error_at("name", &["would share", &domain]);
+    assert_eq!(test.addresses().len(), 1);
+    // Either may have won.
+    test.destroy();
+
+    test.config(&first).apply();
+    let rival = format!("{}/demo", test.namespace);
+    test.config(first.clone() + &twin).apply_fails().assert_error_at("name", &[&domain, &rival]);
+    let elsewhere = twin.replace(&in_own_domain(&test, "\"example.com"), &in_own_domain(&test, "\"twin.example.com"));
+    let host = in_own_domain(&test, "the host api-demo.hcp.example.com");
+    test.config(first.clone() + &elsewhere).apply_fails().assert_error_at("name", &[&host, &rival]);
+    test.config(first + &elsewhere.replace("\"hcp.", "\"hcp-twin.")).apply();
 }
 
 fn keys_rotate_without_losing_the_old_ones(cli: Cli) {
@@ -139,6 +172,7 @@ fn writing_out_an_implied_subnet_replaces_nothing(cli: Cli) {
 on_both_clis!(
     a_stuck_private_cluster_names_the_step_and_cannot_turn_public,
     an_external_dns_domain_may_not_shadow_the_clusters,
+    clusters_of_one_name_in_two_namespaces_may_not_share_dns_names,
     keys_rotate_without_losing_the_old_ones,
     writing_out_an_implied_subnet_replaces_nothing,
 );

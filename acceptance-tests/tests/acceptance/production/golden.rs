@@ -3,7 +3,7 @@
 use acceptance_tests::golden::Golden;
 use acceptance_tests::*;
 
-use super::azure_cluster::azure_cluster;
+use super::azure_cluster::{azure_cluster, in_own_domain};
 
 const SSH_KEY: &str = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAECAwQFBgcICQoLDA0ODxAREhMUFRYXGBkaGxwdHh8g admin\n";
 
@@ -100,6 +100,9 @@ fn load(test: &Test, case: &Case) -> Golden {
     let mut golden = Golden::load(test, case.file);
     for object in &mut golden.objects {
         *object = serde_json::from_str(&object.to_string().replace("fakeAddress", "api.example.com")).unwrap();
+        if case.file.starts_with("azure") {
+            *object = serde_json::from_str(&in_own_domain(test, &object.to_string())).unwrap();
+        }
         for (path, value) in
             [("/spec/release/image", RELEASE_IMAGE), ("/spec/platform/agent/agentNamespace", &test.namespace)]
         {

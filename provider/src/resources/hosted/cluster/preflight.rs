@@ -2,6 +2,7 @@
 
 use tfplugin::{Diagnostic, Diagnostics, Path, Result, Text};
 
+use super::azure::collisions;
 use super::settings::{Etcd, Networking};
 use super::upgrade::IMMUTABLE_EXTRAS;
 use super::{HostedCluster, disjoint_networks};
@@ -14,6 +15,9 @@ use crate::values::{Cidr, ReleaseImage, find};
 pub async fn check(cluster: &HostedCluster, prior: Option<&HostedCluster>, cx: &Context<'_>) -> Result<Diagnostics> {
     let mut found = Diagnostics::default();
     let Some(prior) = prior else {
+        if cluster.azure.is_some() {
+            found.add(cx.check_surveyed(|management| collisions::check(cluster, management, cx)).await?);
+        }
         if cluster.kubevirt.is_some() {
             found.add(cx.check_surveyed(|management| prerequisites(cluster, management, cx)).await?);
         }

@@ -1,5 +1,6 @@
 //! A cluster on Azure.
 
+pub mod collisions;
 mod rules;
 mod vault_key;
 
