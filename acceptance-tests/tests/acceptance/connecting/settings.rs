@@ -10,6 +10,7 @@ use sandbox::proxy::Proxy;
 use sandbox::{Credential, pki};
 
 use super::{EXEC_API, Probe, credential_plugin, exec_credential, kubeconfig, server_settings};
+use crate::azure::fixtures::iam;
 use crate::hcl::pool;
 
 const NO_BLOCK: &str = "provider \"hcp\" {}\n";
@@ -144,6 +145,24 @@ fn the_proxy_variables_are_read_as_kubectl_reads_them() {
     probe.connects("proxy_url whatever NO_PROXY says", &format!("{on_loopback}proxy_url = {url:?}"));
     assert!(requests.try_recv().is_ok(), "the proxy was passed by");
     probe.fails(&format!("{on_loopback}proxy_url = \"ftp://127.0.0.1\""), &["proxy_url must be", "socks5://"]);
+}
+
+#[test]
+fn azure_is_reached_by_the_same_proxy_rules() {
+    let test = Test::offline(Cli::Tofu);
+    let azure = test.azure_with(azure::Settings::instant());
+    let (_, metadata_host) = azure.variables().into_iter().find(|(name, _)| *name == "ARM_METADATA_HOSTNAME").unwrap();
+    let port = metadata_host.rsplit_once(':').unwrap().1.parse().unwrap();
+    let (url, requests) = tunnelling_proxy(port);
+    test.env("https_proxy", url.replace("http://", "me:p%40ss@")).env("HTTPS_PROXY", "").env("NO_PROXY", "other.test,");
+    test.config(iam("demo", "common", "")).apply();
+    assert_eq!(requests.try_iter().count(), 0, "loopback is never proxied");
+
+    test.env("ARM_METADATA_HOSTNAME", format!("api.sandbox.test:{port}"));
+    let (mut apply, mut head) = (test.start_apply(), String::new());
+    apply.until("the proxy is asked", || requests.try_recv().map(|received| head = received).is_ok());
+    apply.kill();
+    assert!(head.starts_with("CONNECT api.sandbox.test:") && head.contains("Basic bWU6cEBzcw=="), "{head}");
 }
 
 fn the_environment_is_read_only_where_the_manual_says(cli: Cli) {

@@ -49,3 +49,25 @@ pub fn hub_upgrade(pin: &str, live: &Snapshot) -> Readiness {
     });
     lagging.map(Readiness::Pending).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn only_a_missing_or_outdated_engine_has_its_plans_approved() {
+        for (channel, installed, is_approved) in [
+            ("stable-2.10", None, true),
+            ("stable-2.10", Some("multicluster-engine.v2.9.4"), true),
+            ("stable-2.10", Some("multicluster-engine.v2.10.0"), false),
+            ("stable-2.10", Some("multicluster-engine.v2.11.0"), false),
+            ("custom", Some("multicluster-engine.v2.10.0"), false),
+        ] {
+            let subscription = json!({ "spec": { "channel": channel }, "status": { "installedCSV": installed } });
+            let subscription = Object::new(SUBSCRIPTION, subscription);
+            assert_eq!(lacks_required_release(&subscription), is_approved, "{installed:?} on {channel}");
+        }
+    }
+}
