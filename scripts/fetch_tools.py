@@ -62,6 +62,7 @@ GROUPS = {
     "helm": [Tool("terraform-provider-helm", "terraform-provider-helm", "3.1.2")],
     "azurerm": [Tool("terraform-provider-azurerm", "terraform-provider-azurerm", "4.74.0")],
     "azurite": [NODE],
+    "rust": [Tool("cargo", "rust", "1.95.0")],  # With rustfmt and clippy, for a machine that lacks them.
     "deny": [Tool("cargo-deny", "cargo-deny", "0.19.0")],
 }
 
