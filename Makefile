@@ -9,7 +9,7 @@ PYTHON ?= python3
 FETCH = $(PYTHON) scripts/fetch_tools.py
 TARGET = $(or $(CARGO_TARGET_DIR),target)
 
-.PHONY: demo test soak states sandbox install bench docs dist tools build release
+.PHONY: demo test test-live upstream soak states sandbox install bench docs dist tools build release
 
 # Creates a hosted cluster in a sandbox and destroys it. CLI=tofu uses OpenTofu.
 demo: build
@@ -19,6 +19,15 @@ demo: build
 # Runs every test whose needs are met, and says which were skipped. TESTS=<part of a name> runs some of them.
 test: build tools
 	$(PYTHON) scripts/run_tests.py $(TESTS)
+
+# Creates, scales and destroys one small cluster on your own hub, after asking. See docs/guides/live-test.md.
+test-live: build
+	$(FETCH) sandbox
+	$(TARGET)/debug/test-live
+
+# Downloads upstream's CRDs into .upstream/, where the tests find them.
+upstream:
+	$(PYTHON) scripts/fetch_upstream.py
 
 # The fault tests in full, and the parsers' properties on many more cases. See docs/guides/fault-testing.md.
 soak: build release tools

@@ -32,6 +32,12 @@ pub struct Api {
     pub(crate) client: kube::Client,
 }
 
+impl From<kube::Client> for Api {
+    fn from(client: kube::Client) -> Self {
+        Self { client }
+    }
+}
+
 impl Api {
     /// Connects as the current context of a kubeconfig, given as text.
     pub fn connect(kubeconfig: &str) -> Result<Self> {
