@@ -41,7 +41,7 @@ pub struct Session {
     config: Option<ProviderConfig>,
     kubernetes: Option<Arc<Connection>>,
     azure: Arc<azure::Connection>,
-    /// For each serial type, the lock of the resource whose turn it is.
+    /// For each prefix of serial types, the lock of the resource whose turn it is.
     turns: Mutex<BTreeMap<&'static str, Arc<Mutex<()>>>>,
 }
 
@@ -153,13 +153,15 @@ impl<'a> Context<'a> {
         first.map_or(Ok(()), Err)
     }
 
-    /// Keeps others of a serial type from checking or writing, until the guard is dropped.
+    /// Keeps other serial resources from checking or writing, until the guard is dropped. Types with one prefix share
+    /// their turns, because a `metallb_pool` and a `metallb_bgp_peer` are checked against each other.
     pub(super) async fn take_turn<R: Definition>(&self) -> Option<OwnedMutexGuard<()>> {
         if !R::SERIAL {
             return None;
         }
         self.operation.obstacle(Some("It waits for its turn to write.".to_owned()));
-        let lock = self.call.session.turns.lock().await.entry(R::TYPE).or_default().clone();
+        let family = R::TYPE.split_once('_').map_or(R::TYPE, |(prefix, _)| prefix);
+        let lock = self.call.session.turns.lock().await.entry(family).or_default().clone();
         let turn = lock.lock_owned().await;
         self.operation.obstacle(None);
         Some(turn)

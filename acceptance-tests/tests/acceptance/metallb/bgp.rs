@@ -88,11 +88,47 @@ fn settings_that_metallb_would_misread_are_refused(cli: Cli) {
         .assert_error(&["aggregation_length", "at least 28"]);
     outcome.assert_error_at("hold_time", &["3s"]).assert_error_at("keepalive_time", &["hold_time"]);
     outcome.assert_error(&["peer_address", "interface"]).assert_error_at("peers", &["at least 1"]);
+    test.config(routed("keepalive_time = \"500ms\"", ""))
+        .validate_fails()
+        .assert_error_at("keepalive_time", &["three times", "3s"]);
 
     let aliased = "advertise = [\"bgp\"]\nbgp {\ncommunities = [\"no-export\"]\n}";
     let outcome = test.config(routed("password_secret_name = \"absent\"", aliased)).apply_fails();
     outcome.assert_error_at("password_secret_name", &["basic-auth"]).assert_error_at("communities", &["no-export"]);
     assert!(test.names(BGP_PEER).is_empty() && test.names(IP_ADDRESS_POOL).is_empty());
+}
+
+const ECHO: &str = "bfd { echo_mode = true }";
+const ROUTED: &str = r#"advertise = ["bgp"]"#;
+
+/// MetalLB's webhooks accept both objects, in either order, and its speakers then stop loading changes.
+#[test]
+fn bfd_echo_and_an_ipv6_pool_are_never_both_written() {
+    let test = Test::new(Cli::Terraform);
+    let words = ["IPv6", "echo_mode", "BGPPeer", "/router", "IPAddressPool", "/routed"];
+    test.config(routed(ECHO, ROUTED)).apply_fails().assert_error(&words);
+    assert_ne!(test.exists(BFD_PROFILE, "router"), test.exists(BGP_ADVERTISEMENT, "routed"));
+
+    let on_layer2 = "advertise = [\"l2\"]";
+    test.config(routed("", on_layer2)).apply();
+    test.config(routed(ECHO, on_layer2)).apply();
+    test.config(routed(ECHO, ROUTED)).apply_fails().assert_error_at("addresses", &words);
+    assert!(!test.exists(BGP_ADVERTISEMENT, "routed"));
+
+    test.config(routed("bfd {}", &format!("{ROUTED}\ndepends_on = [metallb_bgp_peer.router]"))).apply();
+    test.config(routed(ECHO, ROUTED)).apply_fails().assert_error_at("bfd", &words);
+    assert!(test.get(BFD_PROFILE, "router")["spec"]["echoMode"].is_null());
+}
+
+/// The webhook for pools does not look at advertisements.
+#[test]
+fn a_pool_is_refused_if_it_is_too_small_for_the_routes_of_an_advertisement_of_all_pools() {
+    let test = Test::new(Cli::Tofu);
+    test.create(BGP_ADVERTISEMENT, "all", json!({"spec": {"aggregationLength": 24}}));
+    let pool = |length: u8| crate::hcl::named_pool("api", &format!(r#"["${{local.subnet}}.0/{length}"]"#), "");
+    test.config(pool(28)).apply_fails().assert_error_at("addresses", &["BGPAdvertisement", "/all", "/24"]);
+    assert!(!test.exists(IP_ADDRESS_POOL, "api"));
+    test.config(pool(24)).apply();
 }
 
 on_both_clis!(

@@ -5,6 +5,7 @@ mod leases;
 mod peer;
 mod pool;
 mod selectors;
+mod speakers;
 
 pub use instance::Instance;
 pub use peer::BgpPeer;

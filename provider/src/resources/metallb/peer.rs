@@ -8,7 +8,7 @@ use serde_json::{Value as Json, json};
 use tfplugin::schema::Since;
 use tfplugin::{Choice, Diagnostics, Draft, Result, Schema, Secret, Value};
 
-use super::{BFD_PROFILE, BGP_PEER, selectors};
+use super::{BFD_PROFILE, BGP_PEER, selectors, speakers};
 use crate::kubernetes::{Key, Kind, Object, SECRET, Snapshot, mapping};
 use crate::lifecycle::{Context, Definition, Desired, KubeResource, Metadata, Role};
 use crate::values::{DnsLabel, GoDuration, Labels, ObjectName, clean_text, put, text_type};
@@ -104,7 +104,7 @@ struct Bfd {
     /// How many packets must be lost for the session to end.
     #[schema(min = 2, at = "spec.detectMultiplier")]
     detect_multiplier: Option<u8>,
-    /// Send echo packets. MetalLB refuses this for a peer that is sent an IPv6 pool.
+    /// Send echo packets. This is refused for a peer that is sent a pool with IPv6 addresses.
     #[schema(at = "spec.echoMode")]
     echo_mode: Option<bool>,
     /// The shortest time between echo packets, in milliseconds.
@@ -138,7 +138,12 @@ fn is_hold_time(time: &Option<GoDuration>) -> Result<(), String> {
 }
 
 fn is_within_hold_time(time: &Option<GoDuration>, hold_time: &Option<GoDuration>) -> Result<(), String> {
-    require(time.zip(*hold_time).is_none_or(|(time, hold_time)| time <= hold_time), "must not exceed `hold_time`.")
+    match (time, hold_time) {
+        (None, _) => Ok(()),
+        (Some(time), Some(hold_time)) => require(time <= hold_time, "must not exceed `hold_time`."),
+        (Some(time), None) => is_hold_time(&Some(GoDuration(time.0.saturating_mul(3))))
+            .map_err(|rule| format!("gives a `hold_time` three times as long, which {rule}")),
+    }
 }
 
 fn is_connect_time(time: &Option<GoDuration>) -> Result<(), String> {
@@ -154,14 +159,9 @@ fn own_secret(peer: &Key) -> Key {
     peer.beside(SECRET, &format!("{}-bgp-password", peer.name))
 }
 
-#[async_trait]
-impl Definition for BgpPeer {
-    const TYPE: &'static str = "metallb_bgp_peer";
-    const SERIAL: bool = true;
-    type Outputs = ();
-
+impl BgpPeer {
     /// The webhook passes a Secret that cannot be used. MetalLB then ignores this change, and every later one.
-    async fn preflight(&self, _: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
+    async fn check_password_secret(&self, cx: &Context<'_>) -> Result<Diagnostics> {
         let Some(name) = &self.password_secret_name else { return Ok(Diagnostics::default()) };
         let key = self.key().beside(SECRET, name);
         let found = cx.kubernetes()?.survey(&key.clone().into()).await?;
@@ -173,6 +173,27 @@ impl Definition for BgpPeer {
         );
         let unusable = found.is_some_and(|found| !found.iter().any(usable));
         Ok(unusable.then(|| cx.obstacle("Unusable password Secret", detail).at(Self::PASSWORD_SECRET_NAME)).into())
+    }
+
+    /// Of a peer's settings, only BFD can conflict with the pools that are announced to it.
+    async fn check_bfd(&self, cx: &Context<'_>) -> Result<Diagnostics> {
+        let Some(bfd) = &self.bfd else { return Ok(Diagnostics::default()) };
+        let profile = self.key().beside(BFD_PROFILE, &self.name);
+        let changes = [(self.key(), Some(self.render())), (profile, Some(mapping::render(bfd)))];
+        Ok(speakers::check(&self.namespace, &changes, cx).await?.at(Bfd::ECHO_MODE).at(Self::BFD))
+    }
+}
+
+#[async_trait]
+impl Definition for BgpPeer {
+    const TYPE: &'static str = "metallb_bgp_peer";
+    const SERIAL: bool = true;
+    type Outputs = ();
+
+    async fn preflight(&self, _: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
+        let (mut found, bfd) = futures::try_join!(self.check_password_secret(cx), self.check_bfd(cx))?;
+        found.add(bfd);
+        Ok(found)
     }
 }
 

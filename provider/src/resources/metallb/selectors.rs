@@ -14,3 +14,46 @@ pub fn render(labels: &Labels) -> Json {
 pub fn read<'a>(object: &'a Object, path: &str) -> &'a Json {
     find(object.at(path), "0.matchLabels")
 }
+
+/// Whether one selector of a list, which others may have written with expressions, selects `object`.
+pub fn matches(selector: &Json, object: &Object) -> bool {
+    let mut labels = find(selector, "matchLabels").as_object().into_iter().flatten();
+    let mut expressions = find(selector, "matchExpressions").as_array().into_iter().flatten();
+    labels.all(|(key, value)| object.label(key) == value.as_str())
+        && expressions.all(|expression| satisfies(expression, object))
+}
+
+fn satisfies(expression: &Json, object: &Object) -> bool {
+    let label = find(expression, "key").as_str().and_then(|key| object.label(key));
+    let mut values = find(expression, "values").as_array().into_iter().flatten();
+    let is_listed = label.is_some_and(|label| values.any(|value| value == label));
+    match find(expression, "operator").as_str() {
+        Some("In") => is_listed,
+        Some("NotIn") => !is_listed,
+        Some("Exists") => label.is_some(),
+        Some("DoesNotExist") => label.is_none(),
+        _ => false,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::resources::metallb::IP_ADDRESS_POOL;
+
+    #[test]
+    fn expressions_select_as_in_kubernetes() {
+        let pool = Object::new(IP_ADDRESS_POOL, json!({ "metadata": { "labels": { "zone": "a" } } }));
+        for (key, operator, values, expected) in [
+            ("zone", "In", json!(["a", "b"]), true),
+            ("rack", "In", json!(["a"]), false),
+            ("zone", "NotIn", json!(["a"]), false),
+            ("rack", "NotIn", json!(["a"]), true),
+            ("zone", "Exists", Json::Null, true),
+            ("zone", "DoesNotExist", Json::Null, false),
+        ] {
+            let selector = json!({ "matchExpressions": [{ "key": key, "operator": operator, "values": values }] });
+            assert_eq!(matches(&selector, &pool), expected, "{selector}");
+        }
+    }
+}

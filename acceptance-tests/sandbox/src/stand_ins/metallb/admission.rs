@@ -7,7 +7,7 @@ use jiff::SignedDuration;
 use serde_json::Value;
 
 use super::addresses::Range;
-use super::{DEFAULT_NAMESPACE, is_installed};
+use super::{DEFAULT_NAMESPACE, any_selects, is_installed};
 use crate::kinds::*;
 use crate::{Cluster, Object, Review, Verdict, Webhook};
 
@@ -120,15 +120,14 @@ fn peer(cluster: &Cluster, peer: &Value) -> Verdict {
         !(spec["ebgpMultiHop"] == true && spec["myASN"] == spec["peerASN"]),
         "invalid ebgp-multihop parameter set for an ibgp peer",
     )?;
-    if let Ok(hold) = spec.text("/holdTime").parse::<SignedDuration>() {
-        require(hold.is_zero() || hold.as_secs() >= 3, "invalid hold time: must be 0 or >=3s")?;
-        let keepalive = spec.text("/keepaliveTime").parse::<SignedDuration>().unwrap_or_default();
-        require(keepalive <= hold, "invalid keepaliveTime: must be lower than holdTime")?;
-    }
-    let everywhere = |peer: &Value| peer.items("/spec/nodeSelectors").is_empty();
+    let keepalive = spec.text("/keepaliveTime").parse::<SignedDuration>().unwrap_or_default();
+    let hold = spec.text("/holdTime").parse().unwrap_or(keepalive.saturating_mul(3));
+    require(hold.as_secs() == 0 || hold.as_secs() >= 3, "invalid hold time: must be 0 or >=3s")?;
+    require(keepalive <= hold, "invalid keepaliveTime: must be lower than holdTime")?;
+    let nodes = cluster.list(NODE, "").map_err(|error| error.to_string())?;
     for other in neighbours(cluster, BGP_PEER, peer)?.iter().filter(|other| other.name() != peer.name()) {
         let same = |path| other["spec"].text(path) == spec.text(path);
-        if everywhere(peer) || everywhere(other) {
+        if nodes.is_empty() || nodes.iter().any(|node| runs_on(peer, node) && runs_on(other, node)) {
             require(same("/routerID"), "all RouterID must be equal in FRR mode")?;
             require(
                 !same("/vrf") || other["spec"]["myASN"] == spec["myASN"],
@@ -141,6 +140,11 @@ fn peer(cluster: &Cluster, peer: &Value) -> Verdict {
         }
     }
     Ok(())
+}
+
+fn runs_on(peer: &Value, node: &Value) -> bool {
+    let selectors = peer.items("/spec/nodeSelectors");
+    selectors.is_empty() || any_selects(selectors, node)
 }
 
 fn profile_is_unused(cluster: &Cluster, profile: &Value) -> Verdict {

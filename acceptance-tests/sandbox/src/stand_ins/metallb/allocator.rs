@@ -7,7 +7,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::addresses::Range;
-use super::{DEFAULT_NAMESPACE, is_installed};
+use super::{DEFAULT_NAMESPACE, any_selects, is_installed};
 use crate::kinds::{IP_ADDRESS_POOL, NAMESPACE, SERVICE};
 use crate::{Cluster, Context, Controller, Event, Key, Object};
 
@@ -76,12 +76,7 @@ fn eligible_pools(context: &Context, service: &Value) -> Vec<Arc<Value>> {
 
 fn admits(context: &Context, pool: &Value, service: &Value) -> bool {
     let allocation = &pool["spec"]["serviceAllocation"];
-    let selected = |list: &str, object: &Value| {
-        allocation.items(list).iter().any(|selector| {
-            let mut labels = selector["matchLabels"].as_object().into_iter().flatten();
-            labels.all(|(key, value)| object["metadata"]["labels"][key] == *value)
-        })
-    };
+    let selected = |list: &str, object: &Value| any_selects(allocation.items(list), object);
     let mut namespaces = allocation.items("/namespaces").to_vec();
     let all = context.cached_list(NAMESPACE, "");
     namespaces.extend(all.iter().filter(|it| selected("/namespaceSelectors", it)).map(|it| json!(it.name())));

@@ -51,6 +51,14 @@ fn is_installed(cluster: &Cluster, namespace: &str) -> bool {
         || cluster.get(&key).ok().flatten().is_some_and(|it| is_labelled(&it))
 }
 
+/// Whether one of the label selectors matches the object. Only `matchLabels` is read.
+fn any_selects(selectors: &[Value], object: &Value) -> bool {
+    selectors.iter().any(|selector| {
+        let mut labels = selector["matchLabels"].as_object().into_iter().flatten();
+        labels.all(|(key, value)| object["metadata"]["labels"][key] == *value)
+    })
+}
+
 fn count(context: &Context, mut pool: Value) -> Result<()> {
     let Ok(ranges) = Range::all_of(&pool) else { return Ok(()) };
     if context.step(COUNT) != Step::Go {

@@ -8,7 +8,7 @@ use tfplugin::{Choice, Diagnostic, Diagnostics, Draft, FieldRef, Result, Schema,
 use super::Pool;
 use crate::kubernetes::{Kind, Object, Snapshot, mapping};
 use crate::lifecycle::{Context, Desired, Role, marks};
-use crate::resources::metallb::{BGP_ADVERTISEMENT, COMMUNITY, L2_ADVERTISEMENT, selectors};
+use crate::resources::metallb::{BGP_ADVERTISEMENT, COMMUNITY, L2_ADVERTISEMENT, selectors, speakers};
 use crate::values::{AddressRange, Labels, ObjectName, text_type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Choice)]
@@ -158,9 +158,9 @@ impl Bgp {
                 true => (self.aggregation_length, Self::AGGREGATION_LENGTH),
                 false => (self.aggregation_length_v6, Self::AGGREGATION_LENGTH_V6),
             };
-            let widest = range.blocks().map(|block| block.prefix_len()).min().filter(|widest| length < *widest)?;
-            let detail = format!("must be at least {widest}: a /{length} route would reach beyond {range}.");
-            Some(Diagnostic::invalid(detail).at(field))
+            let least = speakers::shortest_route(*range);
+            let detail = format!("must be at least {least}: a /{length} route would reach beyond {range}.");
+            (length < least).then(|| Diagnostic::invalid(detail).at(field))
         })
     }
 

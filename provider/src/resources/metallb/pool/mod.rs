@@ -16,8 +16,8 @@ use tfplugin::{Diagnostic, Diagnostics, Draft, Result, Schema, Text};
 
 use self::advertisements::{Advertisement, Bgp, Layer2, Protocol};
 use self::allocation::ServiceAllocation;
-use super::IP_ADDRESS_POOL;
 use super::leases::Lease;
+use super::{IP_ADDRESS_POOL, speakers};
 use crate::kubernetes::{Kind, NAMESPACE, Object, Snapshot, mapping};
 use crate::lifecycle::{Context, Definition, Desired, KubeResource, Metadata};
 use crate::values::{AddressRange, DnsLabel, ObjectName};
@@ -80,6 +80,17 @@ impl Pool {
         [self.l2.desired(self), self.bgp.desired(self)]
     }
 
+    /// The writes that bear on BGP. An advertisement of the pool's name is deleted only if it was this resource's.
+    fn bgp_changes(&self, prior: Option<&Self>) -> Vec<speakers::Change> {
+        let is_routed = |pool: &Self| pool.advertise.contains(&Protocol::Bgp);
+        let mut changes = vec![(self.key(), Some(self.render()))];
+        if is_routed(self) || prior.is_some_and(is_routed) {
+            let advertisement = self.bgp.desired(self);
+            changes.push((advertisement.key, is_routed(self).then_some(advertisement.body)));
+        }
+        changes
+    }
+
     fn contains(&self, address: IpAddr) -> bool {
         self.addresses.iter().any(|range| range.contains(address)) && !(self.avoid_buggy_ips && is_buggy(address))
     }
@@ -112,16 +123,19 @@ impl Definition for Pool {
     type Outputs = ();
 
     async fn preflight(&self, prior: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
-        let (mut found, selection, aliases, shared) = futures::try_join!(
+        let changes = self.bgp_changes(prior);
+        let (mut found, selection, aliases, shared, unloadable) = futures::try_join!(
             cx.check_surveyed(|cluster| conflicts::check(self, prior, cluster, cx)),
             self.service_allocation.check(cx),
             self.bgp.check_aliases(&self.namespace, cx),
             advertisements::check_takeover(self, prior, cx),
+            speakers::check(&self.namespace, &changes, cx),
         )?;
 
         found.add(selection.at(Self::SERVICE_ALLOCATION));
         found.add(aliases.at(Self::BGP));
         found.add(shared.at(Self::ADVERTISE));
+        found.add(unloadable.at(Self::ADDRESSES));
         Ok(found)
     }
 
