@@ -12,6 +12,7 @@ mod faults;
 mod hcl;
 mod kubevirt_cluster;
 mod late_arrivals;
+mod losses;
 mod metallb;
 mod modules;
 mod platform;

@@ -8,6 +8,7 @@ use tfplugin::{Call, Diagnostic, Diagnostics, Draft, Result, Schema, Value};
 use tokio::sync::{Mutex, OwnedMutexGuard};
 
 use super::Definition;
+use super::succession::Succession;
 use crate::azure::{self, Azure};
 use crate::kubernetes::{self, Cluster, Connection};
 use crate::operation::Operation;
@@ -43,6 +44,7 @@ pub struct Session {
     azure: Arc<azure::Connection>,
     /// For each prefix of serial types, the lock of the resource whose turn it is.
     turns: Mutex<BTreeMap<&'static str, Arc<Mutex<()>>>>,
+    succession: Succession,
 }
 
 impl Session {
@@ -51,7 +53,13 @@ impl Session {
         let settings =
             config.as_ref().and_then(|c| c.kubernetes.clone().or_else(kubernetes::Settings::from_environment));
         let azure = azure::Connection::new(config.as_ref().map(|c| c.azure.clone()).unwrap_or_default());
-        Self { kubernetes: settings.map(Connection::new), azure, config, turns: Mutex::default() }
+        Self {
+            kubernetes: settings.map(Connection::new),
+            azure,
+            config,
+            turns: Mutex::default(),
+            succession: Succession::new(),
+        }
     }
 }
 
@@ -136,11 +144,8 @@ impl<'a> Context<'a> {
 
     /// An error at apply, and a warning in a plan, whose apply may put it right before it gets here.
     pub fn obstacle(&self, summary: &str, detail: String) -> Diagnostic {
-        if self.planning {
-            Diagnostic::warning(summary, format!("{detail} The apply will fail here, unless it mends this first."))
-        } else {
-            Diagnostic::error(summary, detail)
-        }
+        let error = Diagnostic::error(summary, detail);
+        if self.planning { put_off_until_apply(error) } else { error }
     }
 
     /// Reports the findings of a check, and fails if any is an error.
@@ -183,6 +188,10 @@ impl<'a> Context<'a> {
         self.call.stop.run_until_cancelled(work).await.unwrap_or_else(interrupted)
     }
 
+    pub(super) fn succession(&self) -> &Succession {
+        &self.call.session.succession
+    }
+
     pub(super) fn allows_cluster_change(&self) -> bool {
         self.config().is_ok_and(|config| config.allow_cluster_change)
     }
@@ -198,12 +207,23 @@ impl<'a> Context<'a> {
     }
 }
 
+/// The warning that a plan gives for an error that its apply will raise.
+pub(super) fn put_off_until_apply(error: Diagnostic) -> Diagnostic {
+    let detail = format!("{} The apply will fail here, unless it mends this first.", error.detail);
+    Diagnostic { severity: tfplugin::Severity::Warning, detail, ..error }
+}
+
 impl Halt {
-    /// The error for an `action` (`create`, `update` or `delete`) that was allowed `limit`.
-    pub(super) fn explain(self, cx: &Context, action: &str, limit: Duration) -> Diagnostic {
+    /// The error for an `action` (`create`, `update` or `delete`) that was allowed `limit`. `lifts_guard` says that the
+    /// limit was cut short, because the apply was meant to lift a guard.
+    pub(super) fn explain(self, cx: &Context, action: &str, limit: Duration, lifts_guard: bool) -> Diagnostic {
         let (summary, advice) = match self {
             Self::Failed(error) => return error,
             Self::Interrupted => (format!("The {action} was interrupted"), String::new()),
+            Self::TimedOut if lifts_guard => (
+                format!("The {action} is still unfinished"),
+                " This apply lifted a guard, and did not wait, so that you can destroy the resource now.".to_owned(),
+            ),
             Self::TimedOut => (
                 format!("The {action} timed out after {}", GoDuration(limit)),
                 format!(" `timeouts.{action}` allows more time."),

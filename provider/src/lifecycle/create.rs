@@ -5,141 +5,161 @@ use std::time::Duration;
 use tfplugin::{Diagnostic, Diagnostics, Draft, Result, Value};
 
 use super::context::Halt;
+use super::decision::{Decision, Guards, Intent, Refusal, Situation, decide};
 use super::inputs::{Scope, fill_unknowns};
-use super::state::{Record, State, Timeouts};
-use super::{Context, Found, Marks, Ownership, Resource, Write, checks, refresh};
+use super::kube::claim;
+use super::state::{Controls, Record, State, Timeouts};
+use super::{Context, Found, Ownership, Resource, Write, checks, refresh};
 
-/// How long a failed create spends finding out whether it left anything behind.
+/// How long an unfinished create spends on marking its object as held, or on removing its parts.
 const AFTERMATH: Duration = Duration::from_secs(5);
 
 /// What a create has got done, kept outside the future that a timeout or an interrupt drops.
 struct Attempt<R: Resource> {
     resource: R,
     ownership: Ownership,
-    /// Set as soon as there is something to answer for: an object to resume, or the first write.
+    /// The ID of the earlier create that this run's state is known to hold.
+    succeeds: Option<String>,
+    /// Set just before the first write.
     live: Option<R::Live>,
     /// The inputs as the API held them before the first write.
     before: Option<Value>,
 }
 
 /// The new state. If the create is unfinished, that is reported, and the state is still returned for the CLI to save.
-pub async fn create<R: Resource>(mut state: State, config: &Value, cx: &Context<'_>) -> Result<Option<State>> {
+pub async fn create<R: Resource>(mut state: State, config: &Value, cx: &Context<'_>) -> Result<State> {
     let resource = R::decode(&state.draft::<R>(config).value().without_unknowns())?;
-    let mut attempt = Attempt { resource, ownership: Ownership::new_attempt(), live: None, before: None };
-    let limit = state.timeout::<R>(Timeouts::CREATE);
-    let outcome = cx.run(limit, attempt.run(&state, cx)).await;
-    let refused = matches!(outcome, Err(Halt::Failed(_)));
-    let interrupted = matches!(outcome, Err(Halt::Interrupted));
-    let problem = outcome.err().map(|halt| halt.explain(cx, "create", limit));
-    let left_nothing = refused && attempt.live.is_some() && attempt.left_nothing(cx).await;
-    let Attempt { resource, mut ownership, live: Some(live), .. } = attempt else {
-        return problem.map_or(Ok(None), Err);
-    };
-    match problem {
-        None => (ownership.pending, ownership.resumes) = (None, None),
-        Some(error) if left_nothing => return Err(error),
+    let succeeds = cx.succession().earlier_attempt::<R>(&state);
+    let predecessor = cx.succession().begin_create::<R>(&state);
+    let mut ownership = Ownership::new_attempt();
+    if let Some(Ownership { attempt, uid, home, .. }) = predecessor.as_ref().map(State::ownership) {
+        (ownership.resumes, ownership.uid, ownership.home) = (attempt, uid, home);
+    }
+    let mut attempt = Attempt { resource, ownership, succeeds, live: None, before: None };
+    let lifts_guard = predecessor.as_ref().is_some_and(|predecessor| state.lifts_guard_of(predecessor));
+    let limit = state.timeout::<R>(Timeouts::CREATE, lifts_guard);
+
+    if let Err(halt) = cx.run(limit, attempt.run(&state, cx)).await {
+        let (refused, interrupted) = (matches!(halt, Halt::Failed(_)), matches!(halt, Halt::Interrupted));
+        let error = halt.explain(cx, "create", limit, lifts_guard);
+        // The CLI has dropped the predecessor's entry, so this create answers for its objects from the start.
+        let may_have_objects = attempt.live.is_some() || predecessor.is_some();
+        if !may_have_objects || !attempt.give_up(refused, predecessor.is_some(), cx).await {
+            return Err(error);
+        }
         // An error would taint the resource. The CLI fails an interrupted run anyway.
-        Some(error) if interrupted => cx.report(Diagnostic::warning(error.summary, error.detail)),
-        Some(error) => cx.report(error),
+        cx.report(if interrupted { Diagnostic::warning(error.summary, error.detail) } else { error });
+    } else {
+        (attempt.ownership.pending, attempt.ownership.resumes) = (None, None);
     }
-    if let Found::Object(marks) = resource.find(&live) {
-        ownership.uid = marks.uid;
+
+    let Attempt { resource, mut ownership, live, .. } = attempt;
+    let mut values = predecessor.map(|predecessor| predecessor.0).unwrap_or_default();
+    if let Some(live) = &live {
+        if let Found::Object(marks) = resource.find(live) {
+            ownership.uid = marks.uid;
+        }
+        values = resource.encode();
+        values.extend(refresh::outputs(&resource, live));
+        Record::ID.encode(&mut values, &Some(resource.id(live)));
     }
-    let mut values = resource.encode();
-    values.extend(refresh::outputs(&resource, &live));
     state.resolve(&values);
-    state.record(Record::ID, &Some(resource.id(&live)));
     state.set_ownership(&ownership);
-    Ok(Some(state))
+    cx.succession().note_created::<R>(&state);
+    if state.is(Controls::ALLOW_REPLACE) {
+        cx.succession().permit_deposed::<R>();
+    }
+    Ok(state)
 }
 
 impl<R: Resource> Attempt<R> {
     async fn run(&mut self, planned: &State, cx: &Context<'_>) -> Result<()> {
-        let Self { resource, ownership, live, before } = self;
         // What it chooses may depend on what its siblings have taken.
         let early_turn = if planned.has_open_inputs(R::block()) { cx.take_turn::<R>().await } else { None };
-        resource.choose(cx).await?;
-        let (found, home) = futures::try_join!(resource.observe(ownership, cx), resource.home(cx))?;
-        ownership.home = home;
-        let mut findings = Diagnostics::default();
-        *before = match resource.find(&found) {
-            Found::Nothing | Found::Leftovers => None,
-            Found::Unowned => {
-                let current = refresh::current(resource, &found, ownership, Scope::Claimed);
-                *resource = with_earlier_choices(resource, &current, planned)?;
-                Some(current)
-            }
-            Found::Object(marks) => {
-                let current = refresh::current(resource, &found, ownership, Scope::Whole);
-                let id = resource.id(&found);
-                check_resumable::<R>(&id, &marks, &current, planned)?;
-                *resource = with_earlier_choices(resource, &current, planned)?;
-                findings = R::decode(&current)?.review(&resource.outputs(&found), &Draft::from(&*resource));
-                let detail = format!(
-                    "An earlier run began to create {id} and did not finish. This one goes on with the same objects."
-                );
-                cx.report(Diagnostic::warning("Resuming an unfinished create", detail));
-                ownership.resumes = marks.attempt;
-                Some(current)
-            }
-        };
+        self.resource.choose(cx).await?;
+        let (live, home) = futures::try_join!(self.resource.observe(&self.ownership, cx), self.resource.home(cx))?;
+        self.ownership.home = home;
+        self.take_up(&live, planned, cx).await?;
+
+        let Self { resource, ownership, before, .. } = self;
         let current = before.as_ref().map(R::decode).transpose()?;
-        let admission = async {
-            cx.enforce(findings)?;
-            let turn = if early_turn.is_some() { early_turn } else { cx.take_turn::<R>().await };
-            cx.enforce(checks::online(current.as_ref(), resource, planned, cx).await?).map(|()| turn)
-        };
-        // The CLI has dropped the entry of the create that this resumes, so from here on a failure must leave one.
-        let (live, turn) = if ownership.resumes.is_some() {
-            (live.insert(found), admission.await?)
-        } else {
-            let turn = admission.await?;
-            (live.insert(found), turn)
-        };
+        let turn = if early_turn.is_some() { early_turn } else { cx.take_turn::<R>().await };
+        cx.enforce(checks::online(current.as_ref(), resource, planned, cx).await?)?;
+        let live = self.live.insert(live);
         resource.write(Write { current: current.as_ref(), live, ownership }, cx).await?;
         drop(turn);
         resource.finish(live, ownership, cx).await
     }
 
-    /// After a refusal, clears away the parts that were made for a main object that never was. If that cannot be
-    /// established, the state is saved: an unfinished entry deletes only what bears its own attempt, so it is harmless.
-    async fn left_nothing(&self, cx: &Context<'_>) -> bool {
+    /// Decides what to do about whatever has the resource's name already, and reads the inputs that it holds.
+    async fn take_up(&mut self, live: &R::Live, planned: &State, cx: &Context<'_>) -> Result<()> {
+        let (found, id) = (self.resource.find(live), self.resource.id(live));
+        let decision = self.decide(&found, Intent::Create { succeeds: self.succeeds.as_deref() });
+        let scope = match decision {
+            Decision::Refuse(refusal) => return Err(refusal.explain(R::TYPE, &id, &found)),
+            Decision::Adjust => Scope::Claimed,
+            Decision::Resume | Decision::ResumeIfAbandoned => Scope::Whole,
+            _ => return Ok(()),
+        };
+        let current = refresh::current(&self.resource, live, &self.ownership, scope);
+        if let Found::Object(marks) = &found {
+            check_same_immutables::<R>(&id, &current, planned)?;
+            if decision == Decision::ResumeIfAbandoned
+                && let Some(key) = self.resource.main_object()
+                && !claim::is_abandoned(&key, &self.ownership, cx).await?
+            {
+                return Err(Refusal::Running.explain(R::TYPE, &id, &found));
+            }
+            self.ownership.resumes.clone_from(&marks.attempt);
+        }
+        self.resource = with_earlier_choices(&self.resource, &current, planned)?;
+        let mut findings = Diagnostics::default();
+        if decision != Decision::Adjust {
+            findings = R::decode(&current)?.review(&self.resource.outputs(live), &Draft::from(&self.resource));
+            let detail = format!(
+                "An earlier run began to create {id} and did not finish. This one goes on with the same objects."
+            );
+            findings.add(Diagnostic::warning("Resuming an unfinished create", detail));
+        }
+        self.before = Some(current);
+        cx.enforce(findings)
+    }
+
+    /// Puts an unfinished create in order, and says whether the state must hold it. If that cannot be established, the
+    /// state does: an unfinished entry deletes only what bears its own ID, so a needless entry is harmless.
+    async fn give_up(&self, refused: bool, has_predecessor: bool, cx: &Context<'_>) -> bool {
         let Self { resource, ownership, before, .. } = self;
-        let look = async {
+        let settle = async {
             let live = resource.observe(ownership, cx).await?;
-            match resource.find(&live) {
-                Found::Nothing => Ok(true),
-                Found::Unowned => {
+            let found = resource.find(&live);
+            match self.decide(&found, Intent::GiveUp { refused: refused && !has_predecessor }) {
+                Decision::Hold => resource.mark_held(&live, ownership, true, cx).await.map(|()| true),
+                Decision::Delete => resource.delete(live, ownership, cx).await.map(|()| false),
+                Decision::Forget | Decision::Disown => Ok(false),
+                // An object that is nobody's needs an entry only if it was changed, so that a destroy changes it back.
+                _ if matches!(found, Found::Unowned) && refused && !has_predecessor => {
                     let now = refresh::current(resource, &live, ownership, Scope::Claimed);
-                    Ok(before.as_ref().is_none_or(|before| *before == now))
+                    Ok(before.as_ref().is_some_and(|before| *before != now))
                 }
-                Found::Leftovers => resource.delete(live, ownership, cx).await.map(|()| true),
-                Found::Object(marks) => Ok(!ownership.owns(&marks)),
+                _ => Ok(true),
             }
         };
-        cx.run(AFTERMATH, look).await.unwrap_or(false)
+        tokio::time::timeout(AFTERMATH, settle).await.ok().and_then(Result::ok).unwrap_or(true)
+    }
+
+    fn decide(&self, found: &Found, intent: Intent) -> Decision {
+        decide(Situation { entry: &self.ownership, found, moved: false, guards: Guards::default() }, intent)
     }
 }
 
-fn check_resumable<R: Resource>(id: &str, marks: &Marks, current: &Value, planned: &State) -> Result<()> {
-    if let Some(progress) = &marks.terminating {
-        return Err(terminating(progress));
-    }
+fn check_same_immutables<R: Resource>(id: &str, current: &Value, planned: &State) -> Result<()> {
     let changes = checks::immutable_changes::<R>(current, &planned.0);
-    let why = match changes.iter().find(|change| change.to.is_known() && !change.is_in_labelled_block()) {
-        _ if !marks.unfinished => String::new(),
-        Some(change) => format!(" An earlier run left it unfinished, with another value for {}.", change.path),
-        None => return Ok(()),
+    let Some(change) = changes.iter().find(|change| change.to.is_known() && !change.is_in_labelled_block()) else {
+        return Ok(());
     };
-    let detail = format!(
-        "{id} exists, and is not in this state.{why} To manage it, import it as {} with the ID {id:?}.",
-        R::TYPE
-    );
-    Err(Diagnostic::error("The object already exists", detail))
-}
-
-pub fn terminating(progress: &str) -> Diagnostic {
-    Diagnostic::error("The object is being deleted", format!("{progress}\n\nApply again once it is gone."))
+    let mut error = Refusal::Exists.explain(R::TYPE, id, &Found::Nothing);
+    error.detail += &format!(" An earlier run left it unfinished, with another value for {}.", change.path);
+    Err(error)
 }
 
 /// A `computed` input keeps what the object has: what a first attempt generated, or what its owner chose.

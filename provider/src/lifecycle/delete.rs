@@ -1,69 +1,93 @@
-//! Deleting a resource, and the guards against doing so when nobody asked.
+//! Deleting a resource: finding out why the CLI asks for it, and doing what the decision allows.
 
-use tfplugin::{Diagnostic, Result};
+use tfplugin::{Diagnostic, Planned, Result, Stored, Value};
 
+use super::decision::{Cause, Decision, Guards, Intent, Refusal, decide_from_state};
 use super::inputs::Immutables;
-use super::ownership::Pending;
-use super::plan::Successor;
-use super::refresh::{self, Standing};
-use super::state::{Controls, State, Timeouts};
-use super::{Context, Definition, Resource};
+use super::private::Private;
+use super::refresh::{self, Located};
+use super::state::{State, Timeouts};
+use super::{Context, Found, Ownership, Resource};
 
-/// `private` is a [`Successor`] if this is the first half of a replacement. On an error the CLI keeps the state.
-pub async fn delete<R: Resource>(prior: State, private: &[u8], cx: &Context<'_>) -> Result<Option<State>> {
-    let successor = serde_json::from_slice(private).ok();
-    let limit = prior.timeout::<R>(Timeouts::DELETE);
-    let outcome = cx.run(limit, remove::<R>(&prior, successor, cx)).await;
-    outcome.map(|()| None).map_err(|halt| halt.explain(cx, "delete", limit))
+/// The plan of a destroy.
+pub fn plan<R: Resource>(prior: &State, cx: &Context<'_>) -> Result<Planned> {
+    let succession = cx.succession();
+    let cause = if succession.is_superseded::<R>(prior) { Cause::Superseded } else { Cause::Destroy };
+    if let Decision::Refuse(refusal) = decide_from_state(&prior.ownership(), prior.guards::<R>(), Intent::Delete(cause))
+    {
+        return Err(prior.refusal::<R>(refusal, &Found::Nothing));
+    }
+    let private = Private::Destroy { planned_by: succession.process.clone() }.encode();
+    Ok(Planned { stored: Stored { state: Value::Null, private }, requires_replace: Vec::new() })
 }
 
-async fn remove<R: Resource>(prior: &State, successor: Option<Successor>, cx: &Context<'_>) -> Result<()> {
+/// On an error, the CLI keeps the entry.
+pub async fn delete<R: Resource>(prior: State, private: &[u8], cx: &Context<'_>) -> Result<()> {
+    let limit = prior.timeout::<R>(Timeouts::DELETE, false);
+    let outcome = cx.run(limit, remove::<R>(&prior, Private::decode(private), cx)).await;
+    outcome.map_err(|halt| halt.explain(cx, "delete", limit, false))
+}
+
+async fn remove<R: Resource>(prior: &State, private: Option<Private>, cx: &Context<'_>) -> Result<()> {
+    let is_deposed =
+        matches!(&private, Some(Private::Destroy { planned_by }) if *planned_by == cx.succession().process);
+    let (cause, guards) =
+        if is_deposed { cause_of_deposed::<R>(prior, cx).await } else { cause::<R>(prior, private, cx) };
     let (resource, mut ownership) = (prior.inputs::<R>()?, prior.ownership());
-    let (standing, live) = refresh::locate(&resource, &mut ownership, cx).await?;
-    match standing {
-        Standing::Gone => return Ok(()),
-        Standing::Foreign => {
-            cx.report(refresh::foreign(&prior.subject::<R>()));
-            return Ok(());
+    let Located { decision, found, live } =
+        refresh::locate(&resource, &mut ownership, guards, Intent::Delete(cause), cx).await?;
+    match decision {
+        Decision::Refuse(Refusal::Replacement) if is_deposed => Err(deposed_is_kept(&prior.subject::<R>())),
+        Decision::Refuse(refusal) => Err(prior.refusal::<R>(refusal, &found)),
+        Decision::HandOn => {
+            // The CLI drops the entry now. If the run ends before the create, the next run must be able to resume.
+            resource.mark_held(&live, &ownership, false, cx).await?;
+            let attempt = if let Found::Object(marks) = found { marks.attempt } else { ownership.attempt.clone() };
+            let mut entry = prior.clone();
+            entry.set_ownership(&Ownership { attempt, ..ownership });
+            cx.succession().hand_on::<R>(entry);
+            Ok(())
         }
-        Standing::Leftovers => {}
-        Standing::Ours(marks) => {
-            if let Some(successor) = successor {
-                // The CLI tainted an unfinished create. The create that follows adopts the object.
-                let unfinished = ownership.is_creating()
-                    && marks.terminating.is_none()
-                    && (marks.unfinished || marks.attempt.is_none());
-                if unfinished && Immutables::of(R::block(), &prior.effective(R::block())).matches(&successor.immutables)
-                {
-                    return Ok(());
-                }
-                if R::GUARDED && !successor.allow_replace {
-                    return Err(unasked_replacement(&prior.subject::<R>()));
-                }
-            }
-            check_protection::<R>(prior)?;
-            if marks.terminating.is_none() && !prior.is(Controls::FORCE_DESTROY) {
-                cx.enforce(resource.ensure_unused(None, cx).await?)?;
-            }
+        Decision::DeleteIfUnused => {
+            cx.enforce(resource.ensure_unused(None, cx).await?)?;
+            resource.delete(live, &ownership, cx).await
+        }
+        Decision::Delete => resource.delete(live, &ownership, cx).await,
+        _ => {
+            cx.report((decision == Decision::Disown).then(|| refresh::foreign(&prior.subject::<R>())));
+            Ok(())
         }
     }
-    resource.delete(live, &ownership, cx).await
 }
 
-pub fn check_protection<R: Definition>(prior: &State) -> Result<()> {
-    if !prior.is(Controls::DELETION_PROTECTION) || prior.pending() == Some(Pending::Cleanup) {
-        return Ok(());
+/// In a replacement that deletes first, the new configuration says what is permitted.
+fn cause<R: Resource>(prior: &State, private: Option<Private>, cx: &Context<'_>) -> (Cause, Guards) {
+    let mut guards = prior.guards::<R>();
+    let Some(Private::Successor { immutables, allow_replace, force_destroy }) = private else {
+        cx.succession().permit_deposed::<R>();
+        return (Cause::Destroy, guards);
+    };
+    guards.forbid_replace = R::GUARDED && !allow_replace;
+    guards.force_destroy |= force_destroy;
+    let is_same = Immutables::of(R::block(), &prior.effective(R::block())).matches(&immutables);
+    (if is_same { Cause::Retry } else { Cause::Replacement }, guards)
+}
+
+/// Under `create_before_destroy`, the create has come first.
+async fn cause_of_deposed<R: Resource>(prior: &State, cx: &Context<'_>) -> (Cause, Guards) {
+    let mut guards = prior.guards::<R>();
+    if cx.succession().is_superseded::<R>(prior) {
+        return (Cause::Superseded, guards);
     }
-    let detail =
-        format!("{} cannot be destroyed or replaced. Apply `deletion_protection = false` first.", prior.subject::<R>());
-    Err(Diagnostic::error("Deletion protection is on", detail))
+    guards.forbid_replace = guards.forbid_replace && !cx.succession().permits_deposed::<R>().await;
+    (Cause::Replacement, guards)
 }
 
-fn unasked_replacement(subject: &str) -> Diagnostic {
+fn deposed_is_kept(subject: &str) -> Diagnostic {
     let detail = format!(
-        "Replacing {subject} would destroy it and all that it holds, so nothing was deleted. If that is intended, set \
-         `allow_replace = true`. Otherwise leave out `-replace`, or `untaint` the resource, or restore the immutable \
-         settings with which its create began."
+        "Another resource has taken the place of {subject}, under `create_before_destroy`. Finishing the replacement \
+         would destroy {subject} and all that it holds, so it stays in the state as a deposed object. To let it go, set \
+         `allow_replace = true` and apply. To keep it, use `state rm` on the resource, and import what you want back."
     );
     Diagnostic::error("Replacement is not allowed", detail)
 }

@@ -8,6 +8,7 @@ use serde_json::Value as Json;
 use tfplugin::schema::Block;
 use tfplugin::{Call, ImportKey, Listed, Planned, ResourceHandler, Result, Stored, Value};
 
+use super::private::Private;
 use super::state::{self, State};
 use super::{Context, Resource, Session, create, delete, import, plan, refresh, update};
 
@@ -24,8 +25,9 @@ impl<R: Resource> Managed<R> {
     }
 }
 
-fn stored(state: Option<State>) -> Stored {
-    Stored { state: state.map_or(Value::Null, |state| state.0), private: Vec::new() }
+/// A new entry, whose inputs count as applied.
+fn stored<R: Resource>(state: State) -> Stored {
+    Private::applied::<R>(&state).store(state)
 }
 
 #[async_trait]
@@ -46,44 +48,52 @@ impl<R: Resource> ResourceHandler<Session> for Managed<R> {
         R::upgrade(from, state)
     }
 
-    async fn read(&self, call: &Call<Session>, prior: Stored) -> Result<Stored> {
-        let prior = State(prior.state);
+    async fn read(&self, call: &Call<Session>, Stored { state, private }: Stored) -> Result<Stored> {
+        let prior = State::open::<R>(state)?;
         let cx = Context::for_read(call, &prior.subject::<R>());
+        // Release 0.1.0 stored no private data. The inputs from before this refresh are the nearest thing to it.
+        let private = Private::decode(&private).unwrap_or_else(|| Private::applied::<R>(&prior));
         if !cx.is_configured() {
-            return Ok(stored(Some(prior)));
+            return Ok(private.store(prior));
         }
-        cx.interruptible(refresh::refresh::<R>(prior, &cx)).await.map(stored)
+        let refreshed = cx.interruptible(refresh::refresh::<R>(prior, &cx)).await?;
+        Ok(refreshed.map(|state| private.store(state)).unwrap_or_default())
     }
 
-    async fn plan(&self, call: &Call<Session>, prior: Stored, config: Value) -> Result<Planned> {
-        let prior = State(prior.state);
-        let cx = Context::for_read(call, &prior.subject::<R>());
+    async fn plan(&self, call: &Call<Session>, Stored { state, private }: Stored, config: Value) -> Result<Planned> {
+        let prior = if state.is_null() { None } else { Some(State::open::<R>(state)?) };
+        let cx = Context::for_read(call, &prior.as_ref().map_or(R::TYPE.to_owned(), State::subject::<R>));
         let planner = plan::Planner::<R>::new(self.schema(), &config, call, &cx);
-        match (prior.0.is_null(), config.is_null()) {
-            (_, true) => delete::check_protection::<R>(&prior).map(|()| Planned::default()),
-            (true, _) => cx.interruptible(planner.create()).await,
-            (false, false) => cx.interruptible(planner.update(&prior)).await,
+        match prior {
+            None if config.is_null() => Ok(Planned::default()),
+            None => cx.interruptible(planner.create()).await,
+            Some(prior) if config.is_null() => delete::plan::<R>(&prior, &cx),
+            Some(prior) => cx.interruptible(planner.update(&prior, private)).await,
         }
     }
 
     async fn apply(&self, call: &Call<Session>, prior: Value, planned: Stored, config: Value) -> Result<Stored> {
-        let (prior, private, planned) = (State(prior), planned.private, State(planned.state));
-        let cx = Context::for_apply(call, &if prior.0.is_null() { &planned } else { &prior }.subject::<R>());
-        let state = match (prior.0.is_null(), planned.0.is_null()) {
-            (_, true) => delete::delete::<R>(prior, &private, &cx).await,
-            (true, _) => create::create::<R>(planned, &config, &cx).await,
-            (false, false) => update::update::<R>(self.schema(), prior, planned, &config, &cx).await,
-        };
-        state.map(stored)
+        if prior.is_null() {
+            let planned = State(planned.state);
+            let cx = Context::for_apply(call, &planned.subject::<R>());
+            return create::create::<R>(planned, &config, &cx).await.map(stored::<R>);
+        }
+        let prior = State::open::<R>(prior)?;
+        let cx = Context::for_apply(call, &prior.subject::<R>());
+        if planned.state.is_null() {
+            delete::delete::<R>(prior, &planned.private, &cx).await.map(|()| Stored::default())
+        } else {
+            Ok(update::update::<R>(self.schema(), prior, planned, &config, &cx).await)
+        }
     }
 
     async fn import(&self, call: &Call<Session>, key: ImportKey) -> Result<Stored> {
         let cx = Context::for_read(call, R::TYPE);
-        import::state_of(cx.interruptible(R::import(key, &cx)).await?).map(Some).map(stored)
+        import::state_of(cx.interruptible(R::import(key, &cx)).await?).map(stored::<R>)
     }
 
     fn move_from(&self, source_type: &str, source: &Json) -> Result<Stored> {
-        import::state_of(R::move_from(source_type, source)?).map(Some).map(stored)
+        import::state_of(R::move_from(source_type, source)?).map(stored::<R>)
     }
 
     fn list_schema(&self) -> Option<&Block> {

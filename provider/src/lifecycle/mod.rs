@@ -4,6 +4,7 @@
 //! it, [`azure::AzureResource`], if it lives in Azure, or else [`Resource`]. [`Managed`] drives it through the CLI's calls:
 //!
 //! - `refresh` reads it, `plan` decides on a change, `create`, `update` and `delete` make it, and `import` finds it.
+//! - `decision` says what each of them may do to the objects, and `succession` links the halves of a replacement.
 //! - `inputs` has the rules that go attribute by attribute, and `checks` those that stop a change.
 //! - `kube` turns a [`KubeResource`] into a [`Resource`], and [`azure`] does the same for Azure.
 
@@ -11,8 +12,10 @@ pub mod azure;
 mod checks;
 mod context;
 mod create;
+mod decision;
 mod delete;
 mod holders;
+mod home;
 mod import;
 mod inputs;
 mod kube;
@@ -20,9 +23,11 @@ mod lookups;
 mod managed;
 mod ownership;
 mod plan;
+mod private;
 mod refresh;
 mod resource;
 mod state;
+mod succession;
 mod update;
 mod wait;
 
@@ -31,6 +36,6 @@ pub use holders::{Holder, in_use};
 pub use kube::{Desired, DryRun, Inputs, KubeResource, Metadata, Objects, Role, Selection, marks};
 pub use lookups::{DataSource, Ephemeral, Lookup};
 pub use managed::Managed;
-pub use ownership::{Found, Marks, Ownership};
+pub use ownership::{Found, Leftover, Marks, Ownership, Progress};
 pub use resource::{Definition, Imported, Reading, Resource, Write};
 pub use wait::{Readiness, Waiter};

@@ -2,64 +2,51 @@
 
 use tfplugin::{Diagnostic, Draft, Result, Schema, Value};
 
+use super::decision::{Decision, Guards, Intent, Situation, decide};
+use super::home::{self, Move};
 use super::inputs::{Scope, settle};
 use super::ownership::Pending;
 use super::state::{Record, State};
-use super::{Context, Found, Marks, Ownership, Reading, Resource};
+use super::{Context, Found, Ownership, Reading, Resource};
 
-/// What a state entry finds behind its name.
-pub enum Standing {
-    Gone,
-    Leftovers,
-    /// The name is taken by an object that this entry did not make.
-    Foreign,
-    Ours(Marks),
+/// What a state entry finds behind its name, and what may be done about it.
+pub struct Located<R: Resource> {
+    pub decision: Decision,
+    pub found: Found,
+    pub live: R::Live,
 }
 
-/// Observes the resource, and makes sure that this is the cluster or subscription that the state was written against.
-/// `ownership` is brought up to date.
+/// Observes the resource, makes sure that this is the cluster or subscription that the state was written against, and
+/// decides on `intent`. `ownership` is brought up to date.
 pub async fn locate<R: Resource>(
     resource: &R,
     ownership: &mut Ownership,
+    guards: Guards,
+    intent: Intent<'_>,
     cx: &Context<'_>,
-) -> Result<(Standing, R::Live)> {
+) -> Result<Located<R>> {
     let live = resource.observe(ownership, cx).await?;
     let found = resource.find(&live);
     let mut moved = false;
     // The object's own UID is proof enough, and saves a request.
     if ownership.home.is_none() || !matches!(&found, Found::Object(marks) if ownership.has_uid_of(marks)) {
         let home = resource.home(cx).await?;
-        if let Some((then, now)) =
-            ownership.home.as_ref().zip(home.as_ref()).filter(|(then, now)| !is_same_home(then, now))
-        {
-            if !cx.allows_cluster_change() {
+        if let Some((then, now)) = ownership.home.as_ref().zip(home.as_ref()) {
+            let change = home::compare(then, now);
+            if change != Move::None && !cx.allows_cluster_change() {
                 return Err(elsewhere(&resource.id(&live), then, now));
             }
-            moved = true;
+            moved = change == Move::OfMainObject;
         }
         ownership.home = home;
     }
-    let standing = match found {
-        Found::Nothing => Standing::Gone,
-        Found::Leftovers => Standing::Leftovers,
-        Found::Unowned => Standing::Ours(Marks::default()),
-        Found::Object(marks) if moved || ownership.owns(&marks) => {
-            ownership.uid.clone_from(&marks.uid);
-            Standing::Ours(marks)
-        }
-        Found::Object(_) => Standing::Foreign,
-    };
-    Ok((standing, live))
-}
-
-/// A home is a kind of place, its ID, and perhaps `at` and its address. The address counts only where one of the two
-/// lacks the ID, as for a user who may not read it.
-fn is_same_home(then: &str, now: &str) -> bool {
-    match (then.split_once(" at "), now.split_once(" at ")) {
-        (Some((first, _)), Some((second, _))) if first.contains(' ') && second.contains(' ') => first == second,
-        (Some((_, first)), Some((_, second))) => first == second,
-        _ => then == now,
+    let decision = decide(Situation { entry: ownership, found: &found, moved, guards }, intent);
+    if let Found::Object(marks) = &found
+        && ownership.owns(marks, moved)
+    {
+        ownership.recognise(marks);
     }
+    Ok(Located { decision, found, live })
 }
 
 fn elsewhere(id: &str, then: &str, now: &str) -> Diagnostic {
@@ -89,19 +76,15 @@ pub fn read<R: Resource>(resource: &R, live: &R::Live, ownership: &Ownership) ->
 /// The state after a refresh; `None` if the resource is gone.
 pub async fn refresh<R: Resource>(mut state: State, cx: &Context<'_>) -> Result<Option<State>> {
     let (resource, subject, mut ownership) = (state.inputs::<R>()?, state.subject::<R>(), state.ownership());
-    let (standing, live) = locate(&resource, &mut ownership, cx).await?;
-    let drift = match standing {
-        Standing::Gone => return Ok(None),
-        Standing::Foreign => {
-            cx.report(foreign(&subject));
-            return Ok(None);
-        }
-        // It stays in the state, so that a destroy removes the rest.
-        Standing::Leftovers => {
+    let Located { decision, found, live } =
+        locate(&resource, &mut ownership, Guards::default(), Intent::Read, cx).await?;
+    let marks = if let Found::Object(marks) = found { marks } else { Default::default() };
+    let drift = match decision {
+        Decision::KeepLeftovers => {
             ownership.pending = Some(Pending::Cleanup);
             vec![format!("{subject} is gone, but objects that were made for it remain.")]
         }
-        Standing::Ours(marks) => {
+        Decision::Keep => {
             let reading = read(&resource, &live, &ownership);
             let (inputs, invalid) =
                 settle(R::block(), &state.0, reading.inputs.value(), Scope::Ours(&state.inherited()));
@@ -113,7 +96,16 @@ pub async fn refresh<R: Resource>(mut state: State, cx: &Context<'_>) -> Result<
             let invalid = invalid.into_iter().filter(|_| ownership.pending != Some(Pending::Import));
             marks.terminating.into_iter().chain(reading.drift).chain(invalid).collect()
         }
+        _ => {
+            cx.report((decision == Decision::Disown).then(|| foreign(&subject)));
+            return Ok(None);
+        }
     };
+    if matches!(ownership.pending, Some(Pending::Create | Pending::Cleanup))
+        && let Some(attempt) = marks.attempt.or(ownership.attempt.clone())
+    {
+        cx.succession().note_unsettled::<R>(&state, attempt);
+    }
     state.record(Record::DRIFT, &drift);
     state.set_ownership(&ownership);
     Ok(Some(state))

@@ -7,7 +7,9 @@ use serde_json::Value as Json;
 use tfplugin::schema::Block;
 use tfplugin::{Diagnostic, Diagnostics, Draft, ImportKey, Result, Schema, Value};
 
+use super::kube::claim;
 use super::{Context, Found, Ownership};
+use crate::kubernetes::Key;
 
 /// What every resource states, whichever API is behind it. The struct's fields are its inputs.
 ///
@@ -49,6 +51,12 @@ pub trait Definition: Schema + Clone + Send + Sync + 'static {
         Diagnostics::default()
     }
 
+    /// The precious things that becoming `next` would delete, as in `NodePool clusters/hc1-gpu, with 4 nodes`. The plan
+    /// warns of them, and `deletion_protection` refuses the change.
+    fn losses(&self, _next: &Draft<Self>) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Sets the `computed` inputs that are still `None`, at the start of a create, or of an update that adds their block.
     async fn choose(&mut self, _cx: &Context) -> Result<()> {
         Ok(())
@@ -77,6 +85,19 @@ pub trait Resource: Definition {
 
     /// The value of `id`, which is also what imports it.
     fn id(&self, live: &Self::Live) -> String;
+
+    /// The Kubernetes object that bears its marks, if it has one.
+    fn main_object(&self) -> Option<Key> {
+        None
+    }
+
+    /// Marks an unfinished create's main object as held by a state, or as free for any create to resume.
+    async fn mark_held(&self, _live: &Self::Live, ownership: &Ownership, held: bool, cx: &Context) -> Result<()> {
+        match self.main_object() {
+            Some(key) => claim::mark_held(&key, ownership, held, cx).await,
+            None => Ok(()),
+        }
+    }
 
     /// Names the cluster or subscription that it lives in, so that a refresh against another is noticed.
     async fn home(&self, cx: &Context) -> Result<Option<String>>;

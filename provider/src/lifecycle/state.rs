@@ -3,12 +3,16 @@
 use std::time::Duration;
 
 use tfplugin::schema::Block;
-use tfplugin::{Draft, FieldRef, Result, Schema, Typed, Value};
+use tfplugin::{Diagnostic, Draft, FieldRef, Result, Schema, Typed, Value};
 
+use super::decision::{Guards, Refusal};
 use super::inputs::{Inherited, fill_unknowns, overlay};
 use super::ownership::Pending;
-use super::{Definition, Ownership};
+use super::{Definition, Found, Ownership};
 use crate::values::GoDuration;
+
+/// How long an apply that lifts a guard waits for a resource that is not ready. The user is about to destroy it.
+const WAIT_WHEN_LIFTING_A_GUARD: Duration = Duration::from_secs(5);
 
 /// Settings that direct the lifecycle. A resource has those that apply to it.
 #[derive(Debug, Schema)]
@@ -84,6 +88,21 @@ pub fn has_write_only(block: &Block) -> bool {
 pub struct State(pub Value);
 
 impl State {
+    /// An entry that the CLI has stored. One whose `ownership` is damaged is refused: it could not tell its own objects
+    /// from their namesakes.
+    pub fn open<R: Definition>(entry: Value) -> Result<Self> {
+        let state = Self(entry);
+        if state.ownership() != Ownership::default() {
+            return Ok(state);
+        }
+        let detail = format!(
+            "The `ownership` of {} is missing or invalid, so nothing is changed or deleted. Restore the state from a \
+             backup, or use `state rm` and import the resource again.",
+            state.subject::<R>()
+        );
+        Err(Diagnostic::error("The state is damaged", detail))
+    }
+
     pub fn ownership(&self) -> Ownership {
         Record::OWNERSHIP.decode(&self.0).unwrap_or_default()
     }
@@ -125,8 +144,35 @@ impl State {
         control.decode(&self.0) == Ok(Some(true))
     }
 
-    pub fn timeout<R: Definition>(&self, action: FieldRef<Timeouts, Option<GoDuration>>) -> Duration {
-        action.decode(self.0.get(Controls::TIMEOUTS.name())).ok().flatten().map_or(R::TIMEOUT, |limit| limit.0)
+    pub fn guards<R: Definition>(&self) -> Guards {
+        Guards {
+            forbid_replace: R::GUARDED && !self.is(Controls::ALLOW_REPLACE),
+            deletion_protection: self.is(Controls::DELETION_PROTECTION),
+            force_destroy: self.is(Controls::FORCE_DESTROY),
+        }
+    }
+
+    /// Whether this plan turns off a guard that stands in the way of destroying `prior`.
+    pub fn lifts_guard_of(&self, prior: &Self) -> bool {
+        let lifts_protection = prior.is(Controls::DELETION_PROTECTION) && !self.is(Controls::DELETION_PROTECTION);
+        let adds_force = !prior.is(Controls::FORCE_DESTROY) && self.is(Controls::FORCE_DESTROY);
+        lifts_protection || adds_force
+    }
+
+    pub fn timeout<R: Definition>(
+        &self,
+        action: FieldRef<Timeouts, Option<GoDuration>>,
+        lifts_guard: bool,
+    ) -> Duration {
+        let configured = action.decode(self.0.get(Controls::TIMEOUTS.name())).ok().flatten();
+        let limit = configured.map_or(R::TIMEOUT, |limit| limit.0);
+        if lifts_guard { limit.min(WAIT_WHEN_LIFTING_A_GUARD) } else { limit }
+    }
+
+    /// Whether both have the same inputs, the controls aside.
+    pub fn has_inputs_of(&self, other: &Self, block: &Block) -> bool {
+        let (ours, theirs) = (self.effective(block), other.effective(block));
+        block.inputs().all(|field| field.same(ours.get(field.name), theirs.get(field.name)))
     }
 
     /// The inputs, with the inherited ones that the attributes cannot hold.
@@ -164,8 +210,15 @@ impl State {
 
     /// Names the resource in the log and in errors: `hcp_hosted_cluster clusters/hc1`.
     pub fn subject<R: Definition>(&self) -> String {
-        let name = [Record::ID.name(), "name"].iter().find_map(|name| self.0.get(name).as_str());
-        name.map_or_else(|| R::TYPE.to_owned(), |name| format!("{} {name}", R::TYPE))
+        self.name().map_or_else(|| R::TYPE.to_owned(), |name| format!("{} {name}", R::TYPE))
+    }
+
+    pub fn refusal<R: Definition>(&self, refusal: Refusal, found: &Found) -> Diagnostic {
+        refusal.explain(R::TYPE, self.name().unwrap_or_default(), found)
+    }
+
+    fn name(&self) -> Option<&str> {
+        [Record::ID.name(), "name"].iter().find_map(|name| self.0.get(name).as_str())
     }
 }
 

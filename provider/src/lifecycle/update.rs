@@ -1,34 +1,57 @@
 //! Changing a resource in place, repairing it, or going on with a wait.
 
 use tfplugin::schema::Block;
-use tfplugin::{Diagnostic, Result, Schema, Value};
+use tfplugin::{Diagnostic, Diagnostics, Draft, Result, Schema, Severity, Stored, Value};
 
+use super::context::Halt;
+use super::decision::{Decision, Intent};
 use super::inputs::{Scope, keep_inherited, union};
 use super::ownership::Pending;
-use super::refresh::{self, Standing};
+use super::private::Private;
+use super::refresh::{self, Located};
 use super::state::{Controls, Record, State, Timeouts, has_write_only};
-use super::{Context, Resource, Write, checks, create};
+use super::{Context, Resource, Write, checks};
 
-/// The new state. If the update fails, that is reported, and the state has the next apply take it up again.
+/// The new entry. If the update fails, that is reported, and the entry has the next apply take it up again.
 pub async fn update<R: Resource>(
     schema: &Block,
     prior: State,
-    mut planned: State,
+    plan: Stored,
     config: &Value,
     cx: &Context<'_>,
-) -> Result<Option<State>> {
-    let limit = planned.timeout::<R>(Timeouts::UPDATE);
+) -> Stored {
+    let mut planned = State(plan.state);
+    if planned.is(Controls::ALLOW_REPLACE) && !prior.is(Controls::ALLOW_REPLACE) {
+        cx.succession().permit_deposed::<R>();
+    }
+    let lifts_guard = only_lifts_a_guard::<R>(&prior, &planned);
+    let limit = planned.timeout::<R>(Timeouts::UPDATE, lifts_guard);
     let mut written = false;
-    match cx.run(limit, converge::<R>(&prior, &mut planned, config, &mut written, cx)).await {
+    let halt = match cx.run(limit, converge::<R>(&prior, &mut planned, config, &mut written, cx)).await {
         Ok(values) => {
             planned.resolve(&values);
-            Ok(Some(planned))
+            planned.set_pending(None);
+            planned.record(Record::DRIFT, &Vec::new());
+            return Private::applied::<R>(&planned).store(planned);
         }
-        Err(halt) => {
-            cx.report(halt.explain(cx, "update", limit));
-            Ok(Some(unfinished(schema, prior, &planned, written)))
-        }
+        Err(halt) => halt,
+    };
+    let succeeds_anyway = lifts_guard && !matches!(halt, Halt::Interrupted);
+    let error = halt.explain(cx, "update", limit, lifts_guard);
+    let private = if written { Private::applied::<R>(&planned).encode() } else { plan.private };
+    let mut state = unfinished(schema, prior, &planned, written);
+    if succeeds_anyway {
+        planned.resolve(&state.0);
+        state = planned;
     }
+    cx.report(Diagnostic { severity: if succeeds_anyway { Severity::Warning } else { Severity::Error }, ..error });
+    Stored { state: state.0, private }
+}
+
+/// Whether the user changes nothing but a guard of a resource that has unfinished work. The guard is then lifted
+/// whether or not that work can be finished, since otherwise a broken resource could never be destroyed.
+pub fn only_lifts_a_guard<R: Resource>(prior: &State, planned: &State) -> bool {
+    prior.is_unsettled() && planned.lifts_guard_of(prior) && planned.has_inputs_of(prior, R::block())
 }
 
 /// Makes the change, and gives the values of what the plan left unknown.
@@ -43,25 +66,32 @@ async fn converge<R: Resource>(
     let (before, after) = (prior.effective(R::block()), planned.effective(R::block()));
     let next = planned.draft::<R>(config).complete()?;
     let mut ownership = prior.ownership();
-    let rotated = has_write_only(R::block()) && next.secrets_differ(&ownership, cx).await?;
     let mut values = prior.0.clone();
+    let rotated = has_write_only(R::block()) && next.secrets_differ(&ownership, cx).await?;
+    if rotated && planned.0.get(Record::SECRETS_REVISION.name()).is_known() {
+        return Err(unplanned_rotation(&prior.subject::<R>()));
+    }
     let revision = Record::SECRETS_REVISION.decode(&prior.0)?.unwrap_or(1);
     Record::SECRETS_REVISION.encode(&mut values, &Some(revision.saturating_add(rotated.into())));
-    let unchanged = R::block().inputs().all(|field| field.same(before.get(field.name), after.get(field.name)));
     let outputs_hold = R::Outputs::block().fields.iter().all(|field| {
         let planned = planned.0.get(field.name);
         !planned.is_known() || field.same(planned, prior.0.get(field.name))
     });
     // Lifting a protection or raising a timeout must work even while the resource is broken.
-    if unchanged && outputs_hold && !rotated && !prior.is_unsettled() {
+    if planned.has_inputs_of(prior, R::block()) && outputs_hold && !rotated && !prior.is_unsettled() {
         return Ok(values);
     }
 
+    // The plan only warned of these if the configuration was unchanged.
+    let previous = R::decode(&before)?;
+    let review = previous.review(&Draft::new(prior.0.clone()), &Draft::from(&next));
+    cx.enforce(review.into_iter().filter(|finding| finding.severity == Severity::Error).collect::<Diagnostics>())?;
     let claimed = R::decode(&union(R::block(), &before, &after))?;
-    let (standing, mut live) = refresh::locate(&claimed, &mut ownership, cx).await?;
-    match standing {
-        Standing::Ours(marks) => marks.terminating.map_or(Ok(()), |progress| Err(create::terminating(&progress)))?,
-        _ => return Err(vanished(&prior.subject::<R>())),
+    let intent = Intent::Update { loses_parts: !previous.losses(&Draft::from(&next)).is_empty() };
+    let Located { decision, found, mut live } =
+        refresh::locate(&claimed, &mut ownership, prior.guards::<R>(), intent, cx).await?;
+    if let Decision::Refuse(refusal) = decision {
+        return Err(prior.refusal::<R>(refusal, &found));
     }
     let current = refresh::current(&claimed, &live, &ownership, Scope::Claimed);
     check_immutables::<R>(&current, &after)?;
@@ -86,14 +116,21 @@ async fn choose<R: Resource>(planned: &mut State, config: &Value, cx: &Context<'
     Ok(())
 }
 
-fn vanished(subject: &str) -> Diagnostic {
-    Diagnostic::error("The object is gone", format!("{subject} was deleted or replaced since the plan. Plan again."))
+fn unplanned_rotation(subject: &str) -> Diagnostic {
+    let detail = format!(
+        "A write-only input of {subject} differs from its Secret, and the plan did not show that. Nothing was written. \
+         Plan again."
+    );
+    Diagnostic::error("A secret has changed since the plan", detail)
 }
 
 /// The plan has compared these with the state. This catches what the state did not know, as with `-refresh=false`.
 fn check_immutables<R: Resource>(current: &Value, after: &Value) -> Result<()> {
     checks::immutable_changes::<R>(current, after).into_iter().next().map_or(Ok(()), |change| {
-        let detail = format!("is {} on the object, and cannot change in place. Plan again.", change.from.to_json());
+        let detail = format!(
+            "is {} on the object, and cannot change in place. Configure that value, or use `-replace`.",
+            change.from.to_json()
+        );
         Err(Diagnostic::error("This change needs a replacement", detail).at(change.path))
     })
 }

@@ -101,6 +101,12 @@ fn create_before_destroy_resumes_too(cli: Cli) {
 fn a_workspace_whose_create_was_taken_over_deletes_nothing(cli: Cli) {
     let test = Test::new(cli);
     time_out(&test, "");
+    // As when the run could not reach the cluster to mark the object as held.
+    test.patch(
+        HOSTED_CLUSTER,
+        "hc",
+        json!({"metadata": {"annotations": {"terraform-provider-hcp/unfinished": "true"}}}),
+    );
     let original = fingerprint(&test);
     let other = test.sibling();
     finish(&other, "");

@@ -8,7 +8,7 @@ use super::bundle::Bundle;
 use super::write::Writer;
 use super::{AzureResource, Inventory, Live, Tagged, marks};
 use crate::lifecycle::ownership::Pending;
-use crate::lifecycle::{Context, Found, Imported, Marks, Ownership, Reading};
+use crate::lifecycle::{Context, Found, Imported, Leftover, Marks, Ownership, Reading};
 use crate::values::ArmId;
 
 pub async fn home<R: AzureResource>(cx: &Context<'_>) -> Result<Option<String>> {
@@ -42,10 +42,13 @@ pub fn find<R: AzureResource>(resource: &R, live: &Live<R::Rest>) -> Found {
     match ownership.pending {
         // The main part of a finished bundle is one among others: its loss is drift.
         None | Some(Pending::Update | Pending::Import) if has_parts => {
-            Found::Object(Marks { attempt: ownership.attempt.clone(), ..Marks::default() })
+            Found::Object(Marks { unmarked: true, ..Marks::default() })
         }
-        _ if has_parts || live.has_empty_group || bundle.flag(&live.arm).is_some() => Found::Leftovers,
-        _ => Found::Nothing,
+        _ => {
+            let has_by_products = live.has_empty_group || bundle.flag(&live.arm).is_some();
+            let leftovers = [has_parts.then_some(Leftover::Named), has_by_products.then_some(Leftover::Incidental)];
+            Found::without_main(leftovers.into_iter().flatten())
+        }
     }
 }
 
@@ -92,13 +95,29 @@ pub async fn finish<R: AzureResource>(resource: &R, live: &Live<R::Rest>, cx: &C
     Bundle::of(resource, live).clear_flag(&live.arm, cx).await
 }
 
+pub async fn mark_held<R: AzureResource>(
+    resource: &R,
+    live: &Live<R::Rest>,
+    held: bool,
+    cx: &Context<'_>,
+) -> Result<()> {
+    let bundle = Bundle::of(resource, live);
+    let Some(attempt) = bundle.marks(&live.arm).and_then(|marks| marks.attempt) else { return Ok(()) };
+    let (carrier, name) = bundle.flag_place();
+    let flag = (name, bundle.flag_value(&attempt, held));
+    if bundle.flag(&live.arm).as_ref() == Some(&flag) {
+        return Ok(());
+    }
+    Ok(cx.azure()?.merge_tags(carrier, &[flag].into()).await?)
+}
+
 pub async fn delete<R: AzureResource>(resource: &R, mut live: Live<R::Rest>, cx: &Context<'_>) -> Result<()> {
     let bundle = Bundle::of(resource, &live);
-    // A create that did not get as far as the main part has made nothing of the rest.
-    if live.arm.get(&bundle.main).is_some() || !live.ownership.is_creating() {
+    // Only a group is made before the main part. If a create did not get that far, any other part is a namesake's.
+    if live.arm.get(&bundle.main).is_some() || live.ownership.owns_leftover(&Leftover::Named) {
         resource.delete_rest(&live, cx).await?;
+        bundle.remove(&bundle.own(&live.arm), &mut live.arm, cx).await?;
     }
-    bundle.remove(&bundle.own(&live.arm), &mut live.arm, cx).await?;
     bundle.clear_flag(&live.arm, cx).await?;
     bundle.remove_groups(&live.arm, cx).await
 }

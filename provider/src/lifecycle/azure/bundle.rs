@@ -1,11 +1,11 @@
 //! One version of a resource's parts, held against what exists: whose each object is, and what is amiss.
 
-use super::marks::{self, ATTEMPT, Tags, UNFINISHED, fingerprint};
+use super::marks::{self, ATTEMPT, HELD, Tags, UNFINISHED, fingerprint};
 use super::part::{Part, Role};
 use super::{AzureResource, Inventory, Live, dns_tags};
 use crate::azure::kind::{GROUP, ROLE_ASSIGNMENT};
 use crate::azure::{Key, Object, Tagging};
-use crate::lifecycle::{Marks, Ownership};
+use crate::lifecycle::{Marks, Ownership, Progress};
 
 pub struct Bundle {
     pub main: Key,
@@ -42,13 +42,23 @@ impl Bundle {
     /// What the main part says about itself, if it exists.
     pub fn marks(&self, live: &Inventory) -> Option<Marks> {
         let main = live.get(&self.main)?;
-        let (attempt, unfinished) = match (self.main.kind.tagging, self.flag(live)) {
-            (Tagging::None, Some((_, attempt))) => (Some(attempt), true),
-            // Nothing lasting can be written on it, so only a finished create's state can vouch for it.
-            (Tagging::None, None) => (self.ownership.attempt.clone().filter(|_| !self.ownership.is_creating()), false),
-            (_, flag) => (marks::tag(main, ATTEMPT).map(str::to_owned), flag.is_some()),
+        let flag = self.flag(live).map(|(_, value)| value);
+        let progress = match &flag {
+            None => Progress::Finished,
+            Some(value) if value.ends_with(HELD) => Progress::Held,
+            Some(_) => Progress::Unfinished,
         };
-        Some(Marks { attempt, unfinished, ..Marks::default() })
+        let is_tagless = self.main.kind.tagging == Tagging::None;
+        let attempt =
+            if is_tagless { flag.as_deref().map(|it| it.trim_end_matches(HELD)) } else { marks::tag(main, ATTEMPT) };
+        let unmarked = is_tagless && flag.is_none();
+        Some(Marks { attempt: attempt.map(str::to_owned), unmarked, progress, ..Marks::default() })
+    }
+
+    /// The value of the unfinished flag. A flag on the parent of a main part also carries the create's ID.
+    pub fn flag_value(&self, attempt: &str, held: bool) -> String {
+        let value = if self.main.kind.tagging == Tagging::None { attempt } else { "true" };
+        if held { format!("{value}{HELD}") } else { value.to_owned() }
     }
 
     /// The object that carries the unfinished flag, and the tag's name. A main part without tags borrows its parent's.

@@ -17,6 +17,8 @@ pub const OWNER: &str = "terraform_hcp_owner";
 pub const ATTEMPT: &str = "terraform_hcp_attempt";
 /// On the main part, until its create has finished.
 pub const UNFINISHED: &str = "terraform_hcp_unfinished";
+/// Ends the value of [`UNFINISHED`] while a state holds the unfinished create.
+pub const HELD: &str = "_held";
 
 pub type Tags = BTreeMap<String, String>;
 

@@ -146,6 +146,10 @@ macro_rules! azure_resource {
                     adapter::finish(self, live, cx).await
                 }
 
+                async fn mark_held(&self, live: &Self::Live, _: &Ownership, held: bool, cx: &Context) -> Result<()> {
+                    adapter::mark_held(self, live, held, cx).await
+                }
+
                 async fn delete(&self, live: Self::Live, _: &Ownership, cx: &Context) -> Result<()> {
                     adapter::delete(self, live, cx).await
                 }

@@ -44,9 +44,10 @@ impl Writer<'_> {
     async fn flag_parent(&self, live: &mut Inventory) -> Result<()> {
         let (carrier, name) = self.bundle.flag_place();
         let ownership = &self.bundle.ownership;
-        if let Some(attempt) =
-            ownership.attempt.clone().filter(|_| ownership.is_creating() && *carrier != self.bundle.main)
-        {
+        let is_flagged = |attempt: &String| self.bundle.flag(live).is_some_and(|(_, value)| value.starts_with(attempt));
+        let needs_flag =
+            |attempt: &String| ownership.is_creating() && *carrier != self.bundle.main && !is_flagged(attempt);
+        if let Some(attempt) = ownership.attempt.clone().filter(needs_flag) {
             let flag = Tags::from([(name, attempt)]);
             self.azure.merge_tags(carrier, &flag).await?;
             live.record(carrier, live.get(carrier).map(|found| with_tags(found, &flag)));
@@ -106,6 +107,10 @@ impl Writer<'_> {
         let found = without_tags(&found, &dropped);
         let mut changed = self.tags_for(part, Some(&found));
         changed.retain(|name, value| marks::tag(&found, name) != Some(value));
+        // An update that goes on with an interrupted create must leave the object marked as held.
+        if !changed.contains_key(ATTEMPT) && marks::tag(&found, UNFINISHED).is_some() {
+            changed.remove(UNFINISHED);
+        }
         azure.merge_tags(&part.key, &changed).await?;
         Ok(with_tags(&found, &changed))
     }

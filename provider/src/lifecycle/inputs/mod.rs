@@ -1,5 +1,6 @@
 //! The rules that go attribute by attribute, for any schema. None of them does I/O.
 
+mod digest;
 mod immutable;
 mod inherited;
 mod propose;
@@ -9,6 +10,7 @@ mod tests;
 mod union;
 mod unknowns;
 
+pub use digest::{digest, digest_of_inputs, digests_by_field};
 pub use immutable::{Change, Immutables};
 pub use inherited::{Inherited, keep_inherited, overlay};
 pub use propose::{Proposal, propose};

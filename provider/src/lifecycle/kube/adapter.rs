@@ -8,9 +8,8 @@ use tfplugin::{Diagnostic, Diagnostics, Draft, ImportKey, Result, Schema, Value}
 use super::converge::converge;
 use super::wait::wait;
 use super::{Desired, KubeResource, Objects, discovery, marks};
-use crate::kubernetes::Snapshot;
-use crate::kubernetes::mapping;
-use crate::lifecycle::{Context, Found, Imported, Ownership, Readiness, Reading, Resource, Write};
+use crate::kubernetes::{Key, Snapshot, mapping};
+use crate::lifecycle::{Context, Found, Imported, Leftover, Marks, Ownership, Readiness, Reading, Resource, Write};
 use crate::values::find;
 
 #[async_trait]
@@ -21,6 +20,10 @@ impl<R: KubeResource> Resource for R {
 
     fn id(&self, _: &Snapshot) -> String {
         self.key().id()
+    }
+
+    fn main_object(&self) -> Option<Key> {
+        (!self.patches_only()).then(|| self.key())
     }
 
     async fn home(&self, cx: &Context) -> Result<Option<String>> {
@@ -38,11 +41,14 @@ impl<R: KubeResource> Resource for R {
     fn find(&self, live: &Snapshot) -> Found {
         match live.get(&self.key()) {
             Some(_) if self.patches_only() => Found::Unowned,
-            Some(main) => Found::Object(marks::of(main)),
-            None if Objects::of(self, live).own_parts(live, false).is_empty() && self.remains(live).is_empty() => {
-                Found::Nothing
+            Some(main) => {
+                let lasting_id = R::LASTING_ID.and_then(|path| main.text(path)).map(str::to_owned);
+                Found::Object(Marks { lasting_id, ..marks::of(main) })
             }
-            None => Found::Leftovers,
+            None => {
+                let by_products = self.remains(live).into_iter().map(|_| Leftover::Incidental);
+                Found::without_main(Objects::of(self, live).leftovers(live).into_iter().chain(by_products))
+            }
         }
     }
 
@@ -137,7 +143,7 @@ impl<R: KubeResource> Resource for R {
             // What it shared with a sibling is left to whichever of the two goes last.
             cx.delete_all(&self.remains(&self.observe(ownership, cx).await?)).await?;
         }
-        cx.delete_all(&Objects::of(self, &live).own_parts(&live, ownership.is_imported() && main.is_some())).await
+        cx.delete_all(&Objects::of(self, &live).parts_to_delete(&live, ownership)).await
     }
 
     async fn import(key: ImportKey, cx: &Context) -> Result<Imported<Self>> {

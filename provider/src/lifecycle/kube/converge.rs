@@ -22,7 +22,7 @@ pub async fn converge<R: KubeResource>(
         R::EXACT_PATHS.iter().for_each(|path| put(&mut item.body, path, main.at(path).clone()));
     }
 
-    let mut flags = marks::of_create(ownership);
+    let mut flags = marks::of_create(ownership, main);
     let note = current.zip(main).and_then(|(current, main)| next.update_note(current, main, live));
     if R::WAITS && (note.is_some() || !ownership.is_creating()) {
         let note = note.as_deref().or(main.and_then(marks::update_note)).unwrap_or_default();

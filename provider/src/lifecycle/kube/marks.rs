@@ -4,27 +4,48 @@ use serde_json::{Value as Json, json};
 use tfplugin::Diagnostic;
 
 use crate::kubernetes::{Key, Kind, Object, Snapshot};
-use crate::lifecycle::{Context, Marks, Ownership};
+use crate::lifecycle::{Context, Leftover, Marks, Ownership, Progress};
 use crate::values::Annotations;
 
 const PREFIX: &str = "terraform-provider-hcp/";
 /// On a main object, for good: the ID of the create that made it.
 pub const ATTEMPT: &str = "terraform-provider-hcp/attempt";
-/// On a main object, until its create has finished.
+/// On a main object, until its create has finished. The value is [`HELD`] or [`NOT_HELD`].
 pub const UNFINISHED: &str = "terraform-provider-hcp/unfinished";
+pub const HELD: &str = "held";
+pub const NOT_HELD: &str = "true";
+/// On an unfinished main object: the ID of a create that asks to resume it.
+pub const CLAIM: &str = "terraform-provider-hcp/claim";
 /// On a main object, until an update has been waited for. The value is the resource's note.
 pub const UPDATING: &str = "terraform-provider-hcp/updating";
-/// Beside either flag: the parts that may have been made, as `Kind/name`.
+/// Beside [`UNFINISHED`] or [`UPDATING`]: the parts that may have been made, as `Kind/name`.
 pub const PARTS: &str = "terraform-provider-hcp/parts";
 /// On a part: what it was made for.
 pub const OWNER: &str = "terraform-provider-hcp/owner";
+/// On a part: the ID of the create that made it, or took it over.
+pub const MADE_BY: &str = "terraform-provider-hcp/made-by";
+/// On a part that was made before its main object, until that exists.
+pub const PROVISIONAL: &str = "terraform-provider-hcp/provisional";
 
 pub fn of(main: &Object) -> Marks {
     Marks {
         uid: main.uid().map(str::to_owned),
         attempt: main.annotation(ATTEMPT).map(str::to_owned),
-        unfinished: main.annotation(UNFINISHED).is_some(),
+        progress: match main.annotation(UNFINISHED) {
+            None => Progress::Finished,
+            Some(HELD) => Progress::Held,
+            Some(_) => Progress::Unfinished,
+        },
         terminating: main.is_terminating().then(|| main.deletion_progress()),
+        ..Marks::default()
+    }
+}
+
+pub fn of_part(part: &Object) -> Leftover {
+    match part.annotation(MADE_BY).map(str::to_owned) {
+        Some(attempt) if part.annotation(PROVISIONAL).is_some() => Leftover::Provisional(attempt),
+        Some(attempt) => Leftover::MadeBy(attempt),
+        None => Leftover::Named,
     }
 }
 
@@ -33,9 +54,15 @@ pub fn update_note(main: &Object) -> Option<&str> {
     main.annotation(UPDATING).filter(|note| !note.is_empty())
 }
 
-/// The annotations that a create gives its main object; none at any other time.
-pub fn of_create(ownership: &Ownership) -> Json {
-    if ownership.is_creating() { json!({ ATTEMPT: ownership.attempt, UNFINISHED: "true" }) } else { json!({}) }
+/// The annotations that a create gives its main object, unless `main` bears the create's ID already: an update that
+/// goes on with an interrupted create must leave the object marked as held.
+pub fn of_create(ownership: &Ownership, main: Option<&Object>) -> Json {
+    let is_stamped = main.is_some_and(|main| main.annotation(ATTEMPT) == ownership.attempt.as_deref());
+    if ownership.is_creating() && !is_stamped {
+        json!({ ATTEMPT: ownership.attempt, UNFINISHED: NOT_HELD })
+    } else {
+        json!({})
+    }
 }
 
 /// Marks the main object's create or update as finished.
@@ -46,12 +73,13 @@ pub async fn clear_flags(
     cx: &Context<'_>,
 ) -> tfplugin::Result<()> {
     let Some(main) = live.get(key) else { return Ok(()) };
-    if ownership.is_creating() && !ownership.owns(&of(main)) {
+    if ownership.is_creating() && !ownership.owns(&of(main), false) {
         let detail = format!("Another run resumed the create of {key} while this one waited, and now owns it.");
         return Err(Diagnostic::error("The object is no longer ours", detail));
     }
-    if [UNFINISHED, UPDATING, PARTS].iter().any(|flag| main.annotation(flag).is_some()) {
-        let patch = json!({ "metadata": { "annotations": { UNFINISHED: null, UPDATING: null, PARTS: null } } });
+    if [UNFINISHED, UPDATING, PARTS, CLAIM].iter().any(|flag| main.annotation(flag).is_some()) {
+        let patch =
+            json!({ "metadata": { "annotations": { UNFINISHED: null, UPDATING: null, PARTS: null, CLAIM: null } } });
         live.insert(cx.kubernetes()?.patch(main, patch).await?);
     }
     Ok(())

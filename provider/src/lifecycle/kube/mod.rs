@@ -1,6 +1,7 @@
 //! Resources that consist of Kubernetes objects. They only state facts; the lifecycle fetches, writes and waits.
 
 mod adapter;
+pub(super) mod claim;
 mod converge;
 mod desired;
 mod discovery;
@@ -48,6 +49,9 @@ pub trait KubeResource: Definition {
     const EXACT_PATHS: &'static [&'static str] = &[];
     /// The path of a list in the main object whose entries have a `name`, and to which others add entries or fields.
     const NAMED_LIST: Option<&'static str> = None;
+
+    /// The path of an ID in the main object that a restore from a backup keeps, by which an import knows it again.
+    const LASTING_ID: Option<&'static str> = None;
 
     /// Whether the main object belongs to somebody else, and so is only ever patched.
     fn patches_only(&self) -> bool {

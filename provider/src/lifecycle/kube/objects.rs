@@ -5,6 +5,7 @@ use tfplugin::Result;
 
 use super::{Desired, KubeResource, Role, marks};
 use crate::kubernetes::{Cluster, Object, Query, SECRET, Snapshot, patch};
+use crate::lifecycle::{Leftover, Ownership};
 use crate::values::{find, put};
 
 /// The objects of one version of a resource. A resource that lives in another API may have parts and no main object.
@@ -42,6 +43,25 @@ impl Objects {
         let own = candidates
             .filter_map(|item| live.get(&item.key).filter(|part| self.owns(part, imported && item.is_part())));
         own.collect()
+    }
+
+    /// What the parts that bear this resource's name say about their origin.
+    pub fn leftovers(&self, live: &Snapshot) -> Vec<Leftover> {
+        self.own_parts(live, false).into_iter().map(marks::of_part).collect()
+    }
+
+    /// The parts that go when the resource is deleted. While the main object is ours, so are the parts that are marked
+    /// with its name. Without it, those may be a namesake's.
+    pub fn parts_to_delete<'a>(&self, live: &'a Snapshot, ownership: &Ownership) -> Vec<&'a Object> {
+        if !self.lacks_main(live) {
+            return self.own_parts(live, ownership.is_imported());
+        }
+        self.own_parts(live, false).into_iter().filter(|part| ownership.owns_leftover(&marks::of_part(part))).collect()
+    }
+
+    /// Whether one of the objects is a main object, and that does not exist.
+    pub(super) fn lacks_main(&self, live: &Snapshot) -> bool {
+        self.items.iter().any(|item| item.role == Role::Main && live.get(&item.key).is_none())
     }
 
     pub(super) fn owns(&self, part: &Object, if_unmarked: bool) -> bool {

@@ -2,8 +2,9 @@
 
 use tfplugin::{Diagnostic, Result};
 
-use super::{KubeResource, Role};
+use super::{KubeResource, Role, claim};
 use crate::kubernetes::{Query, Snapshot};
+use crate::lifecycle::decision::Refusal;
 use crate::lifecycle::{Context, Ownership, Readiness};
 
 pub async fn wait<R: KubeResource>(
@@ -15,7 +16,7 @@ pub async fn wait<R: KubeResource>(
     let key = resource.key();
     let uid = live.get(&key).and_then(|main| main.uid().map(str::to_owned));
     let judge = |live: &Snapshot| match live.get(&key).filter(|main| main.uid() == uid.as_deref()) {
-        Some(main) if main.is_terminating() => Err(crate::lifecycle::create::terminating(&main.deletion_progress())),
+        Some(main) if main.is_terminating() => Err(Refusal::terminating(&main.deletion_progress())),
         Some(main) => Ok(resource.readiness(main, live)),
         None => {
             Err(Diagnostic::error("The object is gone", format!("{key} was deleted while the provider waited for it.")))
@@ -35,6 +36,9 @@ pub async fn wait<R: KubeResource>(
     loop {
         let latest = waiter.next().await?;
         let readiness = judge(&latest)?;
+        if let Some(main) = latest.get(&key) {
+            claim::object_to_claim(main, ownership, cx).await?;
+        }
         resource.react(&latest, cx).await?;
         let done = waiter.is_done(readiness);
         live.update(latest);

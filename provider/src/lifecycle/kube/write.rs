@@ -7,6 +7,7 @@ use tfplugin::{Diagnostic, Result};
 use super::objects::copied_data;
 use super::{Desired, Objects, Role, marks};
 use crate::kubernetes::{Cluster, Key, NAMESPACE, Object, Snapshot, patch};
+use crate::lifecycle::decision::Refusal;
 use crate::lifecycle::{Context, Ownership};
 use crate::values::{find, put};
 
@@ -37,27 +38,59 @@ impl Objects {
         let cluster = cx.kubernetes()?;
         self.fetch(live, &cluster).await?;
         let obsolete = self.obsolete(current, live, ownership.is_imported());
-        let steps = |flags: &Json| {
-            let written = self.items.iter().filter(|item| item.is_written());
-            let steps =
-                written.map(|item| Ok(self.step(item, current, flags, live, ownership)?.map(|step| (item.role, step))));
-            steps.filter_map(Result::transpose).collect::<Result<Vec<_>>>()
-        };
-        if !ownership.is_creating() && obsolete.is_empty() && steps(&json!({}))?.is_empty() {
+        if !ownership.is_creating()
+            && obsolete.is_empty()
+            && self.steps(current, &json!({}), live, ownership)?.is_empty()
+        {
             return Ok(());
         }
-        let steps = steps(flags)?;
-        for stage in [&[Role::Support, Role::Shared][..], &[Role::Main], &[Role::Follower]] {
-            let requests =
-                steps.iter().filter(|(role, _)| stage.contains(role)).map(|(_, step)| self.perform(step, &cluster));
-            // Every request gets its answer before a failure is reported, so that none lands after the clean-up.
-            let answers = join_all(requests).await;
-            answers.iter().flatten().for_each(|object| live.insert(object.clone()));
-            answers.into_iter().try_for_each(|answer| answer.map(drop))?;
-        }
+        let steps = self.steps(current, flags, live, ownership)?;
+        // The main object is the lock on the name. Until it is ours, a part that exists may be another run's.
+        let needs_lock = ownership.is_creating() && self.lacks_main(live);
+        let goes_first = |(role, step): &&(Role, Step)| match role {
+            Role::Support => !needs_lock || matches!(step, Step::Create(..)),
+            role => *role == Role::Shared,
+        };
+        self.perform_all(steps.iter().filter(goes_first), live, &cluster).await?;
+        self.perform_all(steps.iter().filter(|(role, _)| *role == Role::Main), live, &cluster).await?;
+        let steps = if needs_lock { self.steps(current, flags, live, ownership)? } else { steps };
+        let goes_last = |(role, _): &&(Role, Step)| *role == Role::Follower || (needs_lock && *role == Role::Support);
+        self.perform_all(steps.iter().filter(goes_last), live, &cluster).await?;
         cx.delete_all(&Vec::from_iter(&obsolete)).await?;
         obsolete.into_iter().for_each(|object| live.mark_absent(object.key));
         Ok(())
+    }
+
+    fn steps(
+        &self,
+        current: Option<&Objects>,
+        flags: &Json,
+        live: &Snapshot,
+        ownership: &Ownership,
+    ) -> Result<Vec<(Role, Step<'_>)>> {
+        let written = self.items.iter().filter(|item| item.is_written());
+        let steps =
+            written.map(|item| Ok(self.step(item, current, flags, live, ownership)?.map(|step| (item.role, step))));
+        steps.filter_map(Result::transpose).collect()
+    }
+
+    /// Every request gets its answer before a failure is reported, so that none lands after the clean-up.
+    async fn perform_all<'a>(
+        &self,
+        steps: impl Iterator<Item = &'a (Role, Step<'a>)>,
+        live: &mut Snapshot,
+        cluster: &Cluster,
+    ) -> Result<()> {
+        let answers = join_all(steps.map(|(_, step)| self.perform(step, cluster))).await;
+        answers.iter().flatten().for_each(|object| live.insert(object.clone()));
+        answers.into_iter().try_for_each(|answer| answer.map(drop))
+    }
+
+    /// The annotations of a part. An update leaves alone the record of who made a part that exists.
+    fn marks_of_part(&self, item: &Desired, live: &Snapshot, ownership: &Ownership) -> Json {
+        let made_by = ownership.attempt.as_ref().filter(|_| ownership.is_creating() || live.get(&item.key).is_none());
+        let is_provisional = item.role == Role::Support && self.lacks_main(live);
+        json!({ marks::OWNER: self.owner, marks::MADE_BY: made_by, marks::PROVISIONAL: is_provisional.then_some("true") })
     }
 
     fn obsolete(&self, current: Option<&Objects>, live: &Snapshot, imported: bool) -> Vec<Object> {
@@ -82,7 +115,7 @@ impl Objects {
     ) -> Result<Option<Step<'a>>> {
         let mut body = item.body.clone();
         if item.is_part() {
-            put(&mut body, "metadata.annotations", json!({ marks::OWNER: self.owner }));
+            put(&mut body, "metadata.annotations", self.marks_of_part(item, live, ownership));
         } else if item.role == Role::Main && *flags != json!({}) {
             put(&mut body, "metadata.annotations", flags.clone());
         }
@@ -108,12 +141,15 @@ impl Objects {
             return Err(taken(object));
         }
         if object.is_terminating() {
-            return Err(crate::lifecycle::create::terminating(&object.deletion_progress()));
+            return Err(Refusal::terminating(&object.deletion_progress()));
         }
         let before = current.and_then(|current| current.items.iter().find(|before| before.key == item.key));
         let mut before = before.map_or(Json::Null, |before| before.body.clone());
         if let Some(Ok(_)) = source {
             put(&mut before, "data", object.at("data").clone());
+        }
+        if let Some(flag) = object.annotation(marks::PROVISIONAL) {
+            put(&mut before, "metadata.annotations", json!({ marks::PROVISIONAL: flag }));
         }
         if let Some(list) = item.named_list {
             let differs = patch::difference_by_name(&before, &body, object.json(), list).is_some();

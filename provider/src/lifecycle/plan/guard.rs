@@ -1,32 +1,104 @@
-//! Changes that cannot be made in place.
+//! What a plan does about changes that would destroy something.
 
-use tfplugin::{Diagnostic, Path, Result, Value};
+use tfplugin::{Diagnostic, Diagnostics, Path, Result, Severity, Value};
 
 use super::Planner;
+use crate::lifecycle::context::put_off_until_apply;
+use crate::lifecycle::decision::{Cause, Decision, Guards, Intent, Refusal, decide_from_state};
 use crate::lifecycle::inputs::Change;
-use crate::lifecycle::state::{Controls, State};
-use crate::lifecycle::{Resource, checks, delete};
+use crate::lifecycle::state::State;
+use crate::lifecycle::{Found, Resource, checks};
+use crate::messages::listing;
+
+const WAY_OUT: &str = "To destroy regardless, use `destroy -refresh=false`.";
+
+/// Why a plan is not empty.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Origin {
+    Configuration,
+    /// The configuration is as it was last applied, and the objects have changed.
+    Outside,
+}
 
 impl<R: Resource> Planner<'_, R> {
+    /// Reports a plan's findings, and fails on an error. The CLIs make an ordinary plan before a destroy, so an error
+    /// that the user did not cause is left for the apply to raise, and any other says how to destroy regardless.
+    pub(super) fn enforce(&self, findings: Diagnostics, origin: Origin) -> Result<()> {
+        let worded = findings.into_iter().map(|finding| match (finding.severity, origin) {
+            (Severity::Warning, _) => finding,
+            (Severity::Error, Origin::Outside) => put_off_until_apply(finding),
+            (Severity::Error, Origin::Configuration) => {
+                Diagnostic { detail: format!("{}\n\n{WAY_OUT}", finding.detail), ..finding }
+            }
+        });
+        self.cx.enforce(worded.collect())
+    }
+
     /// The attributes that force a replacement, or the refusal of one.
-    pub(super) fn guard(&self, prior: &State, planned: &State, before: &Value, after: &Value) -> Result<Vec<Path>> {
+    pub(super) fn guard(
+        &self,
+        prior: &State,
+        planned: &State,
+        before: &Value,
+        after: &Value,
+        origin: Origin,
+    ) -> Result<Vec<Path>> {
         let changes = checks::immutable_changes::<R>(before, after);
         // A value that is merely unknown must not cost a cluster. The plan that apply makes will know it.
         let certain = |change: &Change| change.to.is_known() || !(R::GUARDED || change.is_in_labelled_block());
-        let changes: Vec<_> = changes.into_iter().filter(certain).collect();
-        let permitted = !R::GUARDED || planned.is(Controls::ALLOW_REPLACE);
-        let refused = changes.iter().filter(|change| !permitted || change.is_in_labelled_block());
-        self.cx.enforce(refused.map(|change| refusal(change, &prior.subject::<R>())).collect())?;
-        if !changes.is_empty() {
-            delete::check_protection::<R>(prior)?;
+        let (of_blocks, of_resource): (Vec<_>, Vec<_>) =
+            changes.into_iter().filter(certain).partition(Change::is_in_labelled_block);
+        let explain = |change| refusal(change, &prior.subject::<R>(), origin);
+        let mut refusals: Diagnostics = of_blocks.iter().map(explain).collect();
+        if !of_resource.is_empty() {
+            // An unchanged configuration destroys nothing precious, whatever it allows.
+            let forbid_replace = planned.guards::<R>().forbid_replace || (R::GUARDED && origin == Origin::Outside);
+            match self.decide_replacement(prior, forbid_replace) {
+                Decision::Refuse(Refusal::Protected) if !forbid_replace => {
+                    refusals.add(prior.refusal::<R>(Refusal::Protected, &Found::Nothing));
+                }
+                Decision::Refuse(_) => refusals.add(of_resource.iter().map(explain).collect::<Diagnostics>()),
+                _ => {}
+            }
         }
-        Ok(changes.into_iter().map(|change| change.path).collect())
+        let is_permitted = !refusals.has_errors();
+        self.enforce(refusals, origin)?;
+        Ok(of_resource.into_iter().filter(|_| is_permitted).map(|change| change.path).collect())
+    }
+
+    /// Whether a resource whose main object is missing may be made anew, which deletes the parts that are left.
+    /// Otherwise the plan is an update, which the apply refuses unless the object is back by then.
+    pub(super) fn may_start_afresh(&self, prior: &State) -> bool {
+        let forbid_replace = State(self.config.clone()).guards::<R>().forbid_replace;
+        let is_refused = matches!(self.decide_replacement(prior, forbid_replace), Decision::Refuse(_));
+        let refusal = is_refused.then(|| prior.refusal::<R>(Refusal::MainMissing, &Found::Nothing));
+        self.cx.report(refusal.map(put_off_until_apply));
+        !is_refused
+    }
+
+    /// The warning that an update deletes `losses`, or its refusal.
+    pub(super) fn guard_losses(&self, prior: &State, losses: Vec<String>) -> Option<Diagnostic> {
+        let list = listing(&format!("This change to {} deletes:", prior.subject::<R>()), losses)?;
+        Some(match decide_from_state(&prior.ownership(), prior.guards::<R>(), Intent::Update { loses_parts: true }) {
+            Decision::Refuse(Refusal::Protected) => Diagnostic::error(
+                "Deletion protection is on",
+                format!("{list}\n\nUndo the change, or apply `deletion_protection = false` first."),
+            ),
+            _ => Diagnostic::warning("This change deletes part of the resource", list),
+        })
+    }
+
+    fn decide_replacement(&self, prior: &State, forbid_replace: bool) -> Decision {
+        let guards = Guards { forbid_replace, ..prior.guards::<R>() };
+        decide_from_state(&prior.ownership(), guards, Intent::Delete(Cause::Replacement))
     }
 }
 
-fn refusal(change: &Change, subject: &str) -> Diagnostic {
+fn refusal(change: &Change, subject: &str, origin: Origin) -> Diagnostic {
     let advice = if change.is_in_labelled_block() {
         "Add a block with a new label and the new value, and then remove this one.".to_owned()
+    } else if origin == Origin::Outside {
+        format!("{subject} was changed from outside. Configure the value that it has, or use `-replace`.")
     } else {
         format!(
             "Replacing {subject} destroys it and all that it holds. Undo the change, or set `allow_replace = true`."

@@ -2,27 +2,21 @@
 
 mod adopt;
 mod guard;
+mod takeover;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::marker::PhantomData;
 
-use serde::{Deserialize, Serialize};
-use serde_json::Value as Json;
 use tfplugin::schema::Block;
-use tfplugin::{Call, Draft, Path, Planned, Result, Schema, Stored, Value};
+use tfplugin::{Call, Diagnostic, Diagnostics, Draft, Path, Planned, Result, Schema, Stored, Value};
 
 use crate::lifecycle::inputs::{Immutables, Proposal, fill_unknowns, overlay, propose};
 use crate::lifecycle::ownership::Pending;
+use crate::lifecycle::private::Private;
 use crate::lifecycle::state::{Controls, Record, State, has_write_only};
+use crate::lifecycle::update::only_lifts_a_guard;
 use crate::lifecycle::{Context, Resource, Session, checks};
-
-/// The private data of a create's plan. In a replacement the CLI hands it to the delete, which has no other way to
-/// tell a replacement from a destroy, or to learn what will follow.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Successor {
-    pub immutables: BTreeMap<String, Json>,
-    pub allow_replace: bool,
-}
+use guard::Origin;
 
 pub struct Planner<'a, R> {
     schema: &'a Block,
@@ -41,23 +35,28 @@ impl<'a, R: Resource> Planner<'a, R> {
 
     pub async fn create(&self) -> Result<Planned> {
         let planned = self.fresh();
-        self.check_online(None, &planned).await?;
-        let successor = Successor {
+        self.cx.succession().prepare_create::<R>(&planned);
+        let (findings, takeover) = futures::join!(self.check_online(None, &planned), self.announce_takeover(&planned));
+        self.cx.report(takeover);
+        self.enforce(findings?, Origin::Configuration)?;
+        let successor = Private::Successor {
             immutables: Immutables::of(R::block(), &planned.0).fingerprint(),
             allow_replace: planned.is(Controls::ALLOW_REPLACE),
+            force_destroy: planned.is(Controls::FORCE_DESTROY),
         };
-        let private = serde_json::to_vec(&successor).unwrap_or_default();
-        Ok(Planned { stored: Stored { state: planned.0, private }, requires_replace: Vec::new() })
+        Ok(Planned { stored: successor.store(planned), requires_replace: Vec::new() })
     }
 
-    pub async fn update(&self, prior: &State) -> Result<Planned> {
-        if prior.pending() == Some(Pending::Cleanup) {
+    pub async fn update(&self, prior: &State, private: Vec<u8>) -> Result<Planned> {
+        if prior.pending() == Some(Pending::Cleanup) && self.may_start_afresh(prior) {
             return Ok(self.replacement(vec![Record::ID.into()]));
         }
         let (mut planned, before) = self.propose_update(prior).await?;
         let foreseen = self.foresee(&mut planned);
+        let is_as_applied = private == Private::applied::<R>(&planned).encode();
+        let origin = if is_as_applied { Origin::Outside } else { Origin::Configuration };
         let draft = planned.draft::<R>(self.config);
-        let requires_replace = self.guard(prior, &planned, &before, draft.value())?;
+        let requires_replace = self.guard(prior, &planned, &before, draft.value(), origin)?;
         if !requires_replace.is_empty() {
             return Ok(self.replacement(requires_replace));
         }
@@ -72,13 +71,19 @@ impl<'a, R: Resource> Planner<'a, R> {
         let differs =
             self.schema.fields.iter().any(|field| !field.same(prior.0.get(field.name), planned.0.get(field.name)));
         let respelled = self.schema.inputs().any(|field| prior.0.get(field.name) != planned.0.get(field.name));
-        if differs || respelled || self.secrets_may_differ(prior, &draft).await? {
-            self.cx.enforce(resource.review(&Draft::new(prior.0.clone()), &draft))?;
-            self.check_online(Some(&resource), &planned).await?;
-            leave_open::<R>(prior, &mut planned);
+        let secrets = self.compare_secrets(prior, &draft).await?;
+        if differs || respelled || secrets != Secrets::Same {
+            let mut findings = resource.review(&Draft::new(prior.0.clone()), &draft);
+            findings.add(self.guard_losses(prior, resource.losses(&draft)));
+            if !findings.has_errors() {
+                findings.add(self.check_online(Some(&resource), &planned).await?);
+            }
+            findings.add((secrets == Secrets::Differ).then(|| rotation(&prior.subject::<R>())));
+            self.enforce(findings, origin)?;
+            leave_open::<R>(prior, &mut planned, secrets);
             planned.0.extend(foreseen);
         }
-        Ok(Planned { stored: Stored { state: planned.0, private: Vec::new() }, requires_replace })
+        Ok(Planned { stored: Stored { state: planned.0, private }, requires_replace })
     }
 
     /// The plan of something that does not exist yet.
@@ -151,22 +156,44 @@ impl<'a, R: Resource> Planner<'a, R> {
         Ok((planned, before))
     }
 
-    async fn secrets_may_differ(&self, prior: &State, draft: &Draft<R>) -> Result<bool> {
+    async fn compare_secrets(&self, prior: &State, draft: &Draft<R>) -> Result<Secrets> {
         match draft.complete() {
-            _ if !has_write_only(R::block()) => Ok(false),
-            Ok(resource) if self.cx.is_configured() => resource.secrets_differ(&prior.ownership(), self.cx).await,
-            _ => Ok(true),
+            _ if !has_write_only(R::block()) => Ok(Secrets::Same),
+            Ok(resource) if self.cx.is_configured() => {
+                let differ = resource.secrets_differ(&prior.ownership(), self.cx).await?;
+                Ok(if differ { Secrets::Differ } else { Secrets::Same })
+            }
+            _ => Ok(Secrets::Unknown),
         }
     }
 
-    async fn check_online(&self, prior: Option<&R>, planned: &State) -> Result<()> {
-        let Some(next) = self.known(planned) else { return Ok(()) };
-        self.cx.enforce(checks::online(prior, &next, planned, &self.optional).await?)
+    async fn check_online(&self, prior: Option<&R>, planned: &State) -> Result<Diagnostics> {
+        let Some(next) = self.known(planned) else { return Ok(Diagnostics::default()) };
+        checks::online(prior, &next, planned, &self.optional).await
     }
 }
 
+/// How the write-only inputs compare with the Secrets that they were written to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Secrets {
+    Same,
+    Differ,
+    Unknown,
+}
+
+/// The apply of a saved plan plans again. If only that second plan finds a difference, the CLI stops, and blames the
+/// provider, which cannot tell the two plans apart. So this warning serves both.
+fn rotation(subject: &str) -> Diagnostic {
+    let detail = format!(
+        "A write-only input of {subject} differs from what its Secret holds, so the Secret will be rewritten.\n\nIf you \
+         are applying a saved plan that did not say so, the input has changed since. The CLI then reports an \
+         \"inconsistent final plan\" for `secrets_revision`, and nothing is written."
+    );
+    Diagnostic::warning("This change rewrites a Secret", detail)
+}
+
 /// Marks as unknown what any update may set.
-fn leave_open<R: Resource>(prior: &State, planned: &mut State) {
+fn leave_open<R: Resource>(prior: &State, planned: &mut State, secrets: Secrets) {
     let followers_may_change = if R::REPAIR_KEEPS_OUTPUTS { prior.pending().is_some() } else { prior.is_unsettled() };
     for field in &R::Outputs::block().fields {
         let unset = prior.0.get(field.name).is_null();
@@ -180,6 +207,13 @@ fn leave_open<R: Resource>(prior: &State, planned: &mut State) {
     if prior.ownership().is_creating() {
         planned.mark_unknown(Record::ID);
     }
-    // A write-only input may differ between plan and apply, and the CLI holds the provider to a known value.
-    planned.mark_unknown(Record::SECRETS_REVISION);
+    if secrets != Secrets::Same {
+        planned.mark_unknown(Record::SECRETS_REVISION);
+    }
+    // Such an apply succeeds even if the resource stays unfinished.
+    if only_lifts_a_guard::<R>(prior, planned) {
+        planned.mark_unknown(Record::OWNERSHIP);
+        planned.mark_unknown(Record::PROVISIONED);
+        planned.mark_unknown(Record::DRIFT);
+    }
 }

@@ -223,6 +223,7 @@ impl KubeResource for HostedCluster {
     const CREATES_NAMESPACE: bool = true;
     const WAITS: bool = true;
     const LISTED: bool = true;
+    const LASTING_ID: Option<&'static str> = Some("spec.clusterID");
 
     fn key(&self) -> Key {
         HOSTED_CLUSTER.key(&self.namespace, &self.name)

@@ -5,7 +5,7 @@ use tfplugin::{Diagnostic, Diagnostics, Draft, ImportKey, Result, Text};
 
 use super::konvoy::{self, Pools};
 use super::{Inventory, Outputs, host_checks, hosts};
-use crate::kubernetes::Snapshot;
+use crate::kubernetes::{Key, Snapshot};
 use crate::lifecycle::{
     Context, Definition, DryRun, Found, Imported, Inputs, Ownership, Reading, Resource, Write, marks,
 };
@@ -63,6 +63,10 @@ impl Resource for Inventory {
         self.kept_pools().map_or_else(|| self.cluster_name.to_string(), |pools| pools.id())
     }
 
+    fn main_object(&self) -> Option<Key> {
+        self.kept_pools().map(|pools| pools.main())
+    }
+
     async fn home(&self, cx: &Context) -> Result<Option<String>> {
         if self.kept_pools().is_some() { cx.cluster_home().await } else { Ok(None) }
     }
@@ -79,8 +83,7 @@ impl Resource for Inventory {
         let Some(pools) = self.kept_pools() else { return Found::Unowned };
         match live.get(&pools.main()) {
             Some(main) => Found::Object(marks::of(main)),
-            None if pools.objects(live).own_parts(live, false).is_empty() => Found::Nothing,
-            None => Found::Leftovers,
+            None => Found::without_main(pools.objects(live).leftovers(live)),
         }
     }
 
@@ -110,7 +113,8 @@ impl Resource for Inventory {
         let Write { current, live, ownership } = write;
         let Some(pools) = self.kept_pools() else { return self.derive_outputs().map(drop) };
         let before = current.and_then(Self::kept_pools).map(|current: Pools| current.dropped_by(&pools, live));
-        pools.objects(live).write(before.as_ref(), &marks::of_create(ownership), live, ownership, cx).await
+        let flags = marks::of_create(ownership, live.get(&pools.main()));
+        pools.objects(live).write(before.as_ref(), &flags, live, ownership, cx).await
     }
 
     async fn finish(&self, live: &mut Snapshot, ownership: &Ownership, cx: &Context) -> Result<()> {
@@ -121,7 +125,7 @@ impl Resource for Inventory {
     async fn delete(&self, live: Snapshot, ownership: &Ownership, cx: &Context) -> Result<()> {
         let Some(pools) = self.kept_pools() else { return Ok(()) };
         let main = live.get(&pools.main());
-        cx.delete_all(&pools.objects(&live).own_parts(&live, ownership.is_imported() && main.is_some())).await?;
+        cx.delete_all(&pools.objects(&live).parts_to_delete(&live, ownership)).await?;
         cx.delete_all(main.as_slice()).await
     }
 

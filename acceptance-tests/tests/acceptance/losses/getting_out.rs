@@ -1,0 +1,61 @@
+//! A destroy can always run.
+
+use acceptance_tests::*;
+use sandbox::stand_ins::hypershift::step;
+
+use super::*;
+use crate::hcl::{CLUSTER, WORKERS};
+
+fn an_upgrade_from_outside_does_not_block_a_destroy(cli: Cli) {
+    let test = Test::new(cli);
+    test.config(cluster(WORKERS)).apply();
+    let later = RELEASE_IMAGE.replace("4.18.28", "4.19.5");
+    test.patch(HOSTED_CLUSTER, "hc", json!({"spec": {"release": {"image": later}}}));
+    test.wait_for(HOSTED_CLUSTER, "hc", |cluster| {
+        let newest = &cluster["status"]["version"]["history"][0];
+        newest["version"] == "4.19.5" && newest["state"] == "Completed"
+    });
+
+    test.plan().assert_warning(&["downgrade", "apply will fail"]);
+    test.apply_fails().assert_error(&["downgrade"]);
+    assert_eq!(test.get(HOSTED_CLUSTER, "hc").text("/spec/release/image"), later);
+    test.destroy();
+    assert_nothing_is_left(&test);
+}
+
+fn a_plan_error_says_how_to_destroy_regardless(cli: Cli) {
+    let test = Test::new(cli);
+    test.config(cluster("")).apply();
+    test.config(cluster("fips = true")).destroy_fails().assert_error(&["destroy -refresh=false"]);
+    test.run(&["destroy", "-auto-approve", "-refresh=false"]).expect_success();
+    assert_nothing_is_left(&test);
+}
+
+fn protection_is_lifted_from_a_cluster_whose_update_is_stuck(cli: Cli) {
+    let test = Test::new(cli);
+    let scaled = "node_pool \"default\" { replicas = 3 }\n";
+    test.config(cluster(&format!("{WORKERS}deletion_protection = true"))).apply();
+    test.script(NODE_POOL, "hc").hold(step::MACHINES);
+    test.config(cluster(&format!("{scaled}deletion_protection = true\ntimeouts {{ update = \"2s\" }}"))).apply_fails();
+
+    let lifting = test.config(cluster(scaled)).run(&["apply", "-json", "-auto-approve"]).expect_success();
+    lifting.assert_warning(&["still unfinished"]);
+    assert_eq!(test.state(CLUSTER)["provisioned"], false);
+    test.destroy();
+}
+
+fn protection_is_lifted_from_a_cluster_that_never_came_up(cli: Cli) {
+    let test = Test::new(cli);
+    leave_tainted(&test, "deletion_protection = true");
+    test.script(NODE_POOL, "hc").hold(step::MACHINES);
+    test.config(cluster(WORKERS)).apply_fails().assert_error(&["still unfinished", "destroy"]);
+    test.destroy();
+    assert_nothing_is_left(&test);
+}
+
+on_both_clis!(
+    an_upgrade_from_outside_does_not_block_a_destroy,
+    a_plan_error_says_how_to_destroy_regardless,
+    protection_is_lifted_from_a_cluster_whose_update_is_stuck,
+    protection_is_lifted_from_a_cluster_that_never_came_up,
+);

@@ -1,0 +1,52 @@
+//! A plan's proof to its apply that the state holds an unfinished create.
+//!
+//! Under `create_before_destroy`, the apply asks for the new create without showing the tainted entry, so the create
+//! looks exactly like another workspace's. The plan has seen that entry, but runs in another process, and the CLI
+//! carries no data from the plan of a create to its apply. So the plan leaves a file in the CLI's data directory.
+//!
+//! A ticket that cannot be written or read only makes the create refuse, with advice to `untaint`.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::{env, fs};
+
+use serde::{Deserialize, Serialize};
+
+use super::Identity;
+use crate::lifecycle::Definition;
+use crate::lifecycle::inputs::{digest, digests_by_field};
+use crate::lifecycle::state::State;
+
+#[derive(Serialize, Deserialize)]
+struct Ticket {
+    attempt: String,
+    /// The inputs that the plan knew. A create with other inputs is not the one that was planned.
+    inputs: BTreeMap<String, String>,
+}
+
+pub fn issue<R: Definition>(planned: &State, attempt: &str) {
+    let ticket = Ticket { attempt: attempt.to_owned(), inputs: digests_by_field(R::block(), &planned.0) };
+    if let Err(error) = fs::write(path::<R>(planned), serde_json::to_vec(&ticket).unwrap_or_default()) {
+        tracing::debug!("cannot write the ticket for resuming {}: {error}", planned.subject::<R>());
+    }
+}
+
+pub fn read<R: Definition>(planned: &State) -> Option<String> {
+    let ticket: Ticket = serde_json::from_slice(&fs::read(path::<R>(planned)).ok()?).ok()?;
+    let inputs = digests_by_field(R::block(), &planned.0);
+    ticket.inputs.iter().all(|(name, digest)| inputs.get(name) == Some(digest)).then_some(ticket.attempt)
+}
+
+pub fn revoke<R: Definition>(planned: &State) {
+    // Most creates have none.
+    let _ = fs::remove_file(path::<R>(planned));
+}
+
+/// The CLI's workspaces share the data directory, so the name of the file depends on the workspace too.
+fn path<R: Definition>(planned: &State) -> PathBuf {
+    let directory = PathBuf::from(env::var_os("TF_DATA_DIR").unwrap_or_else(|| ".terraform".into()));
+    let workspace = env::var("TF_WORKSPACE").or_else(|_| fs::read_to_string(directory.join("environment")));
+    let Identity(resource_type, mut names) = Identity::of::<R>(planned);
+    names.push(workspace.as_deref().map_or("default", str::trim).into());
+    directory.join(format!("{resource_type}-{}.resume", digest(&tfplugin::Value::List(names))))
+}
