@@ -75,6 +75,18 @@ fn what_the_plan_could_not_ask_is_asked_before_the_first_write() {
 
 #[test]
 #[ignore = "needs upstream/crds"]
+fn a_misspelt_field_is_found_although_another_input_is_unknown() {
+    let test = Test::new(Cli::Tofu);
+    let with = |extra_spec: &str| {
+        let settings = format!("labels = {{ run = terraform_data.later.id }}\n{extra_spec}");
+        test.config(cluster(&settings) + "resource \"terraform_data\" \"later\" {}")
+    };
+    assert_one_short_error(&with(&misspelt()).plan_fails(), &["extra_spec", MISSPELT_FIELD]);
+    with(&misspelt().replace("openId", "openID")).plan();
+}
+
+#[test]
+#[ignore = "needs upstream/crds"]
 fn the_refusal_of_a_real_write_is_short_too() {
     let test = Test::new(Cli::Tofu);
     let proxy = test.proxy();
@@ -87,7 +99,11 @@ fn the_refusal_of_a_real_write_is_short_too() {
 #[ignore = "needs upstream/crds"]
 fn a_plan_that_also_changes_the_operator_only_warns() {
     let test = Test::new(Cli::Tofu);
-    let operator = "resource \"hcp_hypershift_config\" \"this\" { namespace = local.namespace }\n";
+    let operator = r#"
+        resource "hcp_hypershift_config" "this" {
+          namespace   = local.namespace
+          extra_flags = ["--tech-preview-no-upgrade"]
+        }"#;
     test.config(cluster(&(misspelt() + "depends_on = [hcp_hypershift_config.this]")) + operator);
     let outcome = test.apply_fails();
     outcome.assert_warning(&[MISSPELT_FIELD, "unless"]).assert_error(&[MISSPELT_FIELD]);

@@ -7,7 +7,7 @@ use http::Method;
 use serde_json::{Value as Json, json};
 
 use super::transport::Call;
-use super::{ApiError, Connection, Key, NAMESPACE, Object, Problem, Query, Result, SECRET, Snapshot};
+use super::{ApiError, Connection, Key, NAMESPACE, Object, Query, Result, SECRET, Snapshot};
 use crate::operation::Operation;
 use crate::values::{find, put};
 
@@ -169,7 +169,7 @@ impl Cluster {
     async fn write(&self, call: Call<'_>, live: Option<&Object>) -> Result<Object> {
         let reply = self.send_write(&call, live).await;
         let objections = reply.as_ref().err().map(ApiError::objections).unwrap_or_default();
-        let unknown = objections.iter().filter(|objection| objection.problem == Problem::Unknown);
+        let unknown = objections.iter().filter(|objection| objection.is_unknown_field());
         let dispensable: Vec<_> = unknown.filter(|it| call.kind.dispensable_fields.contains(&&*it.field)).collect();
         if dispensable.is_empty() {
             return reply;

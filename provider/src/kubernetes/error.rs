@@ -11,7 +11,7 @@ use serde_json::Value as Json;
 use tfplugin::Diagnostic;
 
 use super::objection::abridge;
-use super::{Kind, Objection, Problem, summarize};
+use super::{Kind, Objection, summarize};
 use crate::operation::{Failure, Retry};
 
 /// Long enough to fetch credentials afresh once or twice.
@@ -118,7 +118,7 @@ impl ApiError {
     }
 
     pub fn names_unknown_fields(&self) -> bool {
-        self.objections().iter().any(|objection| objection.problem == Problem::Unknown)
+        self.objections().iter().any(Objection::is_unknown_field)
     }
 
     /// Classifies a failure that left no reply. `retry` applies if it is the network's.

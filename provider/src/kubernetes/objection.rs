@@ -51,6 +51,10 @@ impl Objection {
         Some(Self { field: text("field").replace("<nil>", ""), problem })
     }
 
+    pub fn is_unknown_field(&self) -> bool {
+        self.problem == Problem::Unknown
+    }
+
     /// The field as a dotted path: `spec.taints.0.key`.
     pub fn path(&self) -> String {
         self.field.replace('[', ".").replace(']', "")

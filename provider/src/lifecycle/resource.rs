@@ -129,6 +129,11 @@ pub trait Resource: Definition {
         Ok(Diagnostics::default())
     }
 
+    /// What the API has against the known ones of the planned inputs, while others are unknown.
+    async fn probe(_planned: &Draft<Self>, _is_update: bool, _cx: &Context) -> Result<Diagnostics> {
+        Ok(Diagnostics::default())
+    }
+
     /// Creates what is missing, changes what differs and removes what is no longer wanted, keeping `live` up to date.
     /// While [`Ownership::is_creating`], the main object must get the attempt's ID and the unfinished flag in one request.
     async fn write(&self, write: Write<'_, Self>, cx: &Context) -> Result<()>;

@@ -36,7 +36,7 @@ pub async fn check<R: KubeResource>(
         exact_paths: R::EXACT_PATHS,
     };
     let findings = dry_run.run(cx).await;
-    if R::CHANGES_CRDS {
+    if R::may_change_crds(&next.into()) {
         cx.kubernetes()?.expect_new_crds();
     }
     findings

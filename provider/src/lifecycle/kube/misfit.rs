@@ -7,9 +7,9 @@
 //! - The CRD lacks a field that the provider itself chose to send, and no release is known to add it. Something that
 //!   the provider cannot see, such as a Helm release, may be about to upgrade that CRD.
 
-use serde_json::json;
+use serde_json::{Value as Json, json};
 use tfplugin::schema::{Block, Since};
-use tfplugin::{Diagnostic, Diagnostics, Path, Schema, Step, Typed, Value};
+use tfplugin::{Diagnostic, Diagnostics, Draft, Path, Schema, Step, Typed, Value};
 
 use super::Desired;
 use crate::kubernetes::{Cluster, Objection, Problem, mapping, summarize};
@@ -34,6 +34,10 @@ impl Inputs {
         Self { block: R::block(), value: resource.encode(), has_open_inputs }
     }
 
+    pub(super) fn of_draft<R: Schema>(draft: &Draft<R>) -> Self {
+        Self { block: R::block(), value: draft.value().clone(), has_open_inputs: true }
+    }
+
     /// One diagnostic for each attribute that the objections to `item` are about.
     pub(super) fn explain(
         &self,
@@ -51,9 +55,9 @@ impl Inputs {
                 false => Diagnostic::error(summary, detail + advice),
             }
         };
-        let extra_spec = Document::decode(value.get(EXTRA_SPEC)).map(|extra| json!({ "spec": extra.0 }));
+        let extra_spec = extra_spec_of(value);
         let is_in_extra_spec = |objection: &&Objection| {
-            objection.field != "spec" && extra_spec.as_ref().is_ok_and(|extra| holds(extra, objection))
+            objection.field != "spec" && extra_spec.as_ref().is_some_and(|extra| holds(extra, objection))
         };
         let (of_extra_spec, others): (Vec<_>, Vec<_>) = objections.iter().partition(is_in_extra_spec);
         let refusal =
@@ -86,6 +90,12 @@ impl Inputs {
     }
 }
 
+/// The part of an object that the block's `extra_spec` sets, if that is given and known.
+pub(super) fn extra_spec_of(block: &Value) -> Option<Json> {
+    let extra_spec = Option::<Document>::decode(block.get(EXTRA_SPEC)).ok()??;
+    Some(json!({ "spec": extra_spec.0 }))
+}
+
 /// The body of the block at `path`.
 fn block_at(resource: &'static Block, path: &Path) -> &'static Block {
     path.steps().iter().fold(resource, |block, step| match step {
@@ -95,7 +105,7 @@ fn block_at(resource: &'static Block, path: &Path) -> &'static Block {
 }
 
 /// Whether `document` sets the field that is objected to or, if that is missing, the object that lacks it.
-fn holds(document: &serde_json::Value, objection: &Objection) -> bool {
+fn holds(document: &Json, objection: &Objection) -> bool {
     let path = objection.path();
     let parent = path.rsplit_once('.').map(|(parent, _)| parent).filter(|_| objection.problem == Problem::Missing);
     let path = parent.unwrap_or(&path);
@@ -117,6 +127,9 @@ fn too_new(
     let mut found = Diagnostics::default();
     for field in block.inputs().filter(|field| field.is_set(value.get(field.name))) {
         let value = value.get(field.name);
+        if *value == Value::Unknown {
+            continue;
+        }
         let mut needed = field.behaviour.since.iter().filter(|since| (since.applies_to)(value));
         if needed.clone().any(|since| objections.iter().any(|objection| explains(since, objection))) {
             found.add(needed.next_back().map(|latest| report(latest).at(field.name)));

@@ -9,6 +9,7 @@ mod dry_run;
 pub mod marks;
 mod misfit;
 mod objects;
+mod probe;
 mod wait;
 mod write;
 
@@ -42,8 +43,6 @@ pub trait KubeResource: Definition {
     const WAITS: bool = false;
     /// Whether `terraform query` can list it.
     const LISTED: bool = false;
-    /// Whether applying it can install or upgrade CRDs, so that what depends on it cannot be judged by today's.
-    const CHANGES_CRDS: bool = false;
     /// The paths in the main object that a write makes exactly as rendered, whatever is there. They exclude one another,
     /// or follow from a write-only input, which no state shows.
     const EXACT_PATHS: &'static [&'static str] = &[];
@@ -55,6 +54,11 @@ pub trait KubeResource: Definition {
 
     /// Whether the main object belongs to somebody else, and so is only ever patched.
     fn patches_only(&self) -> bool {
+        false
+    }
+
+    /// Whether applying these inputs can install or upgrade CRDs, so that what depends on it cannot be judged by today's.
+    fn may_change_crds(_inputs: &Draft<Self>) -> bool {
         false
     }
 

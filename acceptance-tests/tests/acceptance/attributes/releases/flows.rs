@@ -19,6 +19,12 @@ pub fn a_kubevirt_cluster_lives(sandbox: &Arc<Sandbox>) {
     test.config(cluster(WORKERS)).destroy();
 }
 
+/// The cluster's `azure` block is unknown in this plan.
+pub fn the_azure_example_is_refused_before_anything_is_built(sandbox: &Arc<Sandbox>) {
+    let (test, _azure) = example("azure-public", Cli::Tofu, sandbox);
+    test.plan_fails().assert_error(&["azure", "MCE 2.11"]);
+}
+
 pub fn the_public_azure_example_lives_and_private_link_is_refused(sandbox: &Arc<Sandbox>) {
     let (test, _azure) = example("azure-public", Cli::Terraform, sandbox);
     test.apply();

@@ -57,6 +57,7 @@ fn every_release_accepts_each_setting_or_the_plan_says_which_release_does() {
         faults.extend(sweep::faults(&sandbox, position).into_iter().map(|it| format!("MCE {}: {it}", release.mce)));
         match release.mce {
             "2.6" => flows::a_kubevirt_cluster_lives(&sandbox),
+            "2.10" => flows::the_azure_example_is_refused_before_anything_is_built(&sandbox),
             "2.11" => flows::the_public_azure_example_lives_and_private_link_is_refused(&sandbox),
             _ => {}
         }

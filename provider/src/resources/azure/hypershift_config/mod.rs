@@ -190,9 +190,13 @@ impl Definition for HyperShiftConfig {
 
 impl KubeResource for HyperShiftConfig {
     const KIND: Kind = CONFIG_MAP;
-    const CHANGES_CRDS: bool = true;
     const NAME: &'static str = "hypershift-operator-install-flags";
     const WAITS: bool = true;
+
+    /// A flag such as `--tech-preview-no-upgrade` installs CRDs with more fields.
+    fn may_change_crds(inputs: &Draft<Self>) -> bool {
+        inputs.get(Self::EXTRA_FLAGS).is_none_or(|flags| !flags.is_empty())
+    }
 
     fn render(&self) -> Json {
         let added =

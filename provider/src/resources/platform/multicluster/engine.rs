@@ -72,9 +72,12 @@ impl Definition for MulticlusterEngine {
 
 impl KubeResource for MulticlusterEngine {
     const KIND: Kind = MULTI_CLUSTER_ENGINE;
-    const CHANGES_CRDS: bool = true;
     const NAMED_LIST: Option<&'static str> = Some(settings::COMPONENTS);
     const WAITS: bool = true;
+
+    fn may_change_crds(_: &Draft<Self>) -> bool {
+        true
+    }
 
     fn render(&self) -> Json {
         self.settings.render(self)

@@ -65,9 +65,12 @@ impl Definition for MulticlusterHub {
 #[async_trait]
 impl KubeResource for MulticlusterHub {
     const KIND: Kind = MULTI_CLUSTER_HUB;
-    const CHANGES_CRDS: bool = true;
     const NAMED_LIST: Option<&'static str> = Some(settings::COMPONENTS);
     const WAITS: bool = true;
+
+    fn may_change_crds(_: &Draft<Self>) -> bool {
+        true
+    }
 
     fn render(&self) -> Json {
         self.settings.render(self)

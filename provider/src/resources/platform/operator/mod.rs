@@ -182,10 +182,13 @@ impl Definition for Operator {
 #[async_trait]
 impl KubeResource for Operator {
     const KIND: Kind = SUBSCRIPTION;
-    const CHANGES_CRDS: bool = true;
     const CREATES_NAMESPACE: bool = true;
     const WAITS: bool = true;
     const LISTED: bool = true;
+
+    fn may_change_crds(_: &Draft<Self>) -> bool {
+        true
+    }
 
     /// OLM reads `startingCSV` only for the first install. After that it records the pin.
     fn render(&self) -> Json {
