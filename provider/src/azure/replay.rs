@@ -133,7 +133,10 @@ async fn call(azure: &Azure, recording: &Recording, blob_origin: &str) -> Result
             let found = azure.application("name").await?.and_then(|found| found.parse::<Guid>("appId"));
             Reaction::Gives(found.iter().map(Guid::to_string).collect())
         }
-        ("graph-application", _) => done(assert_eq!(azure.delete_application(&application).await?, Deletion::Purged)),
+        ("graph-application", _) => {
+            assert_eq!(azure.delete_application(&application).await?, Deletion::Purged);
+            done(())
+        }
         ("graph-service-principal", _) => gives(azure.ensure_service_principal(&application).await?),
         ("graph-password", _) => {
             let (id, text) = azure.add_password(&application, "name", Timestamp::now()).await?;

@@ -93,6 +93,9 @@ pub fn prepared(cli: Cli) -> Test {
     for (namespace, name) in [&test.namespace, &keys].into_iter().flat_map(|it| NAMES.map(|name| (it, name))) {
         let secret = json!({"stringData": {"key": name, ".dockerconfigjson": "{}"}});
         test.sandbox().create(&SECRET.key(namespace, name).object(secret)).unwrap();
+        test.sandbox()
+            .create(&CONFIG_MAP.key(namespace, name).object(json!({"data": {"ca-bundle.crt": name}})))
+            .unwrap();
     }
     test.config("");
     test

@@ -94,7 +94,7 @@ impl Succession {
 
     /// Notes that a resource of this type was created with `allow_replace`, was given it, or is being destroyed.
     pub fn permit_deposed<R: Definition>(&self) {
-        self.permitted.send_modify(|types| drop(types.insert(R::TYPE)));
+        self.permitted.send_if_modified(|types| types.insert(R::TYPE));
     }
 
     /// Whether a deposed entry may be deleted though it lacks `allow_replace` itself. The CLI does not say which

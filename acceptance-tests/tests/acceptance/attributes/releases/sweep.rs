@@ -180,11 +180,8 @@ impl Sweep {
     fn unmet(&self, attribute: &Attribute, config: &Value) -> Option<Since> {
         let (field, value) = (attribute.field(), attribute.get(config));
         let stands_for_defaults = field.single_block().is_some() && !field.nullable;
-        let needs = field.behaviour.since.iter().filter(|since| (since.applies_to)(&value.into()));
-        needs
-            .filter(|since| position(since) > self.position && (stands_for_defaults || !value.is_null()))
-            .next_back()
-            .copied()
+        let mut needs = field.behaviour.since.iter().filter(|since| (since.applies_to)(&value.into()));
+        needs.rfind(|since| position(since) > self.position && (stands_for_defaults || !value.is_null())).copied()
     }
 }
 
