@@ -3,6 +3,7 @@
 /// A kind, conditions that it has, and the repository and file in which upstream defines or sets them.
 #[rustfmt::skip]
 pub const CONDITIONS: &[(&str, &[&str], &str)] = &[
+    ("HostedCluster", &["ValidAzureKMSConfig"], "openshift/hypershift api/hypershift/v1beta1/hostedcluster_conditions.go"),
     ("NodePool", &["ClusterNetworkCIDRConflict", "ValidMachineTemplate"], "openshift/hypershift api/hypershift/v1beta1/nodepool_conditions.go"),
 
     ("DPUService", &["ApplicationsReconciled"], "NVIDIA/doca-platform api/dpuservice/v1alpha1/dpuservice_types.go"),

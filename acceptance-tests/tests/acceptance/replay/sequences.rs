@@ -158,6 +158,53 @@ fn nothing_that_an_older_installation_passes_through_is_a_failure() {
 }
 
 #[test]
+fn an_outage_of_the_registry_is_waited_out() {
+    Scene::created(2).expect([
+        (Cluster("ReconciliationSucceeded=False: received unexpected HTTP status: 502 Bad Gateway"), Pending("502")),
+        (Cluster("ValidReleaseImage=False: received unexpected HTTP status: 503 Unavailable"), Pending("503")),
+        (Cluster("Progressing=False/Blocked: received unexpected HTTP status: 504 Timeout"), Pending("503")),
+        (Pool("ValidReleaseImage=False: toomanyrequests: too many requests"), Pending("too many")),
+        (Cluster("ValidReleaseImage=False: unauthorized: access denied"), Failed("unauthorized")),
+    ]);
+    Scene::running().updated("4.18.1", 2).expect([
+        (Checked, Pending("not finished applying")),
+        (Cluster("ReconciliationSucceeded=False: error parsing HTTP 429 response body"), Pending("429")),
+        (RECONCILED, Ready),
+    ]);
+}
+
+/// Before 4.22, a pass that ends for want of an ignition endpoint may not clear a lookup that has succeeded since.
+#[test]
+fn a_failed_lookup_of_a_pool_counts_only_once_the_ignition_endpoint_exists() {
+    for lookup in [
+        "ValidReleaseImage=False: Failed to get release image: cannot get pull secret clusters/pull: not found",
+        "ValidReleaseImage=False: Failed to get release image: failed to look up release image metadata: EOF",
+    ] {
+        Scene::created(2).expect([
+            (Pool(lookup), Failed("Failed to get release image")),
+            (Pool("IgnitionEndpointAvailable=False: waiting"), Pending("Failed to get release image")),
+            (Pool("IgnitionEndpointAvailable=True"), Failed("Failed to get release image")),
+        ]);
+    }
+    Scene::created(2).expect([
+        (Pool("IgnitionEndpointAvailable=False: waiting"), Pending("waiting")),
+        (Pool("ValidReleaseImage=False: the latest version supported is 4.17"), Failed("4.17")),
+    ]);
+}
+
+#[test]
+fn a_wait_names_what_holds_up_the_control_plane_or_a_pool() {
+    for (change, words) in [
+        (Cluster("ValidHostedControlPlaneConfiguration=False: the locations differ"), "the locations differ"),
+        (Cluster("ValidReleaseInfo=False: etcd is missing"), "etcd is missing"),
+        (Cluster("ValidAzureKMSConfig=False: cannot encrypt"), "cannot encrypt"),
+        (Pool("ReconciliationActive=False: paused until Friday"), "paused until Friday"),
+    ] {
+        Scene::created(2).expect([(Checked, Pending("not available")), (change, Pending(words))]);
+    }
+}
+
+#[test]
 fn a_cluster_without_nodes_is_ready_once_its_outputs_exist() {
     Scene::created(0).expect([
         (Checked, Pending("not available")),

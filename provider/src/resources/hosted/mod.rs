@@ -6,6 +6,7 @@ mod extra_spec;
 mod history;
 mod lookups;
 mod pool;
+mod registry;
 pub mod releases;
 mod versions;
 

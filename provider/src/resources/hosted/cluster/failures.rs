@@ -3,6 +3,7 @@
 use serde_json::Value as Json;
 
 use crate::kubernetes::{Condition, Object};
+use crate::resources::hosted::registry;
 
 /// The outcome of the operator's last pass. Its message is whatever error ended that pass.
 pub const RECONCILED: &str = "ReconciliationSucceeded";
@@ -31,7 +32,7 @@ pub fn checks(cluster: &Object) -> impl Iterator<Item = Condition<'_>> {
 
 /// Why the operator will not go on with the current spec, and what to do about it.
 pub fn blocker(cluster: &Object) -> Option<String> {
-    let failed = |name| cluster.current(name).filter(Condition::is_false);
+    let failed = |name| cluster.current(name).filter(|it| it.is_false() && !registry::is_outage(it.message()));
     let mut failed_checks = CHECKS.iter().filter_map(|(name, advice)| Some((failed(name)?, *advice)));
     // The pull secret may only be missing from the operator's cache.
     if let Some((check, advice)) = failed_checks.find(|(check, _)| check.reason() != "SecretNotFound") {
@@ -47,10 +48,12 @@ pub fn blocker(cluster: &Object) -> Option<String> {
     Some(describe(cluster, error, MEND_THE_ERROR))
 }
 
-/// The error that ended the operator's last pass over the current spec, unless the next pass is known to clear it.
+/// The error that ended the operator's last pass over the current spec, unless a later pass is known to clear it.
 pub fn reconciliation_error(cluster: &Object) -> Option<Condition<'_>> {
     let error = cluster.current(RECONCILED).filter(Condition::is_false)?;
-    PASSING_ERRORS.iter().all(|words| !error.message().contains(words)).then_some(error)
+    let message = error.message();
+    let passes = registry::is_outage(message) || PASSING_ERRORS.iter().any(|words| message.contains(words));
+    (!passes).then_some(error)
 }
 
 pub fn describe(cluster: &Object, condition: Condition, advice: &str) -> String {

@@ -9,9 +9,13 @@ use crate::lifecycle::Readiness;
 use crate::resources::hosted::history::{Baseline, Rollout};
 use crate::resources::hosted::pool;
 
-/// These are False during any installation, so they only explain a wait.
-const STAGES: [&str; 8] = [
+/// These only explain a wait. Most are False during any installation. The control plane's own checks may be too, such as
+/// while Azure spreads a new role.
+const STAGES: [&str; 11] = [
     failures::RECONCILED,
+    "ValidHostedControlPlaneConfiguration",
+    "ValidReleaseInfo",
+    "ValidAzureKMSConfig",
     "InfrastructureReady",
     "EtcdAvailable",
     "KubeAPIServerAvailable",

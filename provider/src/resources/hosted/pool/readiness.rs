@@ -4,6 +4,7 @@ use tfplugin::Text;
 
 use crate::kubernetes::{Condition, Object};
 use crate::lifecycle::Readiness;
+use crate::resources::hosted::registry;
 use crate::values::ReleaseImage;
 
 /// When one of these is False, the operator does no more for the pool. `SupportedVersionSkew` and
@@ -26,13 +27,21 @@ const AWAITING_CONTROL_PLANE: [(&str, &str); 2] = [
     // The cluster's `status.payloadArch` is still empty.
     ("ValidArchPlatform", "payload type, ;"),
 ];
+/// Words with which `ValidReleaseImage` says that the release could not be read, rather than that it is refused.
+const FAILED_LOOKUP: [&str; 2] = ["cannot get pull secret", "failed to look up release image metadata"];
 /// The ignition server gives the reason `InvalidConfig` to every error, even while it waits for its own inputs.
 /// These words mean that the pool's machine configuration cannot be rendered.
 const UNRENDERABLE: &str = "machine-config-controller process failed";
 const UPDATES: [&str; 3] = ["UpdatingVersion", "UpdatingConfig", "UpdatingPlatformMachineTemplate"];
 /// These say why machines are slow to come.
-const DETAILS: [&str; 5] =
-    ["IgnitionEndpointAvailable", "SupportedVersionSkew", "AllMachinesReady", "AllNodesHealthy", "Ready"];
+const DETAILS: [&str; 6] = [
+    "ReconciliationActive",
+    "IgnitionEndpointAvailable",
+    "SupportedVersionSkew",
+    "AllMachinesReady",
+    "AllNodesHealthy",
+    "Ready",
+];
 
 pub fn readiness(pool: &Object) -> Readiness {
     let key = &pool.key;
@@ -50,14 +59,24 @@ pub fn readiness(pool: &Object) -> Readiness {
 
 /// The condition that only a person can mend.
 fn failure(pool: &Object) -> Option<Condition<'_>> {
-    let awaits_control_plane = |check: &Condition| {
-        let message = check.message().to_lowercase();
-        AWAITING_CONTROL_PLANE.iter().any(|(name, words)| check.name() == *name && message.contains(words))
-    };
     false_among(pool, &CHECKS)
-        .find(|check| !awaits_control_plane(check))
+        .find(|check| {
+            !awaits_control_plane(check) && !may_be_outdated(check, pool) && !registry::is_outage(check.message())
+        })
         .or_else(|| false_among(pool, &UPDATES).find(|update| update.reason() == "InplaceUpgradeFailed"))
         .or_else(|| missing_payload(pool).filter(|payload| payload.message().contains(UNRENDERABLE)))
+}
+
+fn awaits_control_plane(check: &Condition) -> bool {
+    let message = check.message().to_lowercase();
+    AWAITING_CONTROL_PLANE.iter().any(|(name, words)| check.name() == *name && message.contains(words))
+}
+
+/// Before 4.22, a pass that ends for want of an ignition endpoint may leave `ValidReleaseImage` as it was; in 4.16 and
+/// 4.17 it always does. One failed lookup then shows for minutes, although every later one has succeeded.
+fn may_be_outdated(check: &Condition, pool: &Object) -> bool {
+    let lacks_ignition = pool.current("IgnitionEndpointAvailable").is_some_and(|endpoint| endpoint.is_false());
+    lacks_ignition && FAILED_LOOKUP.iter().any(|words| check.message().contains(words))
 }
 
 fn false_among<'a>(pool: &'a Object, names: &'static [&str]) -> impl Iterator<Item = Condition<'a>> {
