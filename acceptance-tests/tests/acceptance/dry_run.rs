@@ -39,6 +39,7 @@ fn a_misspelt_field_is_a_short_error_in_the_plan(cli: Cli) {
     test.config(cluster("")).apply();
     let refusal = test.config(cluster(&misspelt())).plan_fails();
     assert_one_short_error(&refusal, &["extra_spec", MISSPELT_FIELD, "-refresh=false"]);
+    assert_eq!(refusal.errors()[0].detail.matches("-refresh=false").count(), 1, "{refusal}");
     test.run(&["destroy", "-json", "-auto-approve", "-refresh=false"]).expect_success();
     assert!(!test.exists(HOSTED_CLUSTER, "hc"));
 }

@@ -130,7 +130,7 @@ pub trait Resource: Definition {
     }
 
     /// What the API has against the known ones of the planned inputs, while others are unknown.
-    async fn probe(_planned: &Draft<Self>, _is_update: bool, _cx: &Context) -> Result<Diagnostics> {
+    async fn probe(_planned: &Draft<Self>, _cx: &Context) -> Result<Diagnostics> {
         Ok(Diagnostics::default())
     }
 

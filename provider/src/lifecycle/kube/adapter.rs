@@ -94,8 +94,8 @@ impl<R: KubeResource> Resource for R {
         Objects::of(self, &Snapshot::default()).secrets_differ(&cluster).await
     }
 
-    async fn probe(planned: &Draft<Self>, is_update: bool, cx: &Context) -> Result<Diagnostics> {
-        super::probe::check(planned, is_update, cx).await
+    async fn probe(planned: &Draft<Self>, cx: &Context) -> Result<Diagnostics> {
+        super::probe::check(planned, cx).await
     }
 
     async fn dry_run(&self, current: Option<&Self>, has_open_inputs: bool, cx: &Context) -> Result<Diagnostics> {

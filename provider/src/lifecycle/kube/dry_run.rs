@@ -107,7 +107,7 @@ impl DryRun {
     }
 
     fn misfits(&self, item: &Desired, error: &ApiError, cluster: &Cluster, cx: &Context) -> Diagnostics {
-        self.inputs.explain(item, &error.objections(), self.current.is_some(), cluster, cx)
+        self.inputs.explain(item, &error.objections(), cluster, cx)
     }
 
     /// A denial proves nothing if the resource first writes objects that the webhook may be looking for, or if it is a

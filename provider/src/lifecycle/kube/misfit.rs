@@ -19,8 +19,6 @@ use crate::values::{Document, find, put};
 /// The attribute in which users write parts of an object's `spec` themselves.
 const EXTRA_SPEC: &str = "extra_spec";
 
-const DESTROY_REGARDLESS: &str = " To destroy regardless, undo the change, or run destroy with -refresh=false.";
-
 /// The inputs that a resource's objects were made from.
 pub struct Inputs {
     block: &'static Block,
@@ -43,17 +41,13 @@ impl Inputs {
         &self,
         item: &Desired,
         objections: &[Objection],
-        is_update: bool,
         cluster: &Cluster,
         cx: &Context,
     ) -> Diagnostics {
         let (block, value) = (block_at(self.block, &item.origin), self.value.at(&item.origin));
-        let refuse = |summary: &str, detail: String| {
-            let advice = if is_update && cx.is_planning() { DESTROY_REGARDLESS } else { "" };
-            match cluster.expects_new_crds() {
-                true => cx.obstacle(summary, detail),
-                false => Diagnostic::error(summary, detail + advice),
-            }
+        let refuse = |summary: &str, detail: String| match cluster.expects_new_crds() {
+            true => cx.obstacle(summary, detail),
+            false => Diagnostic::error(summary, detail),
         };
         let extra_spec = extra_spec_of(value);
         let is_in_extra_spec = |objection: &&Objection| {

@@ -18,7 +18,7 @@ use crate::values::put;
 /// which is not a whole object.
 const STOPPER: &str = "terraformProviderHcpProbe";
 
-pub async fn check<R: KubeResource>(draft: &Draft<R>, is_update: bool, cx: &Context<'_>) -> Result<Diagnostics> {
+pub async fn check<R: KubeResource>(draft: &Draft<R>, cx: &Context<'_>) -> Result<Diagnostics> {
     let cluster = cx.kubernetes()?;
     if R::may_change_crds(draft) {
         cluster.expect_new_crds();
@@ -40,7 +40,7 @@ pub async fn check<R: KubeResource>(draft: &Draft<R>, is_update: bool, cx: &Cont
     let mut objections = answer.outcome.err().map(|error| error.objections()).unwrap_or_default();
     objections.retain(|objection| objection.is_unknown_field() && objection.field != STOPPER);
     let main = Desired::new(Role::Main, key, body);
-    Ok(Inputs::of_draft(draft).explain(&main, &objections, is_update, &cluster, cx))
+    Ok(Inputs::of_draft(draft).explain(&main, &objections, &cluster, cx))
 }
 
 /// The paths that the attributes which are surely set need, and that older releases lack.

@@ -169,7 +169,7 @@ impl<'a, R: Resource> Planner<'a, R> {
 
     async fn check_online(&self, prior: Option<&R>, planned: &State) -> Result<Diagnostics> {
         let Some(next) = self.known(planned) else {
-            let probed = R::probe(&planned.draft(self.config), prior.is_some(), &self.optional).await;
+            let probed = R::probe(&planned.draft(self.config), &self.optional).await;
             return Ok(probed.unwrap_or_default());
         };
         checks::online(prior, &next, planned, &self.optional).await
