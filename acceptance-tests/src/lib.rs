@@ -25,7 +25,7 @@ pub use sandbox::kinds::*;
 pub use sandbox::{Object, SECRET_MARKER, Sandbox};
 pub use serde_json::{Value, json};
 pub use test::{RELEASE_IMAGE, Test, shared_sandbox};
-pub use workspace::{PROVIDER_SOURCE, Workspace, provider_binary};
+pub use workspace::{PROVIDER_SOURCE, Workspace, built, provider_binary};
 
 /// How long the harness waits for anything. It is generous, because it only matters to a test that fails.
 const PATIENCE: Duration = Duration::from_secs(120);

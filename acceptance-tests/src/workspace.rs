@@ -20,7 +20,7 @@ pub const PROVIDER_SOURCE: &str = "terraform.local/local/hcp";
 const LOCK_FILE: &str = ".terraform.lock.hcl";
 
 /// A program of this workspace, built in the same mode as the running one.
-fn built(name: &str) -> PathBuf {
+pub fn built(name: &str) -> PathBuf {
     let target = env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into());
     paths::repository().join(target).join(if cfg!(debug_assertions) { "debug" } else { "release" }).join(name)
 }

@@ -45,14 +45,17 @@ impl Kubeconfig {
         Ok(Self(all))
     }
 
+    pub fn current_context(&self) -> Option<String> {
+        self.0.iter().find_map(|document| name_at(&document.content, "current-context"))
+    }
+
     /// The cluster and the user of the context `name`, or else of the current context.
     pub fn select(&self, name: Option<&str>) -> Result<(Cluster, AuthInfo), String> {
         let names = Vec::from_iter(self.entries("contexts").filter_map(|(entry, _)| name_at(entry, "name")));
         if names.is_empty() {
             return Err("the kubeconfig is empty, or lists no context".to_owned());
         }
-        let current = || self.0.iter().find_map(|document| name_at(&document.content, "current-context"));
-        let name = name.map(str::to_owned).or_else(current);
+        let name = name.map(str::to_owned).or_else(|| self.current_context());
         let name = name.ok_or("the kubeconfig has no current-context; set config_context")?;
         let Some((context, _)) = self.entry("contexts", &name) else {
             return Err(format!("the kubeconfig has no context {name:?}; config_context can be one of {names:?}"));

@@ -13,6 +13,7 @@ pub mod mapping;
 mod object;
 mod objection;
 pub mod patch;
+mod plain_client;
 mod settings;
 mod snapshot;
 mod survey;
@@ -27,7 +28,7 @@ pub use kind::{
     CONFIG_MAP, INFRASTRUCTURE, INGRESS_CONTROLLER, Key, Kind, NAMESPACE, NETWORK, NODE, Query, SECRET, SERVICE,
     STORAGE_CLASS,
 };
-pub use kubeconfig_file::KubeconfigText;
+pub use kubeconfig_file::{Kubeconfig, KubeconfigText};
 pub use object::{Condition, Object};
 pub use objection::{Objection, Problem, summarize};
 pub use settings::Settings;

@@ -19,7 +19,7 @@ struct Live {
 fn start(test: &Test, variables: &[(&str, &str)]) -> Running {
     // The program's input is a named pipe, so that a test can read the question before it answers.
     let mut command = Command::new("sh");
-    command.args(["-c", "rm -f answer && mkfifo answer && exec \"$0\" <>answer", env!("CARGO_BIN_EXE_test-live")]);
+    command.args(["-c", "rm -f answer && mkfifo answer && exec \"$0\" <>answer"]).arg(built("test-live"));
     command.current_dir(test.path("")).env_remove("KUBE_CTX").env_remove("STORAGE_CLASS").env("NO_PROXY", "127.0.0.1");
     command.env("KUBE_CONFIG_PATH", "kubeconfig").env("PULL_SECRET_FILE", test.write("pull", pull_secret("live")));
     command.env("RELEASE_IMAGE", RELEASE_IMAGE).env("CLI", test.cli().program()).envs(variables.iter().copied());
@@ -31,7 +31,9 @@ impl Live {
     fn ask(cli: Cli) -> (Self, Running) {
         let test = Test::new(cli);
         let proxy = test.proxy();
-        let mut run = start(&test, &[]);
+        // Kubectl accepts a proxy with no scheme, and a final comma.
+        let own_address = proxy.access().url().replace("https://", "");
+        let mut run = start(&test, &[("HTTPS_PROXY", &own_address), ("NO_PROXY", "127.0.0.1,")]);
         eventually("the program asks", || run.stdout().contains("Type \"yes\"") || !run.is_running());
         let question = run.stdout();
         assert!(question.contains(&proxy.access().url()) && question.contains("1 then 2 KubeVirt"), "{question}");
@@ -43,8 +45,13 @@ impl Live {
         fs::write(self.test.path("answer"), format!("{word}\n")).unwrap();
     }
 
+    /// It is as random as the namespace's, because the engine deletes the ManagedCluster of the same name.
+    fn cluster_name(&self) -> &str {
+        self.namespace.strip_prefix("hcp-").unwrap()
+    }
+
     fn operator(&self) -> sandbox::Script {
-        self.test.sandbox().script(HOSTED_CLUSTER.key(&self.namespace, "live"))
+        self.test.sandbox().script(HOSTED_CLUSTER.key(&self.namespace, self.cluster_name()))
     }
 
     fn recording_text(&self) -> String {
@@ -64,7 +71,7 @@ impl Live {
 
     #[track_caller]
     fn assert_no_trace(&self) {
-        for namespace in [self.namespace.clone(), format!("{}-live", self.namespace)] {
+        for namespace in [self.namespace.clone(), format!("{}-{}", self.namespace, self.cluster_name())] {
             assert!(!self.test.exists(NAMESPACE, &namespace), "{namespace} is left");
         }
         let own_path = format!("/namespaces/{}", self.namespace);
@@ -95,6 +102,7 @@ fn a_cluster_is_created_scaled_destroyed_and_recorded() {
         assert_eq!(changes, ["ADDED", "MODIFIED", "DELETED"], "{}", kind.name);
     }
     assert!(lines.iter().any(|line| line["object"]["status"]["replicas"] == 2));
+    assert!(lines.iter().any(|line| line["object"]["metadata"]["name"] == live.cluster_name()));
     assert!(!live.recording_text().contains("managedFields"));
 }
 
@@ -112,7 +120,7 @@ fn a_wrong_setting_is_named_before_the_question() {
     let proxy = test.proxy();
     let cases = [
         ("KUBE_CONFIG_PATH", "", "set KUBE_CONFIG_PATH"),
-        ("KUBE_CONFIG_PATH", "absent", "as a kubeconfig"),
+        ("KUBE_CONFIG_PATH", "absent", "absent cannot be used"),
         ("KUBE_CTX", "other", "no context \"other\""),
         ("PULL_SECRET_FILE", "kubeconfig", "PULL_SECRET_FILE: the file is not JSON"),
         ("STORAGE_CLASS", "${\"fast\"}", "storage_class"),

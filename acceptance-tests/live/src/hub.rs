@@ -6,12 +6,12 @@ use std::time::{Duration, Instant};
 
 use acceptance_tests::{HOSTED_CLUSTER, NAMESPACE, Object, json};
 use anyhow::{Context, Result, anyhow};
-use kube::config::KubeConfigOptions;
 use sandbox::{Api, Key, runtime, status_code};
+use terraform_provider_hcp::kubernetes::{self, Connection};
 
 use crate::heading;
 use crate::interruptions::Interruptions;
-use crate::settings::{CLUSTER_NAME, Settings};
+use crate::settings::Settings;
 
 const DELETION_TIMEOUT: Duration = Duration::from_secs(30 * 60);
 
@@ -19,19 +19,27 @@ pub struct Hub {
     pub client: kube::Client,
     api: Api,
     namespace: Key,
+    cluster: Key,
     /// False until the namespace is asked for, and again if the server refuses: a namespace of that name is then another's.
     may_own_namespace: Cell<bool>,
 }
 
 impl Hub {
-    pub fn connect(settings: &Settings) -> Result<Self> {
-        let options = KubeConfigOptions { context: Some(settings.context.clone()), ..Default::default() };
-        let client = runtime().block_on(async {
-            let config = kube::Config::from_custom_kubeconfig(settings.kubeconfig.clone(), &options).await?;
-            anyhow::Ok(kube::Client::try_from(config)?)
-        })?;
-        let namespace = NAMESPACE.key("", &settings.namespace);
-        Ok(Self { api: client.clone().into(), client, namespace, may_own_namespace: Cell::new(false) })
+    /// The first request makes the connection.
+    pub fn new(settings: &Settings) -> Self {
+        let connection = Connection::new(kubernetes::Settings {
+            config_path: Some(settings.kubeconfig_path.to_string_lossy().into_owned()),
+            config_context: Some(settings.context.clone()),
+            ..Default::default()
+        });
+        let client = runtime().block_on(async { connection.plain_client() });
+        Self {
+            api: client.clone().into(),
+            client,
+            namespace: NAMESPACE.key("", &settings.namespace),
+            cluster: HOSTED_CLUSTER.key(&settings.namespace, &settings.cluster_name),
+            may_own_namespace: Cell::new(false),
+        }
     }
 
     pub fn create_namespace(&self) -> Result<()> {
@@ -45,13 +53,13 @@ impl Hub {
         if !self.may_own_namespace.get() {
             return Ok(());
         }
-        let namespace = &self.namespace.name;
+        let (namespace, cluster) = (&self.namespace.name, &self.cluster.name);
         heading(&format!("Removing the namespace {namespace}"));
-        let keys = [HOSTED_CLUSTER.key(namespace, CLUSTER_NAME), self.namespace.clone()];
-        keys.iter().try_for_each(|key| self.delete_and_wait(key, interruptions)).with_context(|| {
+        let keys = [&self.cluster, &self.namespace];
+        keys.into_iter().try_for_each(|key| self.delete_and_wait(key, interruptions)).with_context(|| {
             format!(
                 "the test's objects may be left. To remove them, run\n  \
-                 oc delete hostedcluster {CLUSTER_NAME} --namespace {namespace} --ignore-not-found && \
+                 oc delete hostedcluster {cluster} --namespace {namespace} --ignore-not-found && \
                  oc delete namespace {namespace}\nThe cause"
             )
         })

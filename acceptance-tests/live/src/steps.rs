@@ -10,7 +10,7 @@ use nix::sys::signal::Signal;
 
 use crate::interruptions::Interruptions;
 use crate::recording::Recording;
-use crate::settings::{CLUSTER_NAME, CORES, MEMORY, NODES_AT_FIRST, NODES_WHEN_SCALED, ROOT_DISK, Settings};
+use crate::settings::{CORES, MEMORY, NODES_AT_FIRST, NODES_WHEN_SCALED, ROOT_DISK, Settings};
 use crate::{heading, show};
 
 const APPLY: &[&str] = &["apply", "-auto-approve"];
@@ -119,11 +119,12 @@ variable "pull_secret" {{
 }
 
 fn cluster_hcl(settings: &Settings, nodes: u32) -> String {
-    let (namespace, release_image) = (&settings.namespace, quoted(&settings.release_image));
+    let (name, namespace, release_image) =
+        (&settings.cluster_name, &settings.namespace, quoted(&settings.release_image));
     let storage_class = settings.storage_class.as_deref().map_or("null".to_owned(), quoted);
     format!(
         r#"resource "hcp_hosted_cluster" "live" {{
-  name                       = "{CLUSTER_NAME}"
+  name                       = "{name}"
   namespace                  = "{namespace}"
   release_image              = {release_image}
   pull_secret_wo             = var.pull_secret

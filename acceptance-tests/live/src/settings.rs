@@ -1,13 +1,12 @@
 //! What the user asks for, in variables, and the size of the cluster.
 
 use std::path::PathBuf;
-use std::{env, fs, iter, path};
+use std::{env, fs, iter, path, slice};
 
 use acceptance_tests::{Cli, Value};
-use anyhow::{Context, Result};
-use kube::config::Kubeconfig;
+use anyhow::{Context, Result, anyhow};
+use terraform_provider_hcp::kubernetes::Kubeconfig;
 
-pub const CLUSTER_NAME: &str = "live";
 pub const NODES_AT_FIRST: u32 = 1;
 pub const NODES_WHEN_SCALED: u32 = 2;
 pub const CORES: u32 = 2;
@@ -17,7 +16,6 @@ pub const ROOT_DISK: &str = "32Gi";
 pub struct Settings {
     pub cli: Cli,
     pub kubeconfig_path: PathBuf,
-    pub kubeconfig: Kubeconfig,
     /// Chosen once, so that `oc config use-context` in another terminal cannot move a run to another server.
     pub context: String,
     pub server: String,
@@ -25,6 +23,9 @@ pub struct Settings {
     pub release_image: String,
     pub storage_class: Option<String>,
     pub namespace: String,
+    /// The engine imports a hosted cluster as the ManagedCluster of its name, and deletes that with it, whoever made it.
+    /// So no other cluster of the hub may have this name, in any namespace.
+    pub cluster_name: String,
     pub recording: PathBuf,
 }
 
@@ -34,21 +35,20 @@ impl Settings {
         let pull_secret_path = required("PULL_SECRET_FILE", "a file with your pull secret")?;
         let release_image = required("RELEASE_IMAGE", "an OpenShift release that your hub supports")?;
 
-        // A parser's error may quote the file, which holds credentials.
-        let kubeconfig = Kubeconfig::read_from(&kubeconfig_path).ok();
-        let kubeconfig = kubeconfig
-            .with_context(|| format!("KUBE_CONFIG_PATH: cannot read {} as a kubeconfig", kubeconfig_path.display()))?;
-        let context = optional("KUBE_CTX").or_else(|| kubeconfig.current_context.clone());
+        let kubeconfig = Kubeconfig::from_files(slice::from_ref(&kubeconfig_path))
+            .map_err(|why| anyhow!("KUBE_CONFIG_PATH: {why}"))?;
+        let context = optional("KUBE_CTX").or_else(|| kubeconfig.current_context());
         let context = context.context("the kubeconfig has no current context: set KUBE_CTX")?;
-        let server = server_of(&kubeconfig, &context)
-            .with_context(|| format!("the kubeconfig has no context {context:?} with a server"))?;
+        let (cluster, _) =
+            kubeconfig.select(Some(&context)).map_err(|why| anyhow!(why.replace("config_context", "KUBE_CTX")))?;
+        let server = cluster.server.with_context(|| format!("the kubeconfig's context {context:?} has no server"))?;
         let pull_secret =
             fs::read(&pull_secret_path).with_context(|| format!("PULL_SECRET_FILE: cannot read {pull_secret_path}"))?;
-        let namespace = format!("hcp-live-{}", String::from_iter(iter::repeat_with(|| fastrand::digit(16)).take(6)));
+        let cluster_name = format!("live-{}", String::from_iter(iter::repeat_with(|| fastrand::digit(16)).take(6)));
+        let namespace = format!("hcp-{cluster_name}");
         Ok(Self {
             cli: optional("CLI").map_or(Ok(Cli::Terraform), |name| name.parse())?,
             kubeconfig_path,
-            kubeconfig,
             context,
             server,
             pull_secret: serde_json::from_slice(&pull_secret).context("PULL_SECRET_FILE: the file is not JSON")?,
@@ -56,6 +56,7 @@ impl Settings {
             storage_class: optional("STORAGE_CLASS"),
             recording: path::absolute(format!("{namespace}.jsonl"))?,
             namespace,
+            cluster_name,
         })
     }
 }
@@ -66,9 +67,4 @@ fn optional(name: &str) -> Option<String> {
 
 fn required(name: &str, meaning: &str) -> Result<String> {
     optional(name).with_context(|| format!("set {name} to {meaning}. See docs/guides/live-test.md"))
-}
-
-fn server_of(kubeconfig: &Kubeconfig, context: &str) -> Option<String> {
-    let context = kubeconfig.contexts.iter().find(|entry| entry.name == context)?.context.as_ref()?;
-    kubeconfig.clusters.iter().find(|entry| entry.name == context.cluster)?.cluster.as_ref()?.server.clone()
 }

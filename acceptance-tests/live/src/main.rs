@@ -17,7 +17,7 @@ use anyhow::{Result, bail};
 use hub::Hub;
 use interruptions::Interruptions;
 use recording::Recording;
-use settings::{CLUSTER_NAME, CORES, MEMORY, NODES_AT_FIRST, NODES_WHEN_SCALED, ROOT_DISK, Settings};
+use settings::{CORES, MEMORY, NODES_AT_FIRST, NODES_WHEN_SCALED, ROOT_DISK, Settings};
 use steps::Steps;
 
 fn main() -> ExitCode {
@@ -38,7 +38,7 @@ fn run() -> Result<()> {
     }
 
     let interruptions = Interruptions::catch()?;
-    let hub = Hub::connect(&settings)?;
+    let hub = Hub::new(&settings);
     let recording = Recording::start(&settings, &hub)?;
     let tested = hub.create_namespace().and_then(|()| steps.create_and_scale(&recording, &interruptions));
     if let Err(error) = &tested {
@@ -61,12 +61,13 @@ fn run() -> Result<()> {
 }
 
 fn is_agreed(settings: &Settings) -> Result<bool> {
-    let Settings { server, context, namespace, release_image, .. } = settings;
+    let Settings { server, context, namespace, cluster_name, release_image, .. } = settings;
     show(&format!(
         "This creates a hosted cluster with {cli}, plans again, adds a node, and destroys the cluster.
 
   Server:     {server} (context {context})
-  Namespace:  {namespace}, which is new. HyperShift adds {namespace}-{CLUSTER_NAME}.
+  Namespace:  {namespace}, which is new. HyperShift adds {namespace}-{cluster_name}.
+  Cluster:    {cluster_name}. The multicluster engine imports it under that name, and detaches it at the end.
   Release:    {release_image}
   Size:       a single-replica control plane with one load balancer address, and {NODES_AT_FIRST} then {NODES_WHEN_SCALED} KubeVirt
               machines, each with {CORES} cores, {MEMORY} of memory and a {ROOT_DISK} disk
