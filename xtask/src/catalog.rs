@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use tfplugin::Provider;
-use tfplugin::schema::Block;
+use tfplugin::schema::{Block, Field};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Section {
@@ -68,6 +68,11 @@ impl Entry<'_> {
     pub fn page(&self) -> String {
         let stem = self.name.strip_prefix("hcp_").unwrap_or(self.name);
         self.section.folder().map_or("index.md".into(), |folder| format!("{folder}/{stem}.md"))
+    }
+
+    /// The secrets of the provider and of an ephemeral resource need no such mark, since neither is ever saved.
+    pub fn is_write_only(&self, field: &Field) -> bool {
+        self.section == Section::Resource && field.is_write_only()
     }
 
     pub fn schema_file(&self) -> String {

@@ -16,9 +16,9 @@ pub fn render(entry: &Entry, all: &[Entry]) -> Result<String> {
     writeln!(page, "# {name} ({})\n\n{}\n", section.title(), block.doc)?;
     let example = entry.example()?;
     writeln!(page, "## Example\n\n```terraform\n{example}```\n")?;
-    table(&mut page, "## Arguments", block.inputs().collect(), "", true)?;
+    table(&mut page, entry, "## Arguments", block.inputs().collect(), "", true)?;
     let outputs = block.fields.iter().filter(|field| field.presence == Presence::Output);
-    table(&mut page, "## Attributes", outputs.collect(), "", false)?;
+    table(&mut page, entry, "## Attributes", outputs.collect(), "", false)?;
     if *section == Section::Resource {
         replacement(&mut page, block)?;
         import(&mut page, entry)?;
@@ -29,7 +29,14 @@ pub fn render(entry: &Entry, all: &[Entry]) -> Result<String> {
 }
 
 /// A table of `fields`, followed by one for each block or object among them.
-fn table(page: &mut String, heading: &str, fields: Vec<&Field>, prefix: &str, inputs: bool) -> Result<()> {
+fn table(
+    page: &mut String,
+    entry: &Entry,
+    heading: &str,
+    fields: Vec<&Field>,
+    prefix: &str,
+    inputs: bool,
+) -> Result<()> {
     if fields.is_empty() {
         return Ok(());
     }
@@ -39,8 +46,8 @@ fn table(page: &mut String, heading: &str, fields: Vec<&Field>, prefix: &str, in
         let traits = [
             (field.presence == Presence::Required && inputs, "required"),
             (field.behaviour.immutable, "immutable"),
-            (field.is_write_only(), "write-only"),
-            (field.sensitive && !field.is_write_only(), "sensitive"),
+            (entry.is_write_only(field), "write-only"),
+            (field.sensitive && !entry.is_write_only(field), "sensitive"),
         ];
         let traits: String = traits.iter().filter(|(has, _)| *has).map(|(_, name)| format!(", **{name}**")).collect();
         writeln!(page, "| `{}` | {}{traits} | {description} |", field.name, kind(field))?;
@@ -56,6 +63,7 @@ fn table(page: &mut String, heading: &str, fields: Vec<&Field>, prefix: &str, in
         let names: Vec<_> = alike.map(|other| format!("`{prefix}{}`", other.name)).collect();
         table(
             page,
+            entry,
             &format!("### {}", names.join(", ")),
             body.fields.iter().collect(),
             &format!("{prefix}{}.", field.name),

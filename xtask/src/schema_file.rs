@@ -9,24 +9,24 @@ use crate::page::type_name;
 
 pub fn render(entry: &Entry) -> Result<String> {
     let mut lines = Vec::new();
-    collect(entry.block, "", &mut lines);
+    collect(entry, entry.block, "", &mut lines);
     let version = entry.version.map(|version| format!("  \"state_version\": {version},\n")).unwrap_or_default();
     let text = format!("{{\n{version}  \"attributes\": {{\n{}\n  }}\n}}\n", lines.join(",\n"));
     serde_json::from_str::<Json>(&text)?;
     Ok(text)
 }
 
-fn collect(block: &Block, prefix: &str, lines: &mut Vec<String>) {
+fn collect(entry: &Entry, block: &Block, prefix: &str, lines: &mut Vec<String>) {
     for field in &block.fields {
         let path = format!("{prefix}{}", field.name);
-        lines.push(format!("    {path:?}: {}", describe(field)));
+        lines.push(format!("    {path:?}: {}", describe(entry, field)));
         if let Some(body) = field.ty.body() {
-            collect(body, &format!("{path}."), lines);
+            collect(entry, body, &format!("{path}."), lines);
         }
     }
 }
 
-fn describe(field: &Field) -> Json {
+fn describe(entry: &Entry, field: &Field) -> Json {
     let choices = match field.ty.innermost() {
         Type::Scalar(scalar) => scalar.choices,
         _ => &[],
@@ -38,7 +38,7 @@ fn describe(field: &Field) -> Json {
         "read_only": field.presence == Presence::Output,
         "identity": field.behaviour.identity,
         "immutable": field.behaviour.immutable,
-        "write_only": field.is_write_only(),
+        "write_only": entry.is_write_only(field),
         "sensitive": field.sensitive,
         "choices": choices,
         "min": field.min,

@@ -1,13 +1,14 @@
 //! Values as the CLI sees them.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use serde_json::Value as Json;
 
 use crate::{Path, Step};
 
 /// A configuration, plan or state, or any part of one.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Value {
     /// Not set.
     #[default]
@@ -149,6 +150,22 @@ impl Value {
 
     pub(crate) fn number(text: String) -> Self {
         text.parse().map_or(Self::Decimal(text), Self::Int)
+    }
+}
+
+/// It shows no string, because a value does not know which of its strings are secrets. [`Value::to_json`] shows them.
+impl fmt::Debug for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Null => f.write_str("Null"),
+            Self::Unknown => f.write_str("Unknown"),
+            Self::Bool(flag) => write!(f, "{flag}"),
+            Self::Int(number) => write!(f, "{number}"),
+            Self::Decimal(number) => f.write_str(number),
+            Self::String(_) => f.write_str("String(..)"),
+            Self::List(items) => items.fmt(f),
+            Self::Map(entries) => entries.fmt(f),
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 //! `#[derive(Schema)]` on a struct yields one table of [`Field`]s, from which everything else is read. The field's
 //! doc comment is its documentation, and its type carries the rule: `Option<T>` and collections are optional, an enum
 //! with `#[derive(Choice)]` is a choice, a [`Text`] parses itself and decides what is equal, and a [`Secret`] is never
-//! printed. A field whose name ends in `_wo` is write-only.
+//! printed or saved. In a managed resource a `Secret` is write-only, and by convention its name ends in `_wo`.
 //!
 //! | `#[schema(…)]` on a field | Meaning |
 //! |---|---|
@@ -214,9 +214,14 @@ impl Field {
         }
     }
 
-    /// Whether the value is in the configuration only, and never in a plan or a state.
+    /// Whether the field is an attribute with a [`Secret`] anywhere in its type.
+    pub fn is_secret(&self) -> bool {
+        !self.block && (self.sensitive || self.ty.body().is_some_and(Block::has_secrets))
+    }
+
+    /// Whether a managed resource has the value in its configuration only, and never in a plan or a state.
     pub fn is_write_only(&self) -> bool {
-        self.name.ends_with("_wo")
+        self.is_secret() && self.presence != Presence::Output
     }
 
     /// The body of a single block.

@@ -1,12 +1,12 @@
-//! Values that must never be shown.
+//! Values that must never be shown or saved.
 
 use std::fmt;
 
 use super::typed::{expected, scalar};
-use super::{Primitive, Text, Type, Typed};
+use super::{Block, Primitive, Text, Type, Typed};
 use crate::{Diagnostic, Result, Value};
 
-/// A text that no log, error or plan shows. It has no `Display`, and its `Debug` is blank.
+/// A text that no log, error, plan or state shows. It has no `Display`, and its `Debug` is blank.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Secret<T = String>(T);
 
@@ -42,5 +42,49 @@ impl<T: Text> Typed for Secret<T> {
 
     fn encode(&self) -> Value {
         self.0.encode()
+    }
+}
+
+impl Block {
+    /// Whether a [`Secret`] is among its attributes, or those of its nested blocks.
+    pub fn has_secrets(&self) -> bool {
+        self.fields.iter().any(|field| field.sensitive || field.ty.body().is_some_and(Self::has_secrets))
+    }
+
+    /// `value`, with null for every secret attribute.
+    pub fn without_secrets(&self, value: &Value) -> Value {
+        let mut value = value.clone();
+        self.copy_secrets(&Value::Null, &mut value);
+        value
+    }
+
+    /// Gives every secret attribute of `target` the value that it has in `source`, in nested blocks of any sort too.
+    /// Repeated blocks are paired by position, and labelled blocks by label.
+    pub fn copy_secrets(&self, source: &Value, target: &mut Value) {
+        if target.is_null() && matches!(source, Value::Map(_)) {
+            *target = Value::object();
+        }
+        if !matches!(target, Value::Map(_)) {
+            return;
+        }
+        for field in &self.fields {
+            let source = source.get(field.name);
+            if field.is_secret() {
+                target.set(field.name, source.clone());
+            } else if let Some(body) = field.ty.body().filter(|body| body.has_secrets()) {
+                match (&field.ty, target.entry(field.name)) {
+                    (Type::Object(_), block) => body.copy_secrets(source, block),
+                    (_, Value::List(blocks)) => {
+                        for (index, block) in blocks.iter_mut().enumerate() {
+                            body.copy_secrets(source.at(&index.into()), block);
+                        }
+                    }
+                    (_, Value::Map(blocks)) => {
+                        blocks.iter_mut().for_each(|(label, block)| body.copy_secrets(source.get(label), block));
+                    }
+                    _ => {}
+                }
+            }
+        }
     }
 }

@@ -214,6 +214,7 @@ impl<T: Typed> Typed for Vec<T> {
 
 impl<T: Typed + Ord> Typed for BTreeSet<T> {
     const NULLABLE: bool = true;
+    const SECRET: bool = T::SECRET;
 
     fn ty() -> Type {
         Type::Set(Box::new(T::ty()))

@@ -14,23 +14,29 @@ use crate::{Call, Diagnostic, Provider, Result, Value, wire};
 
 pub struct Dispatcher<S> {
     pub provider: Provider<S>,
+    /// Cancelled when the process receives SIGINT or SIGTERM.
+    signalled: CancellationToken,
     run: Mutex<Run<S>>,
 }
 
 /// A process in debug mode serves many runs, so all of this is replaced when it is configured again.
 struct Run<S> {
     session: Arc<S>,
-    stop: CancellationToken,
+    /// Cancelled by a stop request or a signal.
+    stop_reads: CancellationToken,
+    /// Cancelled by a stop request only.
+    stop_applies: CancellationToken,
     open: HashMap<Vec<u8>, Box<dyn Any + Send>>,
     opened: u64,
 }
 
 impl<S> Dispatcher<S> {
-    pub fn new(provider: Provider<S>) -> Self {
+    pub fn new(provider: Provider<S>, signalled: CancellationToken) -> Self {
         // Until the CLI sends the configuration, it is as good as unknown.
         let session = Arc::new((provider.configure)(Value::Unknown));
-        let run = Run { session, stop: CancellationToken::new(), open: HashMap::new(), opened: 0 };
-        Self { provider, run: Mutex::new(run) }
+        let (stop_reads, stop_applies) = (signalled.child_token(), CancellationToken::new());
+        let run = Run { session, stop_reads, stop_applies, open: HashMap::new(), opened: 0 };
+        Self { provider, signalled, run: Mutex::new(run) }
     }
 
     fn run(&self) -> MutexGuard<'_, Run<S>> {
@@ -40,16 +46,27 @@ impl<S> Dispatcher<S> {
     pub fn configure(&self, config: Value) {
         let mut run = self.run();
         run.session = Arc::new((self.provider.configure)(config));
-        run.stop = CancellationToken::new();
+        (run.stop_reads, run.stop_applies) = (self.signalled.child_token(), CancellationToken::new());
     }
 
     pub fn stop(&self) {
-        self.run().stop.cancel();
+        let run = self.run();
+        run.stop_reads.cancel();
+        run.stop_applies.cancel();
     }
 
+    /// A call that changes nothing. A signal stops it too, because the CLIs send no stop request while `apply` and
+    /// `destroy` refresh and plan.
     pub fn call(&self) -> Call<S> {
         let run = self.run();
-        Call::new(run.session.clone(), run.stop.clone())
+        Call::new(run.session.clone(), run.stop_reads.clone())
+    }
+
+    /// A call that applies a change. A signal alone does not stop it: if it returned before the CLI knew of the
+    /// interruption, the CLI would go on to the resources that depend on an unfinished one.
+    pub fn apply_call(&self) -> Call<S> {
+        let run = self.run();
+        Call::new(run.session.clone(), run.stop_applies.clone())
     }
 
     /// Keeps an ephemeral resource open, and gives the ticket that closes it.
@@ -109,6 +126,22 @@ pub fn checked_config<S>(call: &Call<S>, block: &Block, message: Option<&proto::
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Schema;
+
+    #[test]
+    fn a_signal_stops_reads_and_only_the_cli_stops_an_apply() {
+        let (resources, data_sources, ephemeral_resources) = Default::default();
+        let provider =
+            Provider { config: <()>::block(), configure: drop, resources, data_sources, ephemeral_resources };
+        let signalled = CancellationToken::new();
+        let dispatcher = Dispatcher::new(provider, signalled.clone());
+        let stopped = || [dispatcher.call(), dispatcher.apply_call()].map(|call| call.stop.is_cancelled());
+        signalled.cancel();
+        dispatcher.configure(Value::Null);
+        assert_eq!(stopped(), [true, false]);
+        dispatcher.stop();
+        assert_eq!(stopped(), [true, true]);
+    }
 
     #[tokio::test]
     async fn a_panic_becomes_a_diagnostic_with_its_text() {

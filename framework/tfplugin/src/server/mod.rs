@@ -8,6 +8,7 @@ mod shutdown;
 mod tls;
 
 use std::io::{self, Write};
+use std::time::Duration;
 
 use futures::{Stream, StreamExt};
 use serde_json::json;
@@ -24,6 +25,8 @@ use listener::Listener;
 const MAGIC_COOKIE: &str = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
 /// As much as providers written in Go accept.
 const MAX_MESSAGE_BYTES: usize = 256 << 20;
+/// Long enough to drop the remaining tasks, which kills the programs that they run. A blocked thread is left behind.
+const CLEAN_UP: Duration = Duration::from_millis(200);
 
 /// Who starts the process.
 #[derive(Clone, Copy, Debug)]
@@ -47,15 +50,15 @@ pub fn serve<S: Send + Sync + 'static>(provider: Provider<S>, mode: Mode) -> io:
     logging::install();
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
     let outcome = runtime.block_on(run(provider, mode));
-    // A credential plugin that hangs must not keep the process alive.
-    runtime.shutdown_background();
+    runtime.shutdown_timeout(CLEAN_UP);
     outcome
 }
 
 async fn run<S: Send + Sync + 'static>(provider: Provider<S>, mode: Mode<'_>) -> io::Result<()> {
     let listener = Listener::bind()?;
     let (network, address) = (Listener::NETWORK, listener.address()?);
-    let done = CancellationToken::new();
+    let (signalled, done) = (CancellationToken::new(), CancellationToken::new());
+    let dispatcher = Dispatcher::new(provider, signalled.clone());
     if let Mode::Debug { source } = mode {
         let reattach = json!({ source: {
             "Protocol": "grpc", "ProtocolVersion": 6, "Pid": std::process::id(), "Test": true,
@@ -63,25 +66,25 @@ async fn run<S: Send + Sync + 'static>(provider: Provider<S>, mode: Mode<'_>) ->
         }});
         writeln!(io::stdout(), "export TF_REATTACH_PROVIDERS='{reattach}'")?;
         shutdown::on_interrupt(done.clone());
-        return answer(provider, listener.incoming(), done).await;
+        return answer(dispatcher, listener.incoming(), done).await;
     }
-    shutdown::follow_the_cli(done.clone())?;
+    shutdown::follow_the_cli(signalled, done.clone())?;
     let announce = |certificate: &str| writeln!(io::stdout(), "1|6|{network}|{address}|grpc|{certificate}");
     match std::env::var("PLUGIN_CLIENT_CERT").ok().filter(|pem| !pem.is_empty()) {
         Some(client_certificate) => {
             let tls = tls::MutualTls::new(&client_certificate)?;
             announce(&tls.announcement())?;
-            answer(provider, tls.secure(listener.incoming()), done).await
+            answer(dispatcher, tls.secure(listener.incoming()), done).await
         }
         None => {
             announce("")?;
-            answer(provider, listener.incoming(), done).await
+            answer(dispatcher, listener.incoming(), done).await
         }
     }
 }
 
 async fn answer<S, C>(
-    provider: Provider<S>,
+    dispatcher: Dispatcher<S>,
     connections: impl Stream<Item = C>,
     done: CancellationToken,
 ) -> io::Result<()>
@@ -90,7 +93,7 @@ where
     C: AsyncRead + AsyncWrite + Connected + Unpin + Send + 'static,
 {
     let server = tonic::transport::Server::builder()
-        .add_service(ProviderServer::new(Dispatcher::new(provider)).max_decoding_message_size(MAX_MESSAGE_BYTES))
+        .add_service(ProviderServer::new(dispatcher).max_decoding_message_size(MAX_MESSAGE_BYTES))
         .add_service(GrpcControllerServer::new(shutdown::Controller(done.clone())))
         .serve_with_incoming_shutdown(connections.map(io::Result::Ok), done.cancelled());
     tokio::select! {

@@ -83,7 +83,7 @@ impl<S: Send + Sync + 'static> proto::provider_server::Provider for Dispatcher<S
             }
             let mut state = parse_raw(request.raw.as_ref())?;
             (request.version..handler.version()).try_for_each(|from| handler.upgrade(from, &mut state))?;
-            Ok(Some(encode(handler.schema(), &Value::from(&state))))
+            Ok(Some(encode_state(handler.schema(), &Value::from(&state))))
         })
         .await;
         Ok(Response::new(proto::ValueReply { value, diagnostics }))
@@ -117,7 +117,7 @@ impl<S: Send + Sync + 'static> proto::provider_server::Provider for Dispatcher<S
             let config = checked_config(&call, handler.schema(), request.config.as_ref())?;
             let planned = handler.plan(&call, prior, config).await?;
             Ok(proto::PlanReply {
-                planned: Some(encode(handler.schema(), &planned.stored.state)),
+                planned: Some(encode_state(handler.schema(), &planned.stored.state)),
                 requires_replace: planned.requires_replace.iter().map(wire::path).collect(),
                 private: planned.stored.private,
                 identity: request.identity,
@@ -129,7 +129,7 @@ impl<S: Send + Sync + 'static> proto::provider_server::Provider for Dispatcher<S
     }
 
     async fn apply_resource_change(&self, request: Request<proto::ApplyRequest>) -> Reply<proto::ApplyReply> {
-        let (request, call) = (request.into_inner(), self.call());
+        let (request, call) = (request.into_inner(), self.apply_call());
         let (Encoded { state, private, identity }, diagnostics) = guarded(&call, async {
             let handler = self.resource(&request.type_name)?;
             let block = handler.schema();
@@ -188,7 +188,7 @@ impl<S: Send + Sync + 'static> proto::provider_server::Provider for Dispatcher<S
             let events =
                 found.take(usize::try_from(request.limit).unwrap_or(usize::MAX)).map(|listed| proto::ListEvent {
                     identity: identity(handler.schema(), &listed.state),
-                    state: request.include_state.then(|| encode(handler.schema(), &listed.state)),
+                    state: request.include_state.then(|| encode_state(handler.schema(), &listed.state)),
                     display_name: listed.display_name,
                     diagnostics: Vec::new(),
                 });
@@ -213,7 +213,7 @@ impl<S: Send + Sync + 'static> proto::provider_server::Provider for Dispatcher<S
         let (value, diagnostics) = guarded(&call, async {
             let handler = find(&self.provider.data_sources, &request.type_name)?;
             let config = checked_config(&call, handler.schema(), request.config.as_ref())?;
-            Ok(Some(encode(handler.schema(), &handler.read(&call, config).await?)))
+            Ok(Some(encode_state(handler.schema(), &handler.read(&call, config).await?)))
         })
         .await;
         Ok(Response::new(proto::ValueReply { value, diagnostics }))
@@ -277,8 +277,13 @@ struct Encoded {
 
 impl Encoded {
     fn new(block: &Block, Stored { state, private }: Stored) -> Self {
-        Self { state: Some(encode(block, &state)), private, identity: identity(block, &state) }
+        Self { state: Some(encode_state(block, &state)), private, identity: identity(block, &state) }
     }
+}
+
+/// For every value that the CLI saves in a plan or a state.
+fn encode_state(block: &Block, state: &Value) -> proto::DynamicValue {
+    encode(block, &block.without_secrets(state))
 }
 
 fn identity(block: &Block, state: &Value) -> Option<proto::Identity> {

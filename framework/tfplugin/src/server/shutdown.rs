@@ -34,16 +34,22 @@ pub fn on_interrupt(done: CancellationToken) {
     });
 }
 
-/// Leaves signals to the CLI, which answers them with a stop request and then saves what the provider returns.
+/// A signal cancels `signalled`, and leaves the process running, because the CLI saves what the calls in flight return.
 /// If the CLI is killed, the provider must not go on as an orphan.
 #[cfg(unix)]
-pub fn follow_the_cli(done: CancellationToken) -> io::Result<()> {
+pub fn follow_the_cli(signalled: CancellationToken, done: CancellationToken) -> io::Result<()> {
     use std::os::unix::process::parent_id;
 
     use tokio::signal::unix::{SignalKind, signal};
 
-    // Tokio's handlers stay installed when their streams are dropped.
-    drop((signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?));
+    for kind in [SignalKind::interrupt(), SignalKind::terminate()] {
+        let (mut signals, signalled) = (signal(kind)?, signalled.clone());
+        tokio::spawn(async move {
+            while signals.recv().await.is_some() {
+                signalled.cancel();
+            }
+        });
+    }
     let cli = parent_id();
     tokio::spawn(async move {
         while parent_id() == cli {
@@ -54,10 +60,14 @@ pub fn follow_the_cli(done: CancellationToken) -> io::Result<()> {
     Ok(())
 }
 
-/// Leaves Ctrl-C to the CLI. If the CLI is killed, its connection closes, which drops every call in flight.
+/// Ctrl-C cancels `signalled`. If the CLI is killed, its connection closes, which drops every call in flight.
 #[cfg(not(unix))]
-pub fn follow_the_cli(_: CancellationToken) -> io::Result<()> {
+pub fn follow_the_cli(signalled: CancellationToken, _: CancellationToken) -> io::Result<()> {
     let mut interrupts = tokio::signal::windows::ctrl_c()?;
-    tokio::spawn(async move { while interrupts.recv().await.is_some() {} });
+    tokio::spawn(async move {
+        while interrupts.recv().await.is_some() {
+            signalled.cancel();
+        }
+    });
     Ok(())
 }

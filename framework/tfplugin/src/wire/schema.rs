@@ -53,7 +53,11 @@ fn attribute(field: &Field, managed: bool) -> proto::Attribute {
     let optional = field.presence == Presence::Optional;
     // Only a nested type can have optional attributes. An output needs none, and a plain type costs the CLI less.
     let nested_type = field.ty.body().filter(|_| field.presence != Presence::Output).map(|block| proto::NestedType {
-        attributes: block.fields.iter().map(|field| attribute(field, false)).collect(),
+        attributes: block
+            .fields
+            .iter()
+            .map(|field| proto::Attribute { write_only, ..attribute(field, false) })
+            .collect(),
         nesting: nesting(&field.ty).into(),
     });
     proto::Attribute {
