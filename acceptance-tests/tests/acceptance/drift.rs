@@ -116,7 +116,17 @@ fn a_pool_is_advertised_unless_that_is_turned_off(cli: Cli) {
     assert!(advertised().is_none() && !test.exists(IP_ADDRESS_POOL, "api"));
 }
 
+fn a_whole_number_with_a_fraction_is_no_drift(cli: Cli) {
+    let test = Test::new(cli);
+    test.config(cluster("extra_spec = \"autoscaling: { maxNodesTotal: 5.0, maxPodGracePeriod: 6e2 }\"")).apply();
+    let scaling = &test.get(HOSTED_CLUSTER, "hc")["spec"]["autoscaling"];
+    assert_eq!([&scaling["maxNodesTotal"], &scaling["maxPodGracePeriod"]], [5, 600]);
+    test.patch(HOSTED_CLUSTER, "hc", json!({"spec": {"autoscaling": {"maxNodesTotal": 6}}}));
+    assert_eq!(test.plan().changed(CLUSTER), ["extra_spec"]);
+}
+
 on_both_clis!(
+    a_whole_number_with_a_fraction_is_no_drift,
     an_outside_edit_of_a_pool_shows_as_that_attribute_and_is_undone,
     outside_edits_of_a_cluster_and_its_pools_show_and_are_undone,
     another_spelling_is_no_drift_but_another_value_is,

@@ -5,7 +5,7 @@ use tfplugin::Text;
 
 use super::clean_text;
 
-/// An object written in JSON or YAML. Layout, comments and the order of keys mean nothing.
+/// An object written in JSON or YAML. Layout, comments and the order of keys mean nothing, and `5.0` is `5`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Document(pub Map<String, Json>);
 
@@ -16,11 +16,24 @@ impl Text for Document {
             let line = error.location().map(|place| format!(" at line {}", place.line())).unwrap_or_default();
             format!("it is neither JSON nor YAML, or repeats a key{line}")
         })?;
-        match parsed {
+        match parsed.map(with_whole_numbers) {
             Some(Json::Object(entries)) => Ok(Self(entries)),
             None => Ok(Self::default()),
             Some(_) => Err("expected an object, in JSON or YAML".to_owned()),
         }
+    }
+}
+
+/// Spells whole numbers as the API server returns them, with no fraction or exponent.
+fn with_whole_numbers(json: Json) -> Json {
+    match json {
+        Json::Number(number) if number.is_f64() => {
+            let whole = number.as_f64().and_then(|float| float.to_string().parse::<i64>().ok());
+            whole.map_or(Json::Number(number), Json::from)
+        }
+        Json::Array(items) => items.into_iter().map(with_whole_numbers).collect(),
+        Json::Object(entries) => entries.into_iter().map(|(key, value)| (key, with_whole_numbers(value))).collect(),
+        other => other,
     }
 }
 

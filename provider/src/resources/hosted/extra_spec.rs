@@ -76,6 +76,7 @@ fn holds(ours: &Json, live: &Json) -> bool {
         (Json::String(ours), Json::String(live)) => {
             ours == live || same::<Quantity>(ours, live) || same::<GoDuration>(ours, live)
         }
+        (Json::Number(ours), Json::String(live)) => same::<Quantity>(&ours.to_string(), live),
         (_, Json::Null) => [json!(false), json!(0), json!(""), json!([])].contains(ours),
         _ => ours == live,
     }
@@ -91,5 +92,15 @@ mod tests {
         let live = json!({ "wait": "1m30s", "list": [{ "a": 1, "default": 2 }], "proxy": { "url": "c", "theirs": 1 } });
         let expected = json!({ "off": false, "wait": "90s", "list": [{ "a": 1 }], "proxy": { "url": "c" } });
         assert_eq!(project(&ours, &live), expected);
+    }
+
+    #[test]
+    fn a_number_is_compared_by_its_value() {
+        let ours = Document::parse("{ whole: 5.0, list: [1e3], zero: 0.0, half: 0.5, size: 1000 }").unwrap();
+        let holds = |live| holds(&Json::Object(ours.0.clone()), &live);
+        assert!(holds(json!({ "whole": 5, "list": [1000], "half": 0.5, "size": "1k" })));
+        assert!(!holds(json!({ "whole": 6, "list": [1000], "half": 0.5, "size": "1k" })));
+        assert!(!holds(json!({ "whole": 5, "list": [1000], "half": 0, "size": "1k" })));
+        assert!(!holds(json!({ "whole": 5, "list": [1000], "half": 0.5, "size": "1Ki" })));
     }
 }
