@@ -71,6 +71,21 @@ fn the_installer_runs_once_whatever_changes_or_goes_missing(cli: Cli) {
     assert_eq!(installer_runs(&test), 1);
 }
 
+fn a_directory_that_exists_keeps_the_credentials_out_of_git_and_nothing_else(cli: Cli) {
+    let test = Test::offline(cli);
+    test.provide_installer();
+    test.write("install/notes.md", "");
+    test.write("install/.gitignore", "*.bak");
+    test.config(config(3, "directory = \"install\"")).apply();
+    let rules = test.read("install/.gitignore");
+    assert!(rules.starts_with("*.bak\n") && rules.lines().all(|rule| rule != "*"), "{rules}");
+    let names = fs::read_dir(test.path("install")).unwrap().map(|entry| entry.unwrap().file_name());
+    let mut visible: Vec<_> = names.filter(|name| !rules.contains(&format!("\n/{}\n", name.display()))).collect();
+    visible.sort();
+    assert_eq!(visible, [".gitignore", "notes.md"]);
+    assert!(test.path("install/auth/kubeconfig").exists());
+}
+
 fn no_destroy_or_replacement_touches_the_credentials(cli: Cli) {
     let test = Test::offline(cli);
     test.provide_installer();
@@ -151,6 +166,7 @@ fn a_small_cluster_that_was_installed_with_other_defaults_keeps_its_files_and_co
 }
 
 on_both_clis!(
+    a_directory_that_exists_keeps_the_credentials_out_of_git_and_nothing_else,
     the_installer_runs_once_whatever_changes_or_goes_missing,
     no_destroy_or_replacement_touches_the_credentials,
     a_failed_or_interrupted_installer_leaves_nothing_in_the_way,

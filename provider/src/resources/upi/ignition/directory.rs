@@ -1,6 +1,7 @@
 //! The directory of an installation. Files are only ever added to it.
 
 use std::collections::BTreeMap;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::{fmt, fs, io};
 
@@ -22,6 +23,9 @@ pub const CERTIFICATE_LIFETIME: SignedDuration = SignedDuration::from_hours(24);
 /// The certificates are rotated well before they expire, and an installation must not run into that.
 const SAFETY_MARGIN: SignedDuration = SignedDuration::from_hours(12);
 const RECEIPT: &str = "upi_ignition.json";
+const WORKSHOP_PREFIX: &str = ".unfinished-";
+const GITIGNORE: &str = ".gitignore";
+const IGNORE_EVERYTHING: &str = "*\n";
 const INSTALLER_FILES: [&str; 8] = [
     "auth",
     "bootstrap.ign",
@@ -105,10 +109,10 @@ impl Directory {
         if !self.0.exists() {
             fs::create_dir_all(&self.0)?;
             keep_private(&self.0)?;
-            // It usually lies in a module's repository.
-            fs::write(self.join(".gitignore"), "*\n")?;
+            fs::write(self.join(GITIGNORE), IGNORE_EVERYTHING)?;
         }
-        let workshop = tempfile::Builder::new().prefix(".unfinished-").tempdir_in(&self.0)?;
+        self.keep_out_of_git([format!("{WORKSHOP_PREFIX}*")])?;
+        let workshop = tempfile::Builder::new().prefix(WORKSHOP_PREFIX).tempdir_in(&self.0)?;
         keep_private(workshop.path()).map(|()| workshop)
     }
 
@@ -117,12 +121,32 @@ impl Directory {
         if let Some(name) = self.first_installer_file() {
             return Err(io::Error::other(format!("another run wrote {name} meanwhile")));
         }
-        for entry in fs::read_dir(workshop)?.collect::<io::Result<Vec<_>>>()? {
+        let entries = fs::read_dir(workshop)?.collect::<io::Result<Vec<_>>>()?;
+        let names = entries.iter().map(|entry| entry.file_name().to_string_lossy().into_owned());
+        self.keep_out_of_git(names.chain([RECEIPT.to_owned()]))?;
+        for entry in entries {
             keep_private(&entry.path())?;
             fs::rename(entry.path(), self.0.join(entry.file_name()))?;
         }
         fs::write(self.join(RECEIPT), serde_json::to_vec_pretty(receipt)?)?;
         keep_private(&self.join(RECEIPT))
+    }
+
+    /// The directory usually lies in a module's repository. If it was there before, it may hold the user's own files
+    /// and `.gitignore`, so only `names` are added to that.
+    fn keep_out_of_git(&self, names: impl IntoIterator<Item = String>) -> io::Result<()> {
+        let rules = match fs::read(self.join(GITIGNORE)) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
+            content => String::from_utf8_lossy(&content?).into_owned(),
+        };
+        let wanted = names.into_iter().map(|name| format!("/{name}"));
+        let missing: Vec<_> = wanted.filter(|rule| rules.lines().all(|line| line != rule)).collect();
+        if rules == IGNORE_EVERYTHING || missing.is_empty() {
+            return Ok(());
+        }
+        let line_break = if rules.is_empty() || rules.ends_with('\n') { "" } else { "\n" };
+        let mut file = fs::OpenOptions::new().create(true).append(true).open(self.join(GITIGNORE))?;
+        writeln!(file, "{line_break}{}", missing.join("\n"))
     }
 }
 
