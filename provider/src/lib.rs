@@ -14,6 +14,7 @@ pub mod lifecycle;
 mod messages;
 pub mod operation;
 mod proxy;
+mod redact;
 pub mod resources;
 pub mod values;
 

@@ -5,12 +5,23 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use backon::{BackoffBuilder, ExponentialBuilder};
+use futures::FutureExt;
+use futures::future::select_all;
+use http::HeaderMap;
+use jiff::Timestamp;
 use tokio::time::{Instant, sleep};
+
+/// When an unanswered read is sent again, counted from its start.
+const RESEND_AT: [Duration; 2] = [Duration::from_secs(5), Duration::from_secs(20)];
+/// A server that names the time to come back is working, and is given this long if the operation's patience is shorter.
+const THROTTLED_PATIENCE: Duration = Duration::from_secs(120);
 
 /// Whether a failed request is worth another try.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Retry {
     Never,
+    /// It is most likely final. A second try makes sure.
+    Once,
     WithBackoff,
     /// The server named the delay.
     After(Duration),
@@ -28,6 +39,8 @@ pub trait Failure: Display {
 pub struct Operation {
     subject: Arc<str>,
     patience: Duration,
+    /// Whether [`Retry::Once`] gets its second try.
+    double_checks: bool,
     progress: Arc<Mutex<Progress>>,
 }
 
@@ -39,9 +52,15 @@ struct Progress {
 }
 
 impl Operation {
-    /// `subject` names the resource in the log. A request is retried for at most `patience`.
+    /// `subject` names the resource in the log. A request is retried for about `patience`, and never if that is zero.
     pub fn new(subject: &str, patience: Duration) -> Self {
-        Self { subject: subject.into(), patience, progress: Arc::default() }
+        Self { subject: subject.into(), patience, double_checks: true, progress: Arc::default() }
+    }
+
+    /// The same operation, for a request whose refusal is an ordinary answer, and must cost no time.
+    #[must_use]
+    pub fn without_double_checks(&self) -> Self {
+        Self { double_checks: false, ..self.clone() }
     }
 
     /// Logs what the operation waits for, and keeps it for the error if time runs out.
@@ -80,16 +99,25 @@ impl Operation {
                 Err(failure) => failure,
             };
             let backoff = delays.next().unwrap_or_default();
-            if streak.0 != failure.retry() {
+            let is_repeated = streak.0 == failure.retry();
+            if !is_repeated {
                 streak = (failure.retry(), Instant::now());
             }
             let delay = match streak {
                 (Retry::Never, _) => return Err(failure),
+                (Retry::Once, _) if is_repeated || !self.double_checks => return Err(failure),
                 (Retry::For(limit), since) if since.elapsed() >= limit => return Err(failure),
                 (Retry::After(delay), _) => delay.max(backoff),
                 _ => backoff,
             };
-            if started.elapsed().saturating_add(delay) > self.patience {
+            let patience = match streak.0 {
+                _ if self.patience.is_zero() => Duration::ZERO,
+                Retry::After(_) => self.patience.max(THROTTLED_PATIENCE),
+                // The first attempt may have used up all the patience by timing out. It still gets a second.
+                Retry::WithBackoff if !obstructed => Duration::MAX,
+                _ => self.patience,
+            };
+            if started.elapsed().saturating_add(delay) > patience {
                 return Err(failure);
             }
             obstructed = true;
@@ -120,4 +148,85 @@ pub fn backoff() -> impl Iterator<Item = Duration> + Send {
         .with_jitter()
         .without_max_times()
         .build()
+}
+
+/// Sends a request that changes nothing, and sends it again while no reply has begun. The first to end decides.
+/// The earlier ones stay open, so a lost reply costs seconds, and a slow server is not mistaken for a dead one.
+pub async fn resend_while_silent<F: Future + Send>(request: impl Fn() -> F + Sync) -> F::Output {
+    let send_after = async |delay| {
+        sleep(delay).await;
+        request().await
+    };
+    let copies = RESEND_AT.map(|delay| send_after(delay).boxed());
+    select_all([request().boxed()].into_iter().chain(copies)).await.0
+}
+
+/// The delay that a reply asks for: in milliseconds as Azure may, in seconds, or as a date.
+pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let text = |name| Some(headers.get(name)?.to_str().ok()?.trim());
+    let number = |name| text(name)?.parse::<u32>().ok().map(u64::from);
+    let until_date = || {
+        let date = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text("retry-after")?).ok()?;
+        Duration::try_from(date.duration_since(Timestamp::now())).ok()
+    };
+    let milliseconds = number("retry-after-ms").or_else(|| number("x-ms-retry-after-ms")).map(Duration::from_millis);
+    milliseconds.or_else(|| number("retry-after").map(Duration::from_secs)).or_else(until_date)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+    use std::fmt;
+
+    use super::*;
+
+    struct Failed(Retry);
+
+    impl Display for Failed {
+        fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("failed")
+        }
+    }
+
+    impl Failure for Failed {
+        fn retry(&self) -> Retry {
+            self.0
+        }
+    }
+
+    #[tokio::test]
+    async fn each_sort_of_failure_gets_its_attempts() {
+        let with_patience = |patience| Operation::new("", patience);
+        let (patient, used_up) = (with_patience(Duration::MAX), with_patience(Duration::from_nanos(1)));
+        let throttled = Retry::After(Duration::from_millis(1));
+        // The fourth attempt would succeed.
+        for (operation, retry, expected) in [
+            (&patient, Retry::Never, 1),
+            (&patient, Retry::Once, 2),
+            (&patient.without_double_checks(), Retry::Once, 1),
+            (&patient, Retry::WithBackoff, 4),
+            (&used_up, Retry::WithBackoff, 2),
+            (&used_up, throttled, 4),
+            (&used_up, Retry::After(THROTTLED_PATIENCE * 2), 1),
+            (&with_patience(Duration::ZERO), Retry::WithBackoff, 1),
+            (&with_patience(Duration::ZERO), throttled, 1),
+        ] {
+            let attempts = Cell::new(0);
+            let attempt = || async {
+                attempts.set(attempts.get() + 1);
+                if attempts.get() < 4 { Err(Failed(retry)) } else { Ok(()) }
+            };
+            let _ = operation.retry(attempt).await;
+            assert_eq!(attempts.get(), expected, "{retry:?} in {operation:?}");
+        }
+    }
+
+    #[test]
+    fn retry_after_may_be_a_number_or_a_date() {
+        let delay =
+            |text: &str| retry_after(&HeaderMap::from_iter([(http::header::RETRY_AFTER, text.parse().unwrap())]));
+        assert_eq!(delay("7"), Some(Duration::from_secs(7)));
+        assert!(delay("Fri, 01 Jan 2100 00:00:00 GMT") > Some(THROTTLED_PATIENCE));
+        assert_eq!(["Sat, 01 Jan 2000 00:00:00 GMT", "-1", "soon"].map(delay), [None; 3]);
+    }
 }

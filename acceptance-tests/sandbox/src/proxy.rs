@@ -3,11 +3,13 @@
 //! It ends TLS, so clients authenticate by token, which it passes on.
 
 use std::sync::{Arc, Mutex};
+use std::task::Poll;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use axum::body::Body;
-use futures::StreamExt;
+use futures::future::select_all;
+use futures::{StreamExt, stream};
 use http::header;
 use http_body_util::BodyExt;
 use hyper_util::rt::TokioIo;
@@ -52,6 +54,10 @@ pub enum Fault {
     HoldReply,
     /// Answers with this status, such as 429, 500 or 410, without passing the request on.
     Status(u16),
+    /// Answers with a 429 that names this many seconds in `Retry-After`, and nowhere else.
+    Throttle(u16),
+    /// Answers with the 403 of an API server that has not loaded its roles yet.
+    RolesNotLoaded,
 }
 
 struct Rule {
@@ -68,7 +74,14 @@ struct State {
     rules: Vec<Rule>,
     held: usize,
     latency: Duration,
-    open_watches: CancellationToken,
+    open_watches: OpenWatches,
+}
+
+/// What can befall the watches that are open now.
+#[derive(Clone, Default)]
+struct OpenWatches {
+    closed: CancellationToken,
+    silenced: CancellationToken,
 }
 
 pub struct Proxy {
@@ -132,7 +145,12 @@ impl Proxy {
 
     /// Ends the watches that are open, as the API server does at their timeout.
     pub fn close_watches(&self) {
-        std::mem::take(&mut self.state.lock().unwrap().open_watches).cancel();
+        std::mem::take(&mut self.state.lock().unwrap().open_watches).closed.cancel();
+    }
+
+    /// Passes on nothing more of the watches that are open, not even their end, as if a firewall had forgotten them.
+    pub fn silence_watches(&self) {
+        std::mem::take(&mut self.state.lock().unwrap().open_watches).silenced.cancel();
     }
 
     /// Cuts every connection and refuses new ones, until [`Self::come_back`].
@@ -160,7 +178,7 @@ async fn handle(request: https::Request, upstream: kube::Client, state: Arc<Mute
     (head.uri, head.version) = (record.path.parse()?, http::Version::HTTP_11);
     head.headers.remove(header::HOST);
     let is_watch = record.is_watch();
-    let (index, fault, latency, closed) = {
+    let (index, fault, latency, watches) = {
         let mut state = state.lock().unwrap();
         let fault = state.rules.iter_mut().find_map(|rule| {
             (rule.remaining > 0 && (rule.applies)(&record)).then(|| {
@@ -176,8 +194,16 @@ async fn handle(request: https::Request, upstream: kube::Client, state: Arc<Mute
     }
     let request = http::Request::from_parts(head, body.into());
     let response = match fault {
-        None => forward(request, &upstream, if is_watch { closed } else { CancellationToken::new() }).await?,
-        Some(Fault::Status(code)) => refusal(code)?,
+        None => forward(request, &upstream, if is_watch { watches } else { OpenWatches::default() }).await?,
+        Some(Fault::Status(code)) => refusal(code, "injected by the proxy")?,
+        Some(Fault::Throttle(seconds)) => {
+            let mut response = refusal(429, "injected by the proxy")?;
+            response.headers_mut().insert(header::RETRY_AFTER, seconds.into());
+            response
+        }
+        Some(Fault::RolesNotLoaded) => {
+            refusal(403, &format!("User \"someone\" cannot get path \"{}\"", request.uri()))?
+        }
         Some(Fault::Refuse) => bail!("refused"),
         Some(Fault::DropReply) => {
             upstream.send(request).await?;
@@ -196,7 +222,7 @@ async fn handle(request: https::Request, upstream: kube::Client, state: Arc<Mute
 async fn forward(
     mut request: http::Request<kube::client::Body>,
     upstream: &kube::Client,
-    closed: CancellationToken,
+    OpenWatches { closed, silenced }: OpenWatches,
 ) -> Result<https::Response> {
     let client_side = hyper::upgrade::on(&mut request);
     let mut response = upstream.send(request).await?;
@@ -207,10 +233,13 @@ async fn forward(
             anyhow::Ok(tokio::io::copy_bidirectional(&mut client, &mut server).await?)
         });
     }
-    Ok(response.map(|body| Body::from_stream(body.into_data_stream().take_until(closed.cancelled_owned()))))
+    let ends = [closed.cancelled_owned(), silenced.clone().cancelled_owned()];
+    let silence = stream::poll_fn(move |_| if silenced.is_cancelled() { Poll::Pending } else { Poll::Ready(None) });
+    let first_end = select_all(ends.map(Box::pin));
+    Ok(response.map(|body| Body::from_stream(body.into_data_stream().take_until(first_end).chain(silence))))
 }
 
-fn refusal(code: u16) -> Result<https::Response> {
+fn refusal(code: u16, why: &str) -> Result<https::Response> {
     let reason = match code {
         410 => "Expired".into(),
         500 => "InternalError".into(),
@@ -221,12 +250,8 @@ fn refusal(code: u16) -> Result<https::Response> {
         "kind": "Status",
         "status": "Failure",
         "code": code,
-        "message": format!("{reason}, injected by the proxy"),
+        "message": format!("{reason}, {why}"),
         "reason": reason,
     });
-    let mut response = json_response(code, &status)?;
-    if code == 429 {
-        response.headers_mut().insert(header::RETRY_AFTER, 1.into());
-    }
-    Ok(response)
+    json_response(code, &status)
 }

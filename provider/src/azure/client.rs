@@ -10,12 +10,12 @@ use tfplugin::Secret;
 use url::Url;
 
 use super::cloud::{Cloud, Service, https};
-use super::connection::tenant_of;
+use super::connection::{REQUEST_TIMEOUT, tenant_of};
 use super::error::{Circumstances, LAG, Refusal};
 use super::settings::invalid;
 use super::{Account, AzureError, Connection, Object, Result, blob};
-use crate::operation::{Operation, Retry};
-use crate::values::Guid;
+use crate::operation::{Operation, Retry, resend_while_silent};
+use crate::values::{GoDuration, Guid};
 
 /// How long a plan waits for an answer that it can do without.
 const PLAN_TIMEOUT: Duration = Duration::from_secs(5);
@@ -162,13 +162,14 @@ impl Azure {
 
     async fn token(&self, service: Service, cloud: &Cloud) -> Result<String> {
         let link = self.connection.link().await?;
-        let limit = if self.planning { PLAN_TIMEOUT } else { Duration::MAX };
-        let silent = |_| AzureError::SignIn { message: "Entra ID does not answer.".into(), retry: Retry::Never };
+        let limit = if self.planning { PLAN_TIMEOUT } else { REQUEST_TIMEOUT };
+        let message = format!("No token came from {} within {}.", link.sign_in.token_source(), GoDuration(limit));
+        let silent = |_| AzureError::SignIn { message, retry: self.retry_when_unreachable() };
         let token = tokio::time::timeout(limit, link.token(service, cloud)).await.map_err(silent)?;
         token.map_err(|error| AzureError::sign_in(&error, self.retry_when_unreachable()))
     }
 
-    async fn transmit(&self, call: &Call, token: Option<&str>) -> Result<Reply> {
+    async fn request(&self, call: &Call, token: Option<&str>) -> Result<reqwest::RequestBuilder> {
         let http = &self.connection.link().await?.http;
         let body = call.body.as_ref().map(Json::to_string).unwrap_or_default();
         let mut request = http.request(call.method.clone(), call.url.clone());
@@ -182,11 +183,13 @@ impl Azure {
         } else if call.method == Method::POST {
             request = request.header(header::CONTENT_LENGTH, 0);
         }
-        if self.planning {
-            request = request.timeout(PLAN_TIMEOUT);
-        }
+        Ok(if self.planning { request.timeout(PLAN_TIMEOUT) } else { request })
+    }
+
+    async fn transmit(&self, call: &Call, token: Option<&str>) -> Result<Reply> {
         let lost = |error| AzureError::transport(&call.action, &error, self.retry_when_unreachable());
-        let response = request.send().await.map_err(lost)?;
+        let send = || async { self.request(call, token).await?.send().await.map_err(lost) };
+        let response = if call.method == Method::GET { resend_while_silent(send).await? } else { send().await? };
         let (status, headers) = (response.status(), response.headers().clone());
         let body = serde_json::from_slice(&response.bytes().await.map_err(lost)?).unwrap_or_default();
         self.connection.has_answered.store(true, Ordering::Relaxed);

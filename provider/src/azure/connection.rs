@@ -23,7 +23,7 @@ use crate::values::{ArmId, Guid};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
 /// ARM gives up on a request after a minute.
-const REQUEST_TIMEOUT: Duration = Duration::from_secs(70);
+pub(super) const REQUEST_TIMEOUT: Duration = Duration::from_secs(70);
 
 type Lock = Arc<RwLock<()>>;
 
@@ -132,7 +132,15 @@ fn with_proxy(builder: reqwest::ClientBuilder) -> tfplugin::Result<reqwest::Clie
     if Proxy::for_scheme("https", variable).map_err(|why| invalid(format!("{why}.")))?.is_none() {
         return Ok(builder);
     }
-    let choose = |target: &url::Url| Some(Proxy::for_target(target, variable).ok()??.url);
+    let choose = |target: &url::Url| {
+        let proxy = Proxy::for_target(target, variable).ok()??;
+        let mut url = proxy.url.clone();
+        // As in Go, a SOCKS5 proxy resolves the target's name. Reqwest does that only for this scheme.
+        if proxy.is_socks() {
+            url.set_scheme("socks5h").ok()?;
+        }
+        Some(url)
+    };
     Ok(builder.proxy(reqwest::Proxy::custom(choose)))
 }
 

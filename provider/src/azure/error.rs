@@ -10,7 +10,8 @@ use serde_json::Value as Json;
 use tfplugin::Diagnostic;
 
 use super::object::member;
-use crate::operation::{Failure, Retry};
+use crate::operation::{Failure, Retry, retry_after};
+use crate::redact::Redactor;
 
 /// In grace periods: how long something new may be unknown to other services, and something deleted may hold on.
 pub(super) const LAG: u32 = 4;
@@ -186,7 +187,8 @@ impl AzureError {
                 _ => false,
             }
         });
-        let message = describe(error);
+        // It may quote all that `az` printed.
+        let message = Redactor::default().redact(&describe(error));
         Self::SignIn { retry: if outage && !is_untrusted(&message) { patience } else { Retry::Never }, message }
     }
 }
@@ -203,13 +205,6 @@ fn causes<'a>(error: &'a (dyn StdError + 'static)) -> impl Iterator<Item = &'a (
 pub(super) fn describe(error: &(dyn StdError + 'static)) -> String {
     let texts = causes(error).map(|cause| cause.to_string());
     texts.reduce(|all, text| if all.contains(text.trim()) { all } else { format!("{all}: {text}") }).unwrap_or_default()
-}
-
-/// The delay that a reply asks for.
-pub(super) fn retry_after(headers: &HeaderMap) -> Option<Duration> {
-    let number = |name| headers.get(name)?.to_str().ok()?.trim().parse::<u32>().ok().map(u64::from);
-    let milliseconds = number("retry-after-ms").or_else(|| number("x-ms-retry-after-ms"));
-    milliseconds.map(Duration::from_millis).or_else(|| number("retry-after").map(Duration::from_secs))
 }
 
 impl From<Refusal> for AzureError {

@@ -6,10 +6,9 @@ use serde_json::{Value as Json, json};
 use tokio::time::{Instant, sleep};
 
 use super::client::{Call, Reply};
-use super::error::retry_after;
 use super::object::Outcome;
 use super::{Azure, AzureError, Key, Object, Result};
-use crate::operation::backoff;
+use crate::operation::{backoff, retry_after};
 use crate::values::{find, put};
 
 /// What a change leaves behind. If its operation cannot be read, this is how its success is recognised.

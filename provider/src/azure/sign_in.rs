@@ -1,5 +1,8 @@
 //! Choosing one way to sign in, and getting tokens by it. A way that fails never falls back to another.
 
+use std::ffi::OsStr;
+use std::io;
+use std::process::{Output, Stdio};
 use std::sync::Arc;
 
 use azure_core::cloud::CustomConfiguration;
@@ -7,8 +10,8 @@ use azure_core::credentials::{AccessToken, TokenCredential};
 use azure_core::http::{ClientOptions, RetryOptions, Transport};
 use azure_identity::{
     AzureCliCredential, AzureCliCredentialOptions, ClientAssertionCredential, ClientAssertionCredentialOptions,
-    ClientSecretCredential, ClientSecretCredentialOptions, ManagedIdentityCredential, ManagedIdentityCredentialOptions,
-    UserAssignedId,
+    ClientSecretCredential, ClientSecretCredentialOptions, Executor, ManagedIdentityCredential,
+    ManagedIdentityCredentialOptions, UserAssignedId,
 };
 use tfplugin::{Diagnostic, Result, Secret, Text};
 
@@ -17,6 +20,7 @@ use super::assertion::{Assertion, Source};
 use super::cloud::{Cloud, Environment, Service};
 use super::managed_identity::Endpoint;
 use super::settings::{invalid, read_file};
+use crate::operation::resend_while_silent;
 use crate::values::Guid;
 
 /// The settings, with every file and variable read.
@@ -84,8 +88,32 @@ impl SignIn {
         Ok(Self { subscription, tenant: all.tenant_id, environment, metadata_host, client, method, endpoint })
     }
 
-    /// Gets a new token. The credential is built afresh, because its own cache cannot be told of a refused token.
+    /// Who hands out the tokens, for errors.
+    pub fn token_source(&self) -> &'static str {
+        match self.method {
+            Method::Secret(_) | Method::Assertion(_) => "Entra ID",
+            Method::ManagedIdentity => "the managed identity",
+            Method::Cli => "`az`",
+        }
+    }
+
+    /// Gets a new token.
     pub async fn token(
+        &self,
+        service: Service,
+        cloud: &Cloud,
+        http: &reqwest::Client,
+    ) -> azure_core::Result<AccessToken> {
+        let request = || self.request_token(service, cloud, http);
+        match self.method {
+            Method::Secret(_) | Method::Assertion(_) => resend_while_silent(request).await,
+            // These retry by themselves, and are slow even when all is well.
+            Method::ManagedIdentity | Method::Cli => request().await,
+        }
+    }
+
+    /// The credential is built afresh, because its own cache cannot be told of a refused token.
+    async fn request_token(
         &self,
         service: Service,
         cloud: &Cloud,
@@ -122,10 +150,22 @@ impl SignIn {
             // `az` refuses a tenant together with a subscription, which implies it.
             Method::Cli => AzureCliCredential::new(Some(AzureCliCredentialOptions {
                 subscription: Some(self.subscription.to_string()),
+                executor: Some(Arc::new(KillOnDrop)),
                 ..AzureCliCredentialOptions::default()
             }))?,
         };
         credential.get_token(&[&cloud.scope(service)], None).await
+    }
+}
+
+/// Runs `az` so that it ends when the provider stops waiting for it.
+#[derive(Debug)]
+struct KillOnDrop;
+
+#[async_trait::async_trait]
+impl Executor for KillOnDrop {
+    async fn run(&self, program: &OsStr, args: &[&OsStr]) -> io::Result<Output> {
+        tokio::process::Command::new(program).args(args).stdin(Stdio::null()).kill_on_drop(true).output().await
     }
 }
 

@@ -3,6 +3,8 @@
 //! Kube's own client takes no TLS settings of ours. It also leaves Nagle's algorithm on, which holds back the first
 //! request of a resumed TLS session for 40 ms. Every watch ends its connection, so that adds up.
 
+use std::time::Duration;
+
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use http::{HeaderValue, Uri};
@@ -18,7 +20,10 @@ use tower::{BoxError, Service, ServiceBuilder};
 
 use super::kubeconfig::Endpoint;
 
-/// It may run an exec plugin, so it blocks.
+/// A firewall or a load balancer may forget an idle connection silently, so none is kept for long.
+const MAX_IDLE: Duration = Duration::from_secs(10);
+
+/// It may read the system's authorities, or run the command of an auth-provider, so it blocks.
 pub fn build(endpoint: &Endpoint) -> kube::Result<kube::Client> {
     let tls = endpoint.tls.client_config(&endpoint.config)?;
     let mut tcp = HttpConnector::new();
@@ -63,6 +68,11 @@ where
         .option_layer(config.auth_layer()?)
         .layer(config.extra_headers_layer()?)
         .map_err(BoxError::from)
-        .service(Client::builder(TokioExecutor::new()).pool_timer(TokioTimer::new()).build(https));
+        .service(
+            Client::builder(TokioExecutor::new())
+                .pool_timer(TokioTimer::new())
+                .pool_idle_timeout(MAX_IDLE)
+                .build(https),
+        );
     Ok(kube::Client::new(service, &config.default_namespace))
 }

@@ -53,6 +53,15 @@ impl Cluster {
         }
     }
 
+    /// The objects that match; `None` if the user may not see them.
+    pub(super) async fn list_if_permitted(&self, query: &Query) -> Result<Option<Vec<Object>>> {
+        let cluster = Self { operation: self.operation.without_double_checks(), ..self.clone() };
+        match cluster.list(query).await {
+            Err(error) if error.code() == Some(403) => Ok(None),
+            other => other.map(Some),
+        }
+    }
+
     /// The answers to all of `queries`, fetched at once.
     pub async fn snapshot(&self, queries: &[Query]) -> Result<Snapshot> {
         let mut snapshot = Snapshot::default();
@@ -140,11 +149,13 @@ impl Cluster {
     pub async fn identity(&self) -> Result<String> {
         let look = || async {
             let url = self.connection.link().await?.url.clone();
-            match self.get(&NAMESPACE.named("kube-system")).await {
-                Ok(Some(namespace)) => Ok(format!("{} at {url}", namespace.uid().unwrap_or_default())),
-                Err(error) if error.code() != Some(403) => Err(error),
-                _ => Ok(format!("at {url}")),
-            }
+            // The answer is kept for the whole run, so it is never a cursory one.
+            let cluster = Self { cursory: false, ..self.clone() };
+            let found = cluster.list_if_permitted(&NAMESPACE.named("kube-system").into()).await?;
+            Ok(match found.unwrap_or_default().first() {
+                Some(namespace) => format!("{} at {url}", namespace.uid().unwrap_or_default()),
+                None => format!("at {url}"),
+            })
         };
         self.connection.identity.get_or_try_init(look).await.cloned()
     }

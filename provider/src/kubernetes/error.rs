@@ -4,8 +4,6 @@ use std::error::Error as _;
 use std::time::Duration;
 use std::{fmt, io, iter};
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use kube::client::AuthError;
 use serde_json::Value as Json;
 use tfplugin::Diagnostic;
@@ -13,16 +11,20 @@ use tfplugin::Diagnostic;
 use super::objection::abridge;
 use super::{Kind, Objection, summarize};
 use crate::operation::{Failure, Retry};
+use crate::redact::Redactor;
 
 /// Long enough to fetch credentials afresh once or twice.
 const REAUTHENTICATION: Duration = Duration::from_millis(500);
 /// A webhook may quote a whole object in its message.
 const MAX_MESSAGE_CHARS: usize = 900;
+const NO_CREDENTIALS: &str = "Cannot get Kubernetes credentials";
 
 #[derive(Clone, Debug)]
 pub enum ApiError {
     /// The provider's settings do not lead to a client.
     Settings(Diagnostic),
+    /// The program that gives credentials did not finish.
+    NoCredentials { message: String, retry: Retry },
     /// No answer came.
     Unreachable { message: String, retry: Retry },
     /// The kind has no CRD.
@@ -39,6 +41,8 @@ pub struct Refusal {
     /// Kubernetes' `Status`; null if the reply was something else, such as a proxy's page.
     pub status: Json,
     pub message: String,
+    /// The delay that the reply's header or its `Status` asks for.
+    pub retry_after: Option<Duration>,
 }
 
 impl Refusal {
@@ -57,6 +61,15 @@ impl Refusal {
         ["denied the request", "denied request"].iter().any(|words| self.message.contains(words))
     }
 
+    /// Whether it is a 403 that an API server also gives while it starts, before it has loaded its roles and what its
+    /// admission plugins need. The 403 of a quota or a policy is not.
+    pub(super) fn may_be_premature(&self) -> bool {
+        let says = |words| self.message.contains(words);
+        let lacks_a_right = says("User \"") && says("\" cannot ");
+        let lacks_a_cache = says("not yet ready to handle request") || says("caches not synchronized");
+        self.code == 403 && !self.is_denial() && (lacks_a_right || lacks_a_cache)
+    }
+
     fn objections(&self) -> Vec<Objection> {
         let is_validation = [400, 422].contains(&self.code) && !self.is_denial();
         if is_validation { Objection::all_in(&self.message, &self.status) } else { Vec::new() }
@@ -72,20 +85,12 @@ impl Refusal {
 
     /// A webhook may quote the Secret that it refuses.
     pub(super) fn redact(&mut self, secret: &Json) {
-        let encoded =
-            secret.get("data").and_then(Json::as_object).into_iter().flatten().filter_map(|(_, v)| v.as_str());
-        let causes = self.status.pointer_mut("/details/causes").and_then(Json::as_array_mut).into_iter().flatten();
-        let mut texts = vec![&mut self.message];
-        texts.extend(causes.filter_map(|cause| match cause.get_mut("message") {
-            Some(Json::String(text)) => Some(text),
-            _ => None,
-        }));
-        for encoded in encoded {
-            let plain = BASE64_STANDARD.decode(encoded).unwrap_or_default();
-            let plain = String::from_utf8_lossy(&plain);
-            let words = plain.split(|c: char| c.is_whitespace() || "\"',:{}[]".contains(c));
-            for word in iter::once(encoded).chain(words).filter(|word| word.len() >= 6) {
-                texts.iter_mut().for_each(|text| **text = text.replace(word, "(secret)"));
+        let entries = secret.get("data").and_then(Json::as_object).into_iter().flatten();
+        let redactor = Redactor::new(entries.filter_map(|(_, encoded)| encoded.as_str()));
+        self.message = redactor.redact(&self.message);
+        for cause in self.status.pointer_mut("/details/causes").and_then(Json::as_array_mut).into_iter().flatten() {
+            if let Some(Json::String(text)) = cause.get_mut("message") {
+                *text = redactor.redact(text);
             }
         }
     }
@@ -121,12 +126,21 @@ impl ApiError {
         self.objections().iter().any(Objection::is_unknown_field)
     }
 
+    /// Whether the server refused the credentials, or says that the user lacks the right.
+    pub(super) fn denies_access(&self) -> bool {
+        matches!(self, Self::Refused(refusal) if refusal.code == 401 || refusal.may_be_premature())
+    }
+
+    pub(super) fn bad_credentials(detail: String) -> Self {
+        Self::Settings(Diagnostic::error(NO_CREDENTIALS, detail))
+    }
+
     /// Classifies a failure that left no reply. `retry` applies if it is the network's.
     pub(super) fn transport(error: &kube::Error, retry: Retry) -> Self {
         let causes = || iter::successors(error.source(), |cause| unwrap_io(*cause).or_else(|| (*cause).source()));
         let settings = |summary: &str, detail: String| Self::Settings(Diagnostic::error(summary, detail));
         if let Some(problem) = causes().find_map(|cause| cause.downcast_ref::<AuthError>()) {
-            return settings("Cannot get Kubernetes credentials", describe_credentials(problem));
+            return Self::bad_credentials(describe_credentials(problem));
         }
         match (error, causes().find_map(|cause| cause.downcast_ref::<rustls::Error>())) {
             (
@@ -163,28 +177,30 @@ fn unwrap_io<'a>(error: &'a (dyn std::error::Error + 'static)) -> Option<&'a (dy
     Some(error.downcast_ref::<io::Error>()?.get_ref()?)
 }
 
-/// Kube's own text has what the plugin printed, which may hold a credential.
+/// Kube's own text has all that an auth-provider's command printed, which may hold a credential.
 fn describe_credentials(problem: &AuthError) -> String {
-    match problem {
+    let description = match problem {
         AuthError::AuthExecRun { out, .. } => {
-            format!("The exec plugin failed with {}: {}", out.status, String::from_utf8_lossy(&out.stderr).trim())
+            format!("The auth-provider failed with {}: {}", out.status, String::from_utf8_lossy(&out.stderr).trim())
         }
-        AuthError::AuthExecParse(_) => "The exec plugin did not print an ExecCredential.".to_owned(),
         other => format!("{other}."),
-    }
+    };
+    Redactor::default().redact(&description)
 }
 
 impl Failure for ApiError {
     fn retry(&self) -> Retry {
         match self {
             Self::Settings(_) => Retry::Never,
-            Self::Unreachable { retry, .. } => *retry,
+            Self::NoCredentials { retry, .. } | Self::Unreachable { retry, .. } => *retry,
             Self::NotServed(_) => Retry::WithBackoff,
             Self::Refused(refusal) if refusal.is_denial() => Retry::Never,
-            Self::Refused(refusal) => match (refusal.code, refusal.status.pointer("/details/retryAfterSeconds")) {
+            // The server may have finished starting just after it refused.
+            Self::Refused(refusal) if refusal.may_be_premature() => Retry::Once,
+            Self::Refused(refusal) => match (refusal.code, refusal.retry_after) {
                 (401, _) => Retry::For(REAUTHENTICATION),
                 (404, _) if refusal.is_unexplained_404() => Retry::For(Duration::from_secs(5)),
-                (408 | 429 | 500.., Some(seconds)) => Retry::After(Duration::from_secs(seconds.as_u64().unwrap_or(1))),
+                (408 | 429 | 500.., Some(delay)) => Retry::After(delay),
                 (408 | 429 | 500.., None) => Retry::WithBackoff,
                 _ => Retry::Never,
             },
@@ -196,7 +212,7 @@ impl fmt::Display for ApiError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Settings(diagnostic) => f.write_str(&diagnostic.detail),
-            Self::Unreachable { message, .. } => f.write_str(message),
+            Self::NoCredentials { message, .. } | Self::Unreachable { message, .. } => f.write_str(message),
             Self::NotServed(kind) => {
                 write!(f, "The cluster does not serve {}: the CRD {}.", kind.name, kind.plural)?;
                 write!(f, "{} is missing.", kind.group().unwrap_or_default())?;
@@ -213,6 +229,7 @@ impl From<ApiError> for Diagnostic {
     fn from(error: ApiError) -> Self {
         let summary = match &error {
             ApiError::Settings(diagnostic) => return diagnostic.clone(),
+            ApiError::NoCredentials { .. } => NO_CREDENTIALS,
             ApiError::Unreachable { .. } => "Cannot reach the cluster",
             ApiError::NotServed(_) => "Missing CRD",
             ApiError::Refused(refusal) if refusal.code == 401 => "The cluster refused the credentials",

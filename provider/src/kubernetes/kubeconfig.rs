@@ -8,11 +8,12 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use http::HeaderValue;
 use kube::Config;
-use kube::config::{AuthInfo, Cluster, ExecConfig, ExecInteractiveMode};
+use kube::config::{AuthInfo, Cluster, ExecConfig};
 use secrecy::ExposeSecret;
 use url::Url;
 
 use super::Settings;
+use super::exec_plugin::ExecPlugin;
 use super::kubeconfig_file::Kubeconfig;
 use super::settings::Exec;
 use super::tls::Tls;
@@ -22,9 +23,10 @@ use crate::values::clean_text;
 
 /// All that it takes to build a client.
 pub struct Endpoint {
-    /// The server's address, and the credentials other than a fixed client certificate.
+    /// The server's address, and the credentials other than a client certificate or an exec plugin.
     pub config: Config,
     pub tls: Tls,
+    pub plugin: Option<ExecPlugin>,
     pub proxy: Option<Proxy>,
 }
 
@@ -46,13 +48,14 @@ pub fn load(settings: &Settings) -> Result<Endpoint, String> {
         None => Proxy::for_target(&url, variable)?,
     };
     let tls = Tls::take_from(&mut cluster, &mut user)?;
-    if let Some(exec) = user.exec.as_mut().filter(|exec| exec.provide_cluster_info) {
-        exec.cluster = Some((&cluster).try_into().map_err(|error| format!("{error}"))?);
-    }
+    let has_other_credentials =
+        user.token.is_some() || user.auth_provider.is_some() || (user.username.is_some() && user.password.is_some());
+    let plugin = user.exec.take().filter(|_| !has_other_credentials);
+    let plugin = plugin.map(|exec| ExecPlugin::new(exec, &cluster)).transpose()?;
     let mut config = Config::new(server.parse().map_err(|error| not_a_url(format!("{error}")))?);
     config.accept_invalid_certs = cluster.insecure_skip_tls_verify == Some(true);
     config.auth_info = user;
-    Ok(Endpoint { config, tls, proxy })
+    Ok(Endpoint { config, tls, plugin, proxy })
 }
 
 /// A server with no scheme, such as `localhost:8080`, is plain HTTP to kubectl. That holds here only if nothing speaks
@@ -148,10 +151,6 @@ fn exec_config(exec: &Exec) -> ExecConfig {
 }
 
 fn prepare_user(mut user: AuthInfo) -> Result<AuthInfo, String> {
-    // The provider shares the CLI's stdin, and nobody would see a prompt.
-    if let Some(exec) = &mut user.exec {
-        exec.interactive_mode = Some(ExecInteractiveMode::Never);
-    }
     // Kube would send the file's final newline. The file is read again whenever the server refuses the token.
     if let Some(path) = user.token_file.take() {
         let text =

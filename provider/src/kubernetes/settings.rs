@@ -1,11 +1,16 @@
 //! The provider's `kubernetes` block.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use tfplugin::{Schema, Secret};
 
 use super::KubeconfigText;
 use crate::environment::variable;
+use crate::values::GoDuration;
+
+/// The API server gives up on a request after a minute.
+const DEFAULT_REQUEST_TIMEOUT: Duration = Duration::from_secs(70);
 
 /// How to reach the cluster. An empty block finds a kubeconfig as kubectl does.
 #[derive(Clone, Debug, Default, Schema)]
@@ -45,6 +50,10 @@ pub struct Settings {
     /// A program that prints credentials. It is run again when they expire, and gets no terminal.
     #[schema(block)]
     pub exec: Option<Exec>,
+    /// How long the API server or an exec plugin may take to answer. A wait renews its watches after a third of this
+    /// time, and so notices a connection that has died silently. Default: `"70s"`.
+    #[schema(check = leaves_time_for_a_watch)]
+    pub request_timeout: Option<GoDuration>,
 }
 
 #[derive(Clone, Debug, Schema)]
@@ -70,7 +79,16 @@ fn without_kubeconfig(
     if both { Err("cannot be combined with a kubeconfig. Remove one.".to_owned()) } else { Ok(()) }
 }
 
+fn leaves_time_for_a_watch(timeout: &Option<GoDuration>) -> Result<(), String> {
+    let is_too_short = timeout.is_some_and(|timeout| timeout.0 < Duration::from_secs(3));
+    if is_too_short { Err("must be at least 3s.".to_owned()) } else { Ok(()) }
+}
+
 impl Settings {
+    pub(super) fn request_timeout(&self) -> Duration {
+        self.request_timeout.map_or(DEFAULT_REQUEST_TIMEOUT, |timeout| timeout.0)
+    }
+
     /// What stands in for a missing block. Other variables and the default kubeconfig are never read then: a CLI that
     /// loses the provider's block must not go on against whichever cluster is current.
     pub fn from_environment() -> Option<Self> {

@@ -25,14 +25,11 @@ pub struct Survey {
 impl Cluster {
     /// The objects that match; `None` if the user may not see them.
     pub async fn survey(&self, query: &Query) -> Result<Option<Vec<Object>>> {
-        let permitted = async || match self.list(query).await {
-            Err(error) if error.code() == Some(403) => Ok(None),
-            other => other.map(Some),
-        };
         if !self.cursory {
-            return permitted().await;
+            return self.list_if_permitted(query).await;
         }
-        let brief = || async { timeout(BRIEF, permitted()).await.unwrap_or_else(|_| Err(self.silence())) };
+        let brief =
+            || async { timeout(BRIEF, self.list_if_permitted(query)).await.unwrap_or_else(|_| Err(self.silence())) };
         let answer = self.connection.surveys.lock().entry(query.clone()).or_default().clone();
         answer.get_or_init(brief).await.clone()
     }

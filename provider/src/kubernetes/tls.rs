@@ -58,7 +58,13 @@ impl Tls {
         })
     }
 
-    /// Kube supplies the rest: the system's authorities, and the certificate of an exec plugin.
+    /// Presents this client certificate in place of any other. Both arguments are in PEM.
+    pub fn present(&mut self, certificate: &str, key: &str) -> Result<(), String> {
+        self.identity = Some(identity(certificate.as_bytes(), key.as_bytes())?);
+        Ok(())
+    }
+
+    /// Kube supplies the system's authorities.
     pub fn client_config(&self, config: &kube::Config) -> kube::Result<ClientConfig> {
         let mut config = config.clone();
         // An empty list keeps kube from loading the system's authorities, of which there may be none.
@@ -67,7 +73,7 @@ impl Tls {
         if let Some(verifier) = self.verifier.clone().filter(|_| !config.accept_invalid_certs) {
             tls.dangerous().set_certificate_verifier(verifier);
         }
-        if let Some(identity) = self.identity.clone().filter(|_| !tls.client_auth_cert_resolver.has_certs()) {
+        if let Some(identity) = self.identity.clone() {
             tls.client_auth_cert_resolver = Arc::new(SingleCertAndKey::from(identity));
         }
         Ok(tls)

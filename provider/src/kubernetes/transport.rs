@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use http::{Method, Request, header};
+use http::{Method, Request, Response, StatusCode, header};
+use hyper::body::Bytes;
 use serde_json::Value as Json;
 use tokio::time::timeout;
 
@@ -10,11 +11,8 @@ use super::cluster::DRY_RUN;
 use super::error::Refusal;
 use super::{ApiError, Cluster, Kind, Result, SECRET};
 use crate::USER_AGENT;
-use crate::operation::Retry;
+use crate::operation::{Retry, resend_while_silent, retry_after};
 use crate::values::find;
-
-/// The API server gives up on a request after a minute.
-const REQUEST_TIMEOUT: Duration = Duration::from_secs(70);
 
 pub(super) struct Call<'a> {
     pub method: Method,
@@ -69,33 +67,47 @@ impl Cluster {
     }
 
     pub(super) async fn exchange(&self, call: &Call<'_>) -> Result<Json> {
-        let link = self.connection.link().await?;
-        let media = if call.method == Method::PATCH { "application/merge-patch+json" } else { "application/json" };
-        let exchange = async {
-            let request = request(call.method.clone(), &call.path).header(header::CONTENT_TYPE, media);
-            let request = request.body(call.body.map(Json::to_string).unwrap_or_default().into_bytes().into());
-            let reply = link.client.send(request.map_err(kube::Error::HttpError)?).await?;
-            Ok::<_, kube::Error>((reply.status(), reply.into_body().collect_bytes().await?))
-        };
-        let reply = timeout(REQUEST_TIMEOUT, exchange).await.map_err(|_| link.mention_proxy(self.silence()))?;
-        let (code, body) = reply.map_err(|error| {
-            link.mention_proxy(ApiError::transport(&error, self.connection.retry_when_unreachable()))
-        })?;
-        self.connection.note_answer();
-        tracing::debug!("{} {} {code}", call.method, call.path);
-        let json = serde_json::from_slice::<Json>(&body).unwrap_or_default();
+        let reply = self.transmit(&call.method, &call.path, call.body).await?;
+        let (code, json) = (reply.status(), serde_json::from_slice::<Json>(reply.body()).unwrap_or_default());
         if code.is_success() {
             return if json.is_object() { Ok(json) } else { Err(self.unreachable("The server's reply is not JSON.")) };
         }
-        if code == http::StatusCode::UNAUTHORIZED {
-            self.connection.discard(&link).await;
-        }
         let message = find(&json, "message").as_str().or(code.canonical_reason()).unwrap_or_default().to_owned();
-        let mut refusal = Refusal { action: call.action.clone(), code: code.as_u16(), status: json, message };
+        let in_status = json.pointer("/details/retryAfterSeconds").and_then(Json::as_u64).map(Duration::from_secs);
+        let retry_after = retry_after(reply.headers()).or(in_status);
+        let mut refusal =
+            Refusal { action: call.action.clone(), code: code.as_u16(), status: json, message, retry_after };
         if let Some(secret) = call.body.filter(|_| call.kind == SECRET) {
             refusal.redact(secret);
         }
-        Err(ApiError::Refused(Box::new(refusal)))
+        Err(self.unless_premature(refusal).await)
+    }
+
+    /// The reply, whatever its status.
+    pub(super) async fn transmit(&self, method: &Method, path: &str, body: Option<&Json>) -> Result<Response<Bytes>> {
+        let link = self.connection.link().await?;
+        let media = if method == Method::PATCH { "application/merge-patch+json" } else { "application/json" };
+        let send = || async {
+            let request = request(method.clone(), path).header(header::CONTENT_TYPE, media);
+            let request = request.body(body.map(Json::to_string).unwrap_or_default().into_bytes().into());
+            link.client.send(request.map_err(kube::Error::HttpError)?).await
+        };
+        let exchange = async {
+            let reply = if method == Method::GET { resend_while_silent(send).await? } else { send().await? };
+            let (head, body) = reply.into_parts();
+            Ok::<_, kube::Error>(Response::from_parts(head, body.collect_bytes().await?))
+        };
+        let limit = self.connection.request_timeout();
+        let reply = timeout(limit, exchange).await.map_err(|_| link.mention_proxy(self.silence()))?;
+        let reply = reply.map_err(|error| {
+            link.mention_proxy(ApiError::transport(&error, self.connection.retry_when_unreachable()))
+        })?;
+        self.connection.note_answer();
+        tracing::debug!("{method} {path} {}", reply.status());
+        if reply.status() == StatusCode::UNAUTHORIZED {
+            self.connection.discard(&link);
+        }
+        Ok(reply)
     }
 
     pub(super) fn silence(&self) -> ApiError {

@@ -1,21 +1,28 @@
-//! Watches that survive outages: whatever ends one, it lists again after a pause and goes on.
+//! Watches that survive outages: whatever breaks one, it lists again after a pause and goes on.
+//!
+//! A dead connection looks like a watch with no news. So each watch is short, and the server's ending it on time shows
+//! that the connection was alive. The next watch then starts where that one ended, with no list.
 
 use std::collections::BTreeMap;
+use std::io;
+use std::ops::Range;
 use std::time::Duration;
 
 use futures::stream::{self, BoxStream, SelectAll};
-use futures::{FutureExt, StreamExt, future};
+use futures::{AsyncBufReadExt, FutureExt, StreamExt, TryStreamExt, future};
 use http::Method;
+use http_body_util::BodyExt;
 use kube::core::WatchEvent;
 use serde_json::Value as Json;
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, sleep_until, timeout_at};
 
 use super::transport::request;
 use super::{ApiError, Cluster, Key, Object, Query, Snapshot};
-use crate::operation::backoff;
+use crate::operation::{backoff, retry_after};
 
-/// When the server is asked to end a watch. One that outlasts it by much has lost its connection unnoticed.
-const LIFETIME: Duration = Duration::from_secs(290);
+/// How long a query that has been answered before may be denied. Behind a load balancer, one API server may be starting
+/// while the others say that all is well, and OpenShift's tokens are refused while its OAuth server restarts.
+const LOST_ACCESS: Duration = Duration::from_secs(5);
 /// A watch that lasted this long was healthy, so the next follows without delay.
 const HEALTHY: Duration = Duration::from_secs(10);
 
@@ -64,11 +71,17 @@ impl Watch {
     }
 }
 
+type Events = BoxStream<'static, WatchEvent<Json>>;
+
 struct Follower {
     cluster: Cluster,
     query: Query,
     objects: BTreeMap<Key, Object>,
-    events: BoxStream<'static, WatchEvent<Json>>,
+    /// The resource version that `objects` are known at. There is none before the first answer, or without a CRD.
+    version: Option<String>,
+    events: Events,
+    /// When the server should end `events`.
+    due: Range<Instant>,
     listed: Option<Instant>,
     delays: Box<dyn Iterator<Item = Duration> + Send>,
 }
@@ -76,30 +89,42 @@ struct Follower {
 impl Follower {
     fn new(cluster: Cluster, query: Query, written: &Snapshot) -> Self {
         let start = query.key().and_then(|key| written.get(&key));
+        let version = start.and_then(|object| object.text("metadata.resourceVersion")).map(str::to_owned);
+        let reply = start.filter(|_| version.is_some()).map(|object| WatchEvent::Added(object.json().clone()));
         let (objects, events, delays) = (BTreeMap::new(), stream::empty().boxed(), Box::new(backoff()));
-        let mut follower = Self { cluster, query, objects, events, listed: None, delays };
-        if let Some((object, version)) = start.zip(start.and_then(|it| it.text("metadata.resourceVersion"))) {
-            let reply = stream::iter([WatchEvent::Added(object.json().clone())]);
-            follower.events = reply.chain(follower.events_since(version)).boxed();
-        }
+        let due = Instant::now()..Instant::now();
+        let mut follower = Self { cluster, query, objects, version, events, due, listed: None, delays };
+        follower.events = stream::iter(reply).chain(follower.start_watch()).boxed();
         follower
     }
 
     async fn next(&mut self) -> Result<Snapshot, ApiError> {
-        let kind = self.query.kind;
-        match self.events.next().await {
-            Some(WatchEvent::Added(json) | WatchEvent::Modified(json)) => {
-                let object = Object::new(kind, json);
-                self.objects.insert(object.key.clone(), object);
-            }
-            Some(WatchEvent::Deleted(json)) => drop(self.objects.remove(&Object::new(kind, json).key)),
-            _ => self.list().await?,
-        }
+        self.await_news().await?;
         let mut snapshot: Snapshot = self.objects.values().cloned().collect();
         if let Some(key) = self.query.key().filter(|_| self.objects.is_empty()) {
             snapshot.mark_absent(key);
         }
         Ok(snapshot)
+    }
+
+    async fn await_news(&mut self) -> Result<(), ApiError> {
+        let (json, exists) = loop {
+            match self.events.next().await {
+                Some(WatchEvent::Added(json) | WatchEvent::Modified(json)) => break (json, true),
+                Some(WatchEvent::Deleted(json)) => break (json, false),
+                Some(WatchEvent::Bookmark(bookmark)) => self.version = Some(bookmark.metadata.resource_version),
+                None if self.due.contains(&Instant::now()) => self.events = self.start_watch(),
+                None | Some(WatchEvent::Error(_)) => return self.list().await,
+            }
+        };
+        let object = Object::new(self.query.kind, json);
+        self.version = object.text("metadata.resourceVersion").map(str::to_owned);
+        if exists {
+            self.objects.insert(object.key.clone(), object);
+        } else {
+            self.objects.remove(&object.key);
+        }
+        Ok(())
     }
 
     async fn list(&mut self) -> Result<(), ApiError> {
@@ -108,23 +133,55 @@ impl Follower {
             _ => self.delays = Box::new(backoff()),
         }
         // With no CRD there is nothing to watch, so this comes back here, and polls until there is one.
-        let (objects, version) = self.cluster.list_versioned(&self.query).await?.unzip();
+        let (objects, version) = self.list_despite_lost_access().await?.unzip();
         self.objects = objects.into_iter().flatten().map(|object| (object.key.clone(), object)).collect();
-        self.events = version.map_or_else(|| stream::empty().boxed(), |version| self.events_since(&version));
+        self.version = version;
+        self.events = self.start_watch();
         self.listed = Some(Instant::now());
         Ok(())
     }
 
-    /// Ends at the first error of any sort: the list that follows tells whether it matters.
-    fn events_since(&self, version: &str) -> BoxStream<'static, WatchEvent<Json>> {
-        let seconds = LIFETIME.as_secs().to_string();
-        let path = self.query.path(&[("watch", "true"), ("resourceVersion", version), ("timeoutSeconds", &seconds)]);
-        let cluster = self.cluster.clone();
-        let opening = async move {
-            let request = request(Method::GET, &path).body(Vec::new()).ok()?;
-            cluster.client().await.ok()?.request_events::<Json>(request).await.ok()
-        };
-        let events = opening.into_stream().filter_map(future::ready).flatten();
-        events.scan((), |(), event| future::ready(event.ok())).take_until(sleep(LIFETIME + HEALTHY)).boxed()
+    async fn list_despite_lost_access(&mut self) -> Result<Option<(Vec<Object>, String)>, ApiError> {
+        let (had_access, mut first_denial) = (self.version.is_some(), None);
+        loop {
+            let answer = self.cluster.list_versioned(&self.query).await;
+            let is_denied = answer.as_ref().is_err_and(ApiError::denies_access);
+            if !(had_access && is_denied) || first_denial.get_or_insert_with(Instant::now).elapsed() >= LOST_ACCESS {
+                return answer;
+            }
+            sleep(self.delays.next().unwrap_or_default()).await;
+        }
     }
+
+    /// The events since `self.version`. They end at the first error of any sort: the list that follows tells whether
+    /// it matters.
+    fn start_watch(&mut self) -> Events {
+        let now = Instant::now();
+        let Some(version) = &self.version else {
+            self.due = now..now;
+            return stream::empty().boxed();
+        };
+        let lifetime = Duration::from_secs(self.cluster.connection.request_timeout().as_secs() / 3);
+        self.due = now + lifetime..now + lifetime + lifetime / 3;
+        let path = self.query.path(&[
+            ("watch", "true"),
+            ("resourceVersion", version),
+            ("allowWatchBookmarks", "true"),
+            ("timeoutSeconds", &lifetime.as_secs().to_string()),
+        ]);
+        open(self.cluster.clone(), path, self.due.end).into_stream().filter_map(future::ready).flatten().boxed()
+    }
+}
+
+/// Sends a watch request, whose events are read until `deadline` at most.
+async fn open(cluster: Cluster, path: String, deadline: Instant) -> Option<Events> {
+    let request = request(Method::GET, &path).body(Vec::new().into()).ok()?;
+    let reply = timeout_at(deadline, cluster.client().await.ok()?.send(request)).await.ok()?.ok()?;
+    if !reply.status().is_success() {
+        sleep(retry_after(reply.headers())?).await;
+        return None;
+    }
+    let lines = reply.into_body().into_data_stream().map_err(io::Error::other).into_async_read().lines();
+    let events = lines.scan((), |(), line| future::ready(line.ok().and_then(|line| serde_json::from_str(&line).ok())));
+    Some(events.take_until(sleep_until(deadline)).boxed())
 }

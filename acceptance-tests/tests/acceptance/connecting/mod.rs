@@ -1,7 +1,9 @@
 //! Every way of connecting to a cluster, and of failing to.
 
 mod expiry;
+mod hangs;
 mod kubeconfigs;
+mod refusals;
 mod settings;
 
 use acceptance_tests::*;

@@ -163,6 +163,10 @@ fn azure_is_reached_by_the_same_proxy_rules() {
     apply.until("the proxy is asked", || requests.try_recv().map(|received| head = received).is_ok());
     apply.kill();
     assert!(head.starts_with("CONNECT api.sandbox.test:") && head.contains("Basic bWU6cEBzcw=="), "{head}");
+
+    // Only the proxy can find this name, and the simulator's certificate, which is for another, shows that it did.
+    test.env("https_proxy", format!("socks5://me:pw@{}", socks_proxy(port)));
+    test.plan_fails().assert_error(&["certificate not valid for name", "api.sandbox.test"]);
 }
 
 fn the_environment_is_read_only_where_the_manual_says(cli: Cli) {

@@ -15,6 +15,7 @@ use super::Ignition;
 use super::directory::{self, CERTIFICATE_LIFETIME, Directory, IGNITION_FILES, KUBECONFIG, Receipt};
 use crate::environment::expand_home;
 use crate::lifecycle::Context;
+use crate::redact::Redactor;
 use crate::resources::upi::files::INSTALL_CONFIG;
 use crate::values::{find, put};
 
@@ -82,20 +83,11 @@ async fn run(ignition: &Ignition, words: [&str; 2], folder: Option<&Path>, cx: &
     if output.status.success() {
         return Ok(output.stdout);
     }
-    let log = without_pull_secret(ignition, String::from_utf8_lossy(&output.stderr).into());
+    // The installer quotes the values that it refuses.
+    let redactor = Redactor::new(ignition.pull_secret_wo.iter().map(|secret| secret.expose().to_string()));
+    let log = redactor.redact(&String::from_utf8_lossy(&output.stderr));
     let mut last: Vec<_> = log.lines().rev().take(LINES_QUOTED).collect();
     last.reverse();
     let detail = format!("{title} ended with {}, and nothing was kept:\n  {}", output.status, last.join("\n  "));
     Err(Diagnostic::error("The installer failed", detail))
-}
-
-/// The installer quotes the values that it refuses.
-fn without_pull_secret(ignition: &Ignition, log: String) -> String {
-    let secret = ignition.pull_secret_wo.as_ref().and_then(|secret| serde_json::from_str(secret.expose()).ok());
-    let secret: Json = secret.unwrap_or_default();
-    let registries = find(&secret, "auths").as_object().into_iter().flat_map(|auths| auths.values());
-    let values = registries.filter_map(Json::as_object).flat_map(|entry| entry.values()).filter_map(Json::as_str);
-    // Quoting may respell punctuation, so the runs between it are what is looked for.
-    let runs = values.flat_map(|value| value.split(|c: char| !c.is_ascii_alphanumeric() && !"+/=-_".contains(c)));
-    runs.filter(|run| run.len() >= 4).fold(log, |log, run| log.replace(run, "(secret)"))
 }

@@ -1,0 +1,41 @@
+//! Telling a true 403 from those of an API server that is starting. Until it has loaded its roles, it refuses everyone
+//! but `system:masters`, in the same words.
+
+use std::time::Duration;
+
+use http::{Method, StatusCode};
+use tokio::time::timeout;
+
+use super::error::Refusal;
+use super::survey::BRIEF;
+use super::{ApiError, Cluster, Result};
+use crate::operation::Retry;
+
+/// How long a server may take to load its roles.
+const START_UP: Duration = Duration::from_secs(60);
+/// How `/readyz` lists the checks that fail until the server has started. Other checks have no bearing on rights.
+const UNFINISHED: [&str; 2] = ["[-]informer-sync", "[-]poststarthook/"];
+
+impl Cluster {
+    /// The error for `refusal`, which is an outage if the server refused only because it is starting.
+    /// A check that can be skipped does not ask.
+    pub(super) async fn unless_premature(&self, refusal: Refusal) -> ApiError {
+        let is_in_doubt = refusal.may_be_premature() && !self.cursory;
+        let refused = ApiError::Refused(Box::new(refusal));
+        if is_in_doubt && matches!(timeout(BRIEF, self.is_starting()).await, Ok(Ok(true))) {
+            let message = format!("{refused} The API server seems to be still starting.");
+            return ApiError::Unreachable { message, retry: Retry::For(START_UP) };
+        }
+        refused
+    }
+
+    async fn is_starting(&self) -> Result<bool> {
+        let readiness = self.transmit(&Method::GET, "/readyz", None).await?;
+        if readiness.status() == StatusCode::FORBIDDEN {
+            // Kubernetes' own roles open both paths to every user. A gateway may close `/readyz`, but kubectl needs `/api`.
+            return Ok(self.transmit(&Method::GET, "/api", None).await?.status() == StatusCode::FORBIDDEN);
+        }
+        let report = String::from_utf8_lossy(readiness.body());
+        Ok(UNFINISHED.iter().any(|check| report.contains(check)))
+    }
+}
