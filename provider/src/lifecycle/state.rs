@@ -73,14 +73,10 @@ pub fn schema<R: Definition>() -> Block {
         (Controls::ALLOW_REPLACE.name(), R::GUARDED),
         (Controls::DELETION_PROTECTION.name(), R::GUARDED),
         (Controls::FORCE_DESTROY.name(), R::CAN_BE_IN_USE),
-        (Record::SECRETS_REVISION.name(), has_write_only(R::block())),
+        (Record::SECRETS_REVISION.name(), R::block().has_secrets()),
     ];
     block.fields.retain(|field| !unwanted.contains(&(field.name, false)));
     block
-}
-
-pub fn has_write_only(block: &Block) -> bool {
-    block.fields.iter().any(|field| field.is_write_only() || field.ty.body().is_some_and(has_write_only))
 }
 
 /// A resource's state or plan.
@@ -187,7 +183,7 @@ impl State {
     /// The inputs of a plan, with the write-only ones from the configuration.
     pub fn draft<R: Definition>(&self, config: &Value) -> Draft<R> {
         let mut inputs = self.effective(R::block());
-        copy_write_only(R::block(), config, &mut inputs);
+        R::block().copy_secrets(config, &mut inputs);
         Draft::new(inputs)
     }
 
@@ -219,18 +215,5 @@ impl State {
 
     fn name(&self) -> Option<&str> {
         [Record::ID.name(), "name"].iter().find_map(|name| self.0.get(name).as_str())
-    }
-}
-
-fn copy_write_only(block: &Block, config: &Value, inputs: &mut Value) {
-    for field in &block.fields {
-        let configured = config.get(field.name);
-        match field.single_block() {
-            Some(body) if matches!(configured, Value::Map(_)) => {
-                copy_write_only(body, configured, inputs.entry(field.name))
-            }
-            None if field.is_write_only() => inputs.set(field.name, configured.clone()),
-            _ => {}
-        }
     }
 }

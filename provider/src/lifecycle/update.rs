@@ -9,7 +9,7 @@ use super::inputs::{Scope, keep_inherited, union};
 use super::ownership::Pending;
 use super::private::Private;
 use super::refresh::{self, Located};
-use super::state::{Controls, Record, State, Timeouts, has_write_only};
+use super::state::{Controls, Record, State, Timeouts};
 use super::{Context, Resource, Write, checks};
 
 /// The new entry. If the update fails, that is reported, and the entry has the next apply take it up again.
@@ -67,7 +67,7 @@ async fn converge<R: Resource>(
     let next = planned.draft::<R>(config).complete()?;
     let mut ownership = prior.ownership();
     let mut values = prior.0.clone();
-    let rotated = has_write_only(R::block()) && next.secrets_differ(&ownership, cx).await?;
+    let rotated = R::block().has_secrets() && next.secrets_differ(&ownership, cx).await?;
     if rotated && planned.0.get(Record::SECRETS_REVISION.name()).is_known() {
         return Err(unplanned_rotation(&prior.subject::<R>()));
     }

@@ -13,7 +13,7 @@ use tfplugin::{Call, Diagnostic, Diagnostics, Draft, Path, Planned, Result, Sche
 use crate::lifecycle::inputs::{Immutables, Proposal, fill_unknowns, overlay, propose};
 use crate::lifecycle::ownership::Pending;
 use crate::lifecycle::private::Private;
-use crate::lifecycle::state::{Controls, Record, State, has_write_only};
+use crate::lifecycle::state::{Controls, Record, State};
 use crate::lifecycle::update::only_lifts_a_guard;
 use crate::lifecycle::{Context, Resource, Session, checks};
 use guard::Origin;
@@ -158,7 +158,7 @@ impl<'a, R: Resource> Planner<'a, R> {
 
     async fn compare_secrets(&self, prior: &State, draft: &Draft<R>) -> Result<Secrets> {
         match draft.complete() {
-            _ if !has_write_only(R::block()) => Ok(Secrets::Same),
+            _ if !R::block().has_secrets() => Ok(Secrets::Same),
             Ok(resource) if self.cx.is_configured() => {
                 let differ = resource.secrets_differ(&prior.ownership(), self.cx).await?;
                 Ok(if differ { Secrets::Differ } else { Secrets::Same })
