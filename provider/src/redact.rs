@@ -53,7 +53,7 @@ impl Redactor {
         }
         // A quotation may be partial, and may respell punctuation, so the words and the runs in it are hidden too.
         let words = secret.split(is_delimiter);
-        let runs = secret.split(|c| !is_token_character(c) || c == '.');
+        let runs = secret.split(|c| !is_token_character(c));
         self.pieces.extend(words.chain(runs).chain([secret]).map(str::to_owned));
         let decoded = BASE64_STANDARD.decode(secret).ok().and_then(|bytes| String::from_utf8(bytes).ok());
         if let Some(decoded) = decoded.filter(|decoded| !decoded.is_empty()) {

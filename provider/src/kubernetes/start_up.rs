@@ -30,12 +30,17 @@ impl Cluster {
     }
 
     async fn is_starting(&self) -> Result<bool> {
-        let readiness = self.transmit(&Method::GET, "/readyz", None).await?;
-        if readiness.status() == StatusCode::FORBIDDEN {
-            // Kubernetes' own roles open both paths to every user. A gateway may close `/readyz`, but kubectl needs `/api`.
-            return Ok(self.transmit(&Method::GET, "/api", None).await?.status() == StatusCode::FORBIDDEN);
+        let get = |path| self.transmit(&Method::GET, path, None);
+        let readiness = get("/readyz").await?;
+        if readiness.status() != StatusCode::FORBIDDEN {
+            let report = String::from_utf8_lossy(readiness.body());
+            return Ok(UNFINISHED.iter().any(|check| report.contains(check)));
         }
-        let report = String::from_utf8_lossy(readiness.body());
-        Ok(UNFINISHED.iter().any(|check| report.contains(check)))
+        // Kubernetes' own roles open both paths to every user. A gateway may close `/readyz`, but kubectl needs `/api`.
+        if get("/api").await?.status() == StatusCode::FORBIDDEN {
+            return Ok(true);
+        }
+        // If `/readyz` is open now, it was no gateway: the roles have been loaded this very moment.
+        Ok(get("/readyz").await?.status() != StatusCode::FORBIDDEN)
     }
 }

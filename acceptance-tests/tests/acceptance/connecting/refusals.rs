@@ -9,7 +9,7 @@ use sandbox::Credential;
 use sandbox::proxy::{Fault, Proxy, Request};
 use sandbox::stand_ins::hypershift::step;
 
-use crate::hcl::{CLUSTER, cluster, pool};
+use crate::hcl::{CLUSTER, POOL, cluster, pool};
 
 /// Refuses everything, as a starting API server does, until `/readyz` has been refused a few times.
 fn restart(proxy: &Proxy) -> impl Fn() -> bool + use<> {
@@ -32,6 +32,10 @@ fn the_403s_of_a_restart_fail_no_wait_and_no_plan(cli: Cli) {
     let proxy = test.proxy();
     let operator = test.script(HOSTED_CLUSTER, "hc");
     operator.hold(step::AVAILABLE);
+    // A read that the create can do without is refused, and the roles are loaded while the provider asks why.
+    for path in ["/kube-system", "/readyz"] {
+        proxy.inject(Fault::RolesNotLoaded, 1, move |request| request.path.ends_with(path));
+    }
     let mut apply = test.config(cluster("")).start_apply();
     apply.until("the cluster is watched", || proxy.requests().iter().any(is_cluster_watch));
     apply.until("the server has started", restart(&proxy));
@@ -48,11 +52,10 @@ fn the_403s_of_a_restart_fail_no_wait_and_no_plan(cli: Cli) {
     test.finish_apply(apply);
 
     let has_started = restart(&proxy);
-    let plan = test.plan();
-    plan.assert_empty();
+    test.plan().assert_empty();
     assert!(has_started());
     let uid = test.get(NAMESPACE, "kube-system").uid().to_owned();
-    let ownership = plan.change(CLUSTER)["after"]["ownership"].to_string();
+    let ownership = test.state(CLUSTER)["ownership"].to_string();
     assert!(ownership.contains(&uid), "kube-system was taken to be hidden: {ownership}");
 }
 
@@ -80,8 +83,11 @@ fn a_true_403_is_not_waited_out(cli: Cli) {
     let role = json!({"kind": "ClusterRole", "name": test.namespace});
     test.create(CLUSTER_ROLE, &test.namespace, json!({"rules": [rule]}));
     test.create(CLUSTER_ROLE_BINDING, &test.namespace, json!({"roleRef": role, "subjects": [subject]}));
+    // A refresh asks which cluster it is in when the object is missing.
+    test.delete(L2_ADVERTISEMENT, "api");
+    test.delete(IP_ADDRESS_POOL, "api");
     proxy.take_requests();
-    test.plan().assert_empty();
+    assert_eq!(test.plan().actions(), [format!("create {POOL}")]);
     assert_eq!(count("/kube-system"), 1, "a read that can be done without is not repeated");
 }
 
