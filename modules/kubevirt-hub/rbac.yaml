@@ -64,7 +64,7 @@ rules:
     resources: [routes]
     verbs: [list, watch]
   - apiGroups: [hypershift.openshift.io]
-    resources: [hostedclusters]
+    resources: [hostedclusters, nodepools]
     verbs: [list, watch]
   - apiGroups: [cluster.open-cluster-management.io]
     resources: [managedclusters]

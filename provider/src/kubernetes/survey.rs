@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures::future::try_join_all;
 use serde_json::Value as Json;
@@ -34,6 +34,16 @@ impl Cluster {
         answer.get_or_init(brief).await.clone()
     }
 
+    /// The objects that match, by a list that this run began at most `age` ago.
+    pub async fn list_recent(&self, query: &Query, age: Duration) -> Result<Arc<Vec<Object>>> {
+        let list = {
+            let mut lists = self.connection.surveys.recent.lock().unwrap_or_else(PoisonError::into_inner);
+            lists.retain(|other, (began, _)| other != query || began.elapsed() < age);
+            lists.entry(query.clone()).or_insert_with(|| (Instant::now(), Arc::default())).1.clone()
+        };
+        list.get_or_try_init(async || self.list(query).await.map(Arc::new)).await.cloned()
+    }
+
     /// [`Self::survey`] for all of `queries` at once.
     pub async fn survey_all(&self, queries: impl IntoIterator<Item = Query>) -> Result<Survey> {
         let queries = Vec::from_iter(queries);
@@ -49,11 +59,16 @@ impl Cluster {
     }
 }
 
+type SharedList = Arc<OnceCell<Arc<Vec<Object>>>>;
 type Answer = Arc<OnceCell<Result<Option<Vec<Object>>>>>;
 
 /// The answers that a run's cursory checks share.
 #[derive(Default)]
-pub(super) struct Surveys(Mutex<BTreeMap<Query, Answer>>);
+pub(super) struct Surveys {
+    answers: Mutex<BTreeMap<Query, Answer>>,
+    /// The lists of [`Cluster::list_recent`], each with the time at which it began.
+    recent: Mutex<BTreeMap<Query, (Instant, SharedList)>>,
+}
 
 impl Surveys {
     /// Keeps them true to the run's own writes. `written` is the object that a create or an update left. It is put
@@ -75,6 +90,6 @@ impl Surveys {
     }
 
     fn lock(&self) -> MutexGuard<'_, BTreeMap<Query, Answer>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.answers.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

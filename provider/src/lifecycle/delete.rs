@@ -7,18 +7,34 @@ use super::inputs::Immutables;
 use super::private::Private;
 use super::refresh::{self, Located};
 use super::state::{State, Timeouts};
+use super::succession::name_digest;
 use super::{Context, Found, Ownership, Resource};
 
-/// The plan of a destroy.
-pub fn plan<R: Resource>(prior: &State, cx: &Context<'_>) -> Result<Planned> {
-    let succession = cx.succession();
+/// The plan of a destroy. `optional` is for the checks that it can do without.
+pub async fn plan<R: Resource>(prior: &State, optional: &Context<'_>) -> Result<Planned> {
+    let succession = optional.succession();
     let cause = if succession.is_superseded::<R>(prior) { Cause::Superseded } else { Cause::Destroy };
-    if let Decision::Refuse(refusal) = decide_from_state(&prior.ownership(), prior.guards::<R>(), Intent::Delete(cause))
-    {
-        return Err(prior.refusal::<R>(refusal, &Found::Nothing));
+    let guards = prior.guards::<R>();
+    match decide_from_state(&prior.ownership(), guards, Intent::Delete(cause)) {
+        Decision::Refuse(refusal) => return Err(prior.refusal::<R>(refusal, &Found::Nothing)),
+        Decision::Delete | Decision::DeleteIfUnused => {
+            succession.note_doomed(prior);
+            optional.report(warn_of_dependents::<R>(prior, guards, optional).await.unwrap_or_default());
+        }
+        _ => {}
     }
     let private = Private::Destroy { planned_by: succession.process.clone() }.encode();
     Ok(Planned { stored: Stored { state: Value::Null, private }, requires_replace: Vec::new() })
+}
+
+async fn warn_of_dependents<R: Resource>(
+    prior: &State,
+    guards: Guards,
+    cx: &Context<'_>,
+) -> Result<Option<Diagnostic>> {
+    let resource = prior.inputs::<R>()?;
+    let Some(dependents) = resource.dependents(cx).await? else { return Ok(None) };
+    dependents.warning(&prior.subject::<R>(), guards.force_destroy, cx).await
 }
 
 /// On an error, the CLI keeps the entry.
@@ -31,6 +47,7 @@ pub async fn delete<R: Resource>(prior: State, private: &[u8], cx: &Context<'_>)
 async fn remove<R: Resource>(prior: &State, private: Option<Private>, cx: &Context<'_>) -> Result<()> {
     let is_deposed =
         matches!(&private, Some(Private::Destroy { planned_by }) if *planned_by == cx.succession().process);
+    let is_recreated = matches!(&private, Some(Private::Successor { name, .. }) if *name == name_digest::<R>(prior));
     let (cause, guards) =
         if is_deposed { cause_of_deposed::<R>(prior, cx).await } else { cause::<R>(prior, private, cx) };
     let (resource, mut ownership) = (prior.inputs::<R>()?, prior.ownership());
@@ -49,6 +66,10 @@ async fn remove<R: Resource>(prior: &State, private: Option<Private>, cx: &Conte
             Ok(())
         }
         Decision::DeleteIfUnused => {
+            let dependents = resource.dependents(cx).await?;
+            if let Some(dependents) = dependents.filter(|dependents| !(is_recreated && dependents.survive_recreation)) {
+                cx.enforce(dependents.refuse(true, cx).await?)?;
+            }
             cx.enforce(resource.ensure_unused(None, cx).await?)?;
             resource.delete(live, &ownership, cx).await
         }
@@ -63,7 +84,7 @@ async fn remove<R: Resource>(prior: &State, private: Option<Private>, cx: &Conte
 /// In a replacement that deletes first, the new configuration says what is permitted.
 fn cause<R: Resource>(prior: &State, private: Option<Private>, cx: &Context<'_>) -> (Cause, Guards) {
     let mut guards = prior.guards::<R>();
-    let Some(Private::Successor { immutables, allow_replace, force_destroy }) = private else {
+    let Some(Private::Successor { immutables, allow_replace, force_destroy, .. }) = private else {
         cx.succession().permit_deposed::<R>();
         return (Cause::Destroy, guards);
     };

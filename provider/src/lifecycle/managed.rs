@@ -67,7 +67,9 @@ impl<R: Resource> ResourceHandler<Session> for Managed<R> {
         match prior {
             None if config.is_null() => Ok(Planned::default()),
             None => cx.interruptible(planner.create()).await,
-            Some(prior) if config.is_null() => delete::plan::<R>(&prior, &cx),
+            Some(prior) if config.is_null() => {
+                cx.interruptible(delete::plan::<R>(&prior, &Context::for_plan(call, R::TYPE))).await
+            }
             Some(prior) => cx.interruptible(planner.update(&prior, private)).await,
         }
     }

@@ -14,6 +14,7 @@ mod context;
 mod create;
 mod decision;
 mod delete;
+mod dependents;
 mod holders;
 mod home;
 mod import;
@@ -32,6 +33,7 @@ mod update;
 mod wait;
 
 pub use context::{Context, ProviderConfig, Session};
+pub use dependents::{Dependents, possible_dependents};
 pub use holders::{Holder, in_use};
 pub use kube::{Desired, DryRun, Inputs, KubeResource, Metadata, Objects, Role, Selection, marks};
 pub use lookups::{DataSource, Ephemeral, Lookup};

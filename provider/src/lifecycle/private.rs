@@ -20,6 +20,9 @@ pub enum Private {
         allow_replace: bool,
         #[serde(default)]
         force_destroy: bool,
+        /// A digest of the attributes that name the new object.
+        #[serde(default)]
+        name: String,
     },
     /// From the plan of a destroy. An ordinary destroy is planned by one process and applied by another. The CLI plans
     /// the delete of a deposed entry again while it applies, so a delete that finds its own process here is of that sort.

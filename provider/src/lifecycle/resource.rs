@@ -8,7 +8,7 @@ use tfplugin::schema::Block;
 use tfplugin::{Diagnostic, Diagnostics, Draft, ImportKey, Result, Schema, Value};
 
 use super::kube::claim;
-use super::{Context, Found, Ownership};
+use super::{Context, Dependents, Found, Ownership};
 use crate::kubernetes::Key;
 
 /// What every resource states, whichever API is behind it. The struct's fields are its inputs.
@@ -66,6 +66,11 @@ pub trait Definition: Schema + Clone + Send + Sync + 'static {
     /// An `Err` means that the check could not be made, which a plan passes over.
     async fn preflight(&self, _prior: Option<&Self>, _cx: &Context) -> Result<Diagnostics> {
         Ok(Diagnostics::default())
+    }
+
+    /// The objects of other states that depend on it. They are looked for before [`Self::ensure_unused`] runs for a delete.
+    async fn dependents(&self, _cx: &Context) -> Result<Option<Dependents<'_>>> {
+        Ok(None)
     }
 
     /// Refuses to become `next`, or with `None` to be deleted, under something that uses it. See [`Context::refuse_holders`].

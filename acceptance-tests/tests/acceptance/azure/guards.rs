@@ -11,7 +11,7 @@ fn a_guard_that_may_not_list_clusters_refuses(cli: Cli) {
     test.config(iam("demo", "common", "")).apply();
     let made = azure.snapshot();
     proxy.inject(sandbox::proxy::Fault::Status(403), usize::MAX, |it| it.path.contains("/hostedclusters"));
-    let words = ["Cannot tell whether hosted clusters use", "list and watch hostedclusters", "force_destroy"];
+    let words = ["Cannot tell whether the resource is in use", "list and watch hostedclusters", "force_destroy"];
     test.destroy_fails().assert_error(&words);
     test.config(iam("demo", "common", "").replace(ISSUER_URL, "https://other.invalid"));
     test.apply_fails().assert_warning(&words).assert_error(&words);

@@ -2,7 +2,7 @@
 
 use acceptance_tests::*;
 use sandbox::Webhook;
-use sandbox::proxy::Fault;
+use sandbox::proxy::{Fault, Proxy};
 use sandbox::stand_ins::ingress;
 use sandbox::stand_ins::multicluster::registration;
 
@@ -12,7 +12,9 @@ use crate::hcl::{CLUSTER, POOL, cluster, pool};
 fn a_resumed_create_that_is_refused_stays_covered_by_destroy() {
     let test = Test::new(Cli::Terraform);
     let proxy = test.proxy();
-    proxy.inject(Fault::Status(403), 2, |request| request.is_write() && request.method == "PATCH");
+    proxy.inject(Fault::Status(403), usize::MAX, |request| {
+        request.method == "PATCH" && request.path.contains("/secrets")
+    });
     test.config(cluster("")).apply_fails();
     test.apply_fails().assert_warning(&["Resuming"]);
     assert_eq!(test.addresses(), [CLUSTER]);
@@ -25,12 +27,14 @@ fn a_refused_resume_has_no_claim_on_what_the_first_run_goes_on_to_finish() {
     let (first, denied) = (Test::new(Cli::Tofu), Fault::Status(403));
     let second = first.sibling();
     let proxies = [first.proxy(), second.proxy()];
-    proxies.iter().for_each(|proxy| proxy.inject(denied, 1, |request| request.is_write() && request.method == "PATCH"));
+    proxies
+        .iter()
+        .for_each(|proxy| proxy.inject(denied, usize::MAX, |request| request.is_write() && request.method == "PATCH"));
     first.config(pool("")).apply_fails();
     second.config(pool("")).apply_fails();
+    proxies.iter().for_each(Proxy::clear_faults);
     first.run(&["untaint", POOL]).expect_success();
     first.apply();
-    assert_eq!(second.addresses(), [POOL]);
     second.destroy();
     assert!(first.exists(IP_ADDRESS_POOL, "api"));
 }

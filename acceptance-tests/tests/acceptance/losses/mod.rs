@@ -1,10 +1,12 @@
 //! Nothing is lost, in any state: tainted, deposed, half restored, changed from outside, or contested.
 
 mod getting_out;
+mod hubs;
 mod ownership;
 mod replacements;
 mod restores;
 mod rotation;
+mod sharing;
 
 use acceptance_tests::*;
 use sandbox::Kind;

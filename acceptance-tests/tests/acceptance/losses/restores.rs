@@ -72,7 +72,8 @@ fn on_another_hub_only_the_restored_object_is_ours() {
         test.connect(other_hub.admin());
 
         let state = test.state_text();
-        test.destroy().assert_warning(&["no longer ours"]);
+        test.plan().assert_warning(&["no longer ours"]);
+        test.destroy();
         assert!(other_hub.get(&key).unwrap().is_some());
 
         test.write("terraform.tfstate", state);

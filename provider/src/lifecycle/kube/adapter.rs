@@ -6,6 +6,7 @@ use tfplugin::schema::Block;
 use tfplugin::{Diagnostic, Diagnostics, Draft, ImportKey, Result, Schema, Value};
 
 use super::converge::converge;
+use super::sharing::Spared;
 use super::wait::wait;
 use super::{Desired, KubeResource, Objects, discovery, marks};
 use crate::kubernetes::{Key, Snapshot, mapping};
@@ -129,11 +130,13 @@ impl<R: KubeResource> Resource for R {
     }
 
     async fn delete(&self, live: Snapshot, ownership: &Ownership, cx: &Context) -> Result<()> {
-        let main = live.get(&self.key());
-        if let Some(main) = main {
-            for (object, patch) in self.patches_to_spare(main, &live) {
-                cx.kubernetes()?.patch(object, patch).await?;
-            }
+        let objects = Objects::of(self, &live);
+        let mut parts = objects.parts_to_delete(&live, ownership);
+        let shared = objects.shared(&parts, cx).await?;
+        for part in objects.handed_over(&live).into_iter().chain(shared.iter().map(|shared| shared.part)) {
+            objects.spare(part, Spared::FromDelete, &live, cx).await?;
+        }
+        if let Some(main) = live.get(&self.key()) {
             if let Some(patch) = self.farewell(main).filter(|_| !main.is_terminating()) {
                 cx.kubernetes()?.patch(main, patch).await?;
             }
@@ -147,7 +150,11 @@ impl<R: KubeResource> Resource for R {
             // What it shared with a sibling is left to whichever of the two goes last.
             cx.delete_all(&self.remains(&self.observe(ownership, cx).await?)).await?;
         }
-        cx.delete_all(&Objects::of(self, &live).parts_to_delete(&live, ownership)).await
+        for shared in objects.still_shared(shared, cx).await? {
+            parts.retain(|part| part.key != shared.part.key);
+            cx.report(shared.warning());
+        }
+        cx.delete_all(&parts).await
     }
 
     async fn import(key: ImportKey, cx: &Context) -> Result<Imported<Self>> {

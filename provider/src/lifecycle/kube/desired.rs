@@ -40,6 +40,8 @@ pub struct Desired {
     pub(super) write_only: bool,
     /// The path of a list that is edited by the names of its entries.
     pub(super) named_list: Option<&'static str>,
+    /// For a main object: the label of the parts that are garbage-collected with it.
+    pub(super) disposal_label: Option<&'static str>,
 }
 
 impl Desired {
@@ -53,6 +55,7 @@ impl Desired {
             source: None,
             write_only: false,
             named_list: None,
+            disposal_label: None,
         }
     }
 

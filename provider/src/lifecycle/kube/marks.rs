@@ -24,6 +24,8 @@ pub const PARTS: &str = "terraform-provider-hcp/parts";
 pub const OWNER: &str = "terraform-provider-hcp/owner";
 /// On a part: the ID of the create that made it, or took it over.
 pub const MADE_BY: &str = "terraform-provider-hcp/made-by";
+/// On a part, followed by an ID: another resource that uses it, in the form of [`OWNER`].
+pub const USED_BY: &str = "terraform-provider-hcp/used-by.";
 /// On a part that was made before its main object, until that exists.
 pub const PROVISIONAL: &str = "terraform-provider-hcp/provisional";
 

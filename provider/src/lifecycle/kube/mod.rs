@@ -10,6 +10,7 @@ pub mod marks;
 mod misfit;
 mod objects;
 mod probe;
+mod sharing;
 mod wait;
 mod write;
 
@@ -48,7 +49,8 @@ pub trait KubeResource: Definition {
     const EXACT_PATHS: &'static [&'static str] = &[];
     /// The path of a list in the main object whose entries have a `name`, and to which others add entries or fields.
     const NAMED_LIST: Option<&'static str> = None;
-
+    /// The label of a part that has the operator make the main object its owner, so that the two are deleted together.
+    const DISPOSAL_LABEL: Option<&'static str> = None;
     /// The path of an ID in the main object that a restore from a backup keeps, by which an import knows it again.
     const LASTING_ID: Option<&'static str> = None;
 
@@ -138,11 +140,6 @@ pub trait KubeResource: Definition {
     /// What [`Self::readiness`] needs to know of the time before this update. It reads it with [`marks::update_note`].
     fn update_note(&self, _current: &Self, _main: &Object, _live: &Snapshot) -> Option<String> {
         None
-    }
-
-    /// Merge patches, sent before the main object is deleted, for objects that must not be garbage-collected with it.
-    fn patches_to_spare<'a>(&self, _main: &Object, _live: &'a Snapshot) -> Vec<(&'a Object, Json)> {
-        Vec::new()
     }
 
     /// A merge patch for the main object when the resource is destroyed, before any delete.

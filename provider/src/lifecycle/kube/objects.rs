@@ -25,7 +25,8 @@ impl Objects {
         strays.retain(|stray| items.iter().all(|item| item.key != *stray));
         items.extend(strays.into_iter().map(Desired::unwanted));
         let owner = key.to_string();
-        items.push(Desired { named_list: R::NAMED_LIST, ..Desired::new(Role::Main, key, resource.render()) });
+        let main = Desired::new(Role::Main, key, resource.render());
+        items.push(Desired { named_list: R::NAMED_LIST, disposal_label: R::DISPOSAL_LABEL, ..main });
         Self { owner, items, creates_namespace: R::CREATES_NAMESPACE }
     }
 

@@ -5,6 +5,7 @@ use serde_json::{Value as Json, json};
 use tfplugin::{Diagnostic, Result};
 
 use super::objects::copied_data;
+use super::sharing::Spared;
 use super::{Desired, Objects, Role, marks};
 use crate::kubernetes::{Cluster, Key, NAMESPACE, Object, Snapshot, patch};
 use crate::lifecycle::decision::Refusal;
@@ -56,7 +57,13 @@ impl Objects {
         let steps = if needs_lock { self.steps(current, flags, live, ownership)? } else { steps };
         let goes_last = |(role, _): &&(Role, Step)| *role == Role::Follower || (needs_lock && *role == Role::Support);
         self.perform_all(steps.iter().filter(goes_last), live, &cluster).await?;
-        cx.delete_all(&Vec::from_iter(&obsolete)).await?;
+        let mut unused = Vec::from_iter(&obsolete);
+        for shared in self.still_shared(self.shared(&unused, cx).await?, cx).await? {
+            self.spare(shared.part, Spared::FromUpdate, live, cx).await?;
+            unused.retain(|part| part.key != shared.part.key);
+            cx.report(shared.warning());
+        }
+        cx.delete_all(&unused).await?;
         obsolete.into_iter().for_each(|object| live.mark_absent(object.key));
         Ok(())
     }

@@ -14,6 +14,7 @@ use crate::lifecycle::inputs::{Immutables, Proposal, fill_unknowns, overlay, pro
 use crate::lifecycle::ownership::Pending;
 use crate::lifecycle::private::Private;
 use crate::lifecycle::state::{Controls, Record, State};
+use crate::lifecycle::succession::name_digest;
 use crate::lifecycle::update::only_lifts_a_guard;
 use crate::lifecycle::{Context, Resource, Session, checks};
 use guard::Origin;
@@ -43,6 +44,7 @@ impl<'a, R: Resource> Planner<'a, R> {
             immutables: Immutables::of(R::block(), &planned.0).fingerprint(),
             allow_replace: planned.is(Controls::ALLOW_REPLACE),
             force_destroy: planned.is(Controls::FORCE_DESTROY),
+            name: name_digest::<R>(&planned),
         };
         Ok(Planned { stored: successor.store(planned), requires_replace: Vec::new() })
     }

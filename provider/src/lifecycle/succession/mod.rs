@@ -15,7 +15,10 @@ use tokio::time::timeout;
 use uuid::Uuid;
 
 use super::Definition;
+use super::inputs::digest;
 use super::state::State;
+use crate::kubernetes::Object;
+use crate::values::find;
 
 /// In one destroy, the delete of a resource may begin a moment after that of its deposed predecessor.
 const HEAD_START: Duration = Duration::from_secs(5);
@@ -27,6 +30,8 @@ pub struct Succession {
     notes: Mutex<Notes>,
     /// The types of resource whose deposed entries this run may delete.
     permitted: watch::Sender<BTreeSet<&'static str>>,
+    /// The UIDs of the main objects whose destroy this process has planned.
+    doomed: watch::Sender<BTreeSet<String>>,
 }
 
 #[derive(Default)]
@@ -50,7 +55,12 @@ impl Identity {
 
 impl Succession {
     pub fn new() -> Self {
-        Self { process: Uuid::new_v4().to_string(), notes: Mutex::default(), permitted: watch::Sender::default() }
+        Self {
+            process: Uuid::new_v4().to_string(),
+            notes: Mutex::default(),
+            permitted: watch::Sender::default(),
+            doomed: watch::Sender::default(),
+        }
     }
 
     /// Notes that this run's state holds the objects of the create `attempt`, which a create may have to go on with.
@@ -104,7 +114,32 @@ impl Succession {
         timeout(HEAD_START, permitted.wait_for(|types| types.contains(R::TYPE))).await.is_ok()
     }
 
+    pub fn note_doomed(&self, entry: &State) {
+        self.doomed.send_modify(|uids| uids.extend(entry.ownership().uid));
+    }
+
+    /// Whether this plan destroys the object, or an object that owns it.
+    pub fn is_doomed(&self, object: &Object) -> bool {
+        is_among(object, &self.doomed.borrow())
+    }
+
+    /// Returns once this plan destroys all of `objects`, or `limit` has passed.
+    pub async fn wait_until_doomed(&self, objects: &[Object], limit: Duration) {
+        let mut doomed = self.doomed.subscribe();
+        let _ = timeout(limit, doomed.wait_for(|uids| objects.iter().all(|object| is_among(object, uids)))).await;
+    }
+
     fn notes(&self) -> MutexGuard<'_, Notes> {
         self.notes.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+fn is_among(object: &Object, uids: &BTreeSet<String>) -> bool {
+    let owners = object.items("metadata.ownerReferences").iter().filter_map(|owner| find(owner, "uid").as_str());
+    owners.chain(object.uid()).any(|uid| uids.contains(uid))
+}
+
+/// A text that is the same for two entries of a type exactly if they name the same object.
+pub fn name_digest<R: Definition>(entry: &State) -> String {
+    digest(&Value::List(Identity::of::<R>(entry).1))
 }

@@ -6,12 +6,13 @@ use tfplugin::{Diagnostics, Draft, Result, Schema, Text, Typed, Value};
 
 use super::components::{Component, KMS, Workload};
 use super::lookups::{cannot_import, given, group_named, group_of};
-use super::users::{self, refuse_clusters};
+use super::users;
 use crate::azure::Key;
 use crate::azure::kind::{FEDERATED_CREDENTIAL, IDENTITY, group};
 use crate::kubernetes::Object;
 use crate::lifecycle::azure::{AzureResource, Inventory, Live, Part, Tagged, azure_resource, fingerprint};
-use crate::lifecycle::{Context, Definition, Ownership, Resource};
+use crate::lifecycle::{Context, Definition, Dependents, Ownership, Resource};
+use crate::resources::hosted::needs;
 use crate::values::{ArmId, DnsLabel, Guid, Identities, Identity, IssuerUrl, Location, ResourceGroupName};
 
 const LONGEST_IDENTITY_NAME: usize = 128;
@@ -121,23 +122,41 @@ impl Definition for Iam {
         Ok(())
     }
 
+    async fn dependents(&self, cx: &Context) -> Result<Option<Dependents<'_>>> {
+        self.clusters_cut_off(None, cx).await
+    }
+
     async fn ensure_unused(&self, next: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
-        let is_harmless = next.is_some_and(|next| next.oidc_issuer_url == self.oidc_issuer_url && next.kms >= self.kms);
-        if is_harmless || users::clusters(cx).await?.is_empty() {
-            return Ok(Diagnostics::default());
+        let may_cut_off = |next: &&Self| next.oidc_issuer_url != self.oidc_issuer_url || next.kms < self.kms;
+        let Some(next) = next.filter(may_cut_off) else { return Ok(Diagnostics::default()) };
+        match self.clusters_cut_off(Some(next), cx).await? {
+            Some(clusters) => clusters.refuse(false, cx).await,
+            None => Ok(Diagnostics::default()),
+        }
+    }
+}
+
+impl Iam {
+    /// The clusters that could no longer sign in if this became `next`, or with `None` were deleted.
+    async fn clusters_cut_off<'a>(
+        &'a self,
+        next: Option<&'a Self>,
+        cx: &Context<'_>,
+    ) -> Result<Option<Dependents<'a>>> {
+        if users::clusters(cx).await?.is_empty() {
+            return Ok(None);
         }
         let live = self.observe(&Ownership::default(), cx).await?;
-        let uses = |cluster: &Object, workload: &Workload| {
-            let identity = self.described(workload, &live.arm);
-            identity
-                .is_some_and(|identity| cluster.at("spec").to_string().to_lowercase().contains(&*identity.client_id))
+        let is_cut_off = move |cluster: &Object| {
+            let spec = cluster.at("spec").to_string().to_lowercase();
+            let uses = |workload: &Workload| {
+                self.described(workload, &live.arm).is_some_and(|identity| spec.contains(&*identity.client_id))
+            };
+            let loses_trust = next.is_none_or(|next| cluster.text("spec.issuerURL") != Some(&next.oidc_issuer_url));
+            (loses_trust && Component::ALL.iter().any(|component| uses(&component.workload())))
+                || (next.is_none_or(|next| !next.kms) && uses(&KMS))
         };
-        let breaks = |cluster: &Object| {
-            let is_cut_off = next.is_none_or(|next| cluster.text("spec.issuerURL") != Some(&next.oidc_issuer_url));
-            (is_cut_off && Component::ALL.iter().any(|component| uses(cluster, &component.workload())))
-                || (next.is_none_or(|next| !next.kms) && uses(cluster, &KMS))
-        };
-        refuse_clusters(next.is_none(), breaks, cx).await
+        Ok(Some(needs::clusters("signing in to Azure", is_cut_off)))
     }
 }
 

@@ -6,11 +6,12 @@ use serde_json::json;
 use tfplugin::{Diagnostic, Diagnostics, Draft, Result, Schema, Text};
 
 use super::lookups::{existing, given, group_named, management_group, missing};
-use super::users::{names, refuse_clusters};
+use super::users::names;
 use crate::azure::kind::{SUBNET, VIRTUAL_NETWORK};
 use crate::azure::{Key, Object};
 use crate::lifecycle::azure::{AzureResource, Live, Part, azure_resource};
-use crate::lifecycle::{Context, Definition, Reading};
+use crate::lifecycle::{Context, Definition, Dependents, Reading};
+use crate::resources::hosted::needs;
 use crate::values::{ArmId, Cidr, Guid, NetworkName};
 
 const CHOSEN_PREFIX_LENGTH: u8 = 24;
@@ -113,13 +114,10 @@ impl Definition for NatSubnet {
         Ok(misfit.map(|why| cx.obstacle("The range does not fit", why).at(Self::ADDRESS_PREFIX)).into())
     }
 
-    async fn ensure_unused(&self, next: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
-        if next.is_some() {
-            return Ok(Diagnostics::default());
-        }
+    async fn dependents(&self, cx: &Context) -> Result<Option<Dependents<'_>>> {
         let id = self.main(&cx.azure()?.subscription().await?).id;
-        refuse_clusters(true, |cluster| names(cluster, "spec.platform.azure.private.privateLink.natSubnetID", &id), cx)
-            .await
+        let uses_it = move |cluster: &_| names(cluster, "spec.platform.azure.private.privateLink.natSubnetID", &id);
+        Ok(Some(needs::clusters("its Private Link service", uses_it)))
     }
 }
 

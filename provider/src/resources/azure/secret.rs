@@ -4,6 +4,7 @@ use serde_json::{Value as Json, json};
 use tfplugin::{Diagnostic, Result};
 
 use crate::kubernetes::{Key, Object, SECRET, Snapshot};
+use crate::lifecycle::azure::fingerprint;
 use crate::lifecycle::{Context, Desired, Objects, Ownership, Role, marks};
 use crate::values::{SecretReference, put};
 
@@ -63,7 +64,27 @@ impl KeptSecret {
         Ok(())
     }
 
+    /// Notes on the Secret of another resource that this one uses it too, or no longer does. Nothing is written to a
+    /// Secret that the user made.
+    pub async fn note_use(&self, is_used: bool, cx: &Context<'_>) -> Result<()> {
+        let is_anothers = |secret: &&Object| self.is_foreign() && secret.annotation(marks::OWNER).is_some();
+        let (note, user) = (format!("{}{}", marks::USED_BY, fingerprint(&self.owner)), is_used.then_some(&*self.owner));
+        if let Some(secret) = self.found.as_ref().filter(is_anothers).filter(|it| it.annotation(&note) != user) {
+            cx.kubernetes()?.patch(secret, json!({ "metadata": { "annotations": { note: user } } })).await?;
+        }
+        Ok(())
+    }
+
+    /// Deletes the Secret if the resource made it. If another resource uses it too, as a renamed issuer does under
+    /// `create_before_destroy`, that one inherits it.
     pub async fn delete(&self, cx: &Context<'_>) -> Result<()> {
-        cx.delete_all(self.own().as_slice()).await
+        let Some(secret) = self.own() else { return self.note_use(false, cx).await };
+        let mut annotations = secret.at("metadata.annotations").as_object().into_iter().flatten();
+        let Some((note, heir)) = annotations.find(|(name, _)| name.starts_with(marks::USED_BY)) else {
+            return cx.delete_all(&[secret]).await;
+        };
+        let marks = json!({ marks::OWNER: heir, marks::MADE_BY: null, note: null });
+        cx.kubernetes()?.patch(secret, json!({ "metadata": { "annotations": marks } })).await?;
+        Ok(())
     }
 }

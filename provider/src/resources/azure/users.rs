@@ -1,46 +1,15 @@
 //! What would break, or be lost, with an Azure resource.
 
-use tfplugin::{Diagnostic, Diagnostics, Result};
+use tfplugin::{Diagnostic, Result};
 
 use crate::azure::{Key, Kind};
-use crate::kubernetes::{Object, Snapshot};
-use crate::lifecycle::{Context, Holder, in_use};
+use crate::kubernetes::Object;
+use crate::lifecycle::{Context, in_use, possible_dependents};
 use crate::resources::hosted::HOSTED_CLUSTER;
 
-/// The hosted clusters that a guard must consider. A guard that is not allowed to look refuses, though a plan only
-/// warns of that. With no cluster configured there is nowhere to look, which is said in a warning.
+/// The hosted clusters that a guard must consider.
 pub async fn clusters(cx: &Context<'_>) -> Result<Vec<Object>> {
-    const SUMMARY: &str = "Cannot tell whether hosted clusters use the resource";
-    let Ok(cluster) = cx.kubernetes() else {
-        let detail = "The provider has no `kubernetes` block, so it goes ahead without looking for them.";
-        cx.report(Diagnostic::warning(SUMMARY, detail));
-        return Ok(Vec::new());
-    };
-    if let Some(clusters) = cluster.survey(&HOSTED_CLUSTER.all()).await? {
-        return Ok(clusters);
-    }
-    let detail = "That needs the right to list and watch hostedclusters.hypershift.openshift.io in all namespaces. \
-                  Grant it, or apply `force_destroy = true` to go ahead without looking.";
-    let refusal = cx.obstacle(SUMMARY, detail.to_owned());
-    if !cx.is_planning() {
-        return Err(refusal);
-    }
-    cx.report(refusal);
-    Ok(Vec::new())
-}
-
-/// Refuses while a hosted cluster `depends` on what would go.
-pub async fn refuse_clusters(
-    deleting: bool,
-    depends: impl Fn(&Object) -> bool,
-    cx: &Context<'_>,
-) -> Result<Diagnostics> {
-    if !clusters(cx).await?.iter().any(&depends) {
-        return Ok(Diagnostics::default());
-    }
-    let holders =
-        |live: &Snapshot| live.all(HOSTED_CLUSTER).filter(|cluster| depends(cluster)).map(Holder::from).collect();
-    cx.refuse_holders(deleting, vec![HOSTED_CLUSTER.all()], holders).await
+    possible_dependents(HOSTED_CLUSTER, cx).await
 }
 
 /// Whether a cluster's field holds `text`, in any letter case.

@@ -5,6 +5,7 @@ mod cluster;
 mod extra_spec;
 mod history;
 mod lookups;
+pub mod needs;
 mod pool;
 mod registry;
 pub mod releases;

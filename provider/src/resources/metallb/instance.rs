@@ -5,9 +5,9 @@ use jiff::{SignedDuration, Timestamp};
 use tfplugin::{Choice, Diagnostic, Diagnostics, Result, Schema};
 
 use super::leases::Lease;
-use super::{IP_ADDRESS_POOL, METALLB, ranges_of};
+use super::{IP_ADDRESS_POOL, METALLB, clusters, ranges_of};
 use crate::kubernetes::{Kind, NODE, Object, Snapshot};
-use crate::lifecycle::{Context, Definition, KubeResource, Metadata, Readiness, marks};
+use crate::lifecycle::{Context, Definition, Dependents, KubeResource, Metadata, Readiness, marks};
 use crate::values::{DnsLabel, LabelKey, Labels, Toleration};
 
 /// Has the MetalLB operator run MetalLB: its controller, and a speaker on each node.
@@ -84,6 +84,10 @@ impl Definition for Instance {
         let unmatched = nodes.is_some_and(|nodes| !nodes.iter().any(|it| it.has_labels(&self.node_selector)));
         let detail = "matches no node. Until one has these labels, nothing announces MetalLB's addresses.";
         Ok(unmatched.then(|| Diagnostic::warning("No speaker will run", detail).at(Self::NODE_SELECTOR)).into())
+    }
+
+    async fn dependents(&self, _: &Context) -> Result<Option<Dependents<'_>>> {
+        Ok(Some(clusters::served_by(&self.namespace, |_, _| true).as_second_guard()))
     }
 
     async fn ensure_unused(&self, next: Option<&Self>, cx: &Context) -> Result<Diagnostics> {

@@ -1,5 +1,6 @@
 //! MetalLB, which gives addresses to LoadBalancer Services on bare metal.
 
+mod clusters;
 mod instance;
 mod leases;
 mod peer;

@@ -8,9 +8,9 @@ use serde_json::{Value as Json, json};
 use tfplugin::schema::Since;
 use tfplugin::{Choice, Diagnostics, Draft, Result, Schema, Secret, Value};
 
-use super::{BFD_PROFILE, BGP_PEER, selectors, speakers};
+use super::{BFD_PROFILE, BGP_ADVERTISEMENT, BGP_PEER, clusters, selectors, speakers};
 use crate::kubernetes::{Key, Kind, Object, SECRET, Snapshot, mapping};
-use crate::lifecycle::{Context, Definition, Desired, KubeResource, Metadata, Role};
+use crate::lifecycle::{Context, Definition, Dependents, Desired, KubeResource, Metadata, Role};
 use crate::values::{DnsLabel, GoDuration, Labels, ObjectName, clean_text, put, text_type};
 
 const BASIC_AUTH: &str = "kubernetes.io/basic-auth";
@@ -187,6 +187,7 @@ impl BgpPeer {
 #[async_trait]
 impl Definition for BgpPeer {
     const TYPE: &'static str = "metallb_bgp_peer";
+    const CAN_BE_IN_USE: bool = true;
     const SERIAL: bool = true;
     type Outputs = ();
 
@@ -194,6 +195,14 @@ impl Definition for BgpPeer {
         let (mut found, bfd) = futures::try_join!(self.check_password_secret(cx), self.check_bfd(cx))?;
         found.add(bfd);
         Ok(found)
+    }
+
+    async fn dependents(&self, _: &Context) -> Result<Option<Dependents<'_>>> {
+        let is_announced_to_it = |pool: &Object, live: &Snapshot| {
+            live.get(&self.key()).is_some_and(|peer| speakers::is_announced_to(pool, peer, live))
+        };
+        let evidence = [BGP_ADVERTISEMENT.all().within(&self.namespace), self.key().into()];
+        Ok(Some(clusters::served_by(&self.namespace, is_announced_to_it).reading(evidence)))
     }
 }
 

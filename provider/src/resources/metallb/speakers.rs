@@ -75,6 +75,10 @@ fn conflicts(objects: &Snapshot) -> BTreeSet<String> {
     found
 }
 
+pub fn is_announced_to(pool: &Object, peer: &Object, live: &Snapshot) -> bool {
+    live.all(BGP_ADVERTISEMENT).any(|advertisement| announces(advertisement, pool) && is_sent_to(advertisement, peer))
+}
+
 /// An advertisement that names and selects no pool announces every pool.
 fn announces(advertisement: &Object, pool: &Object) -> bool {
     let names = advertisement.items("spec.ipAddressPools");

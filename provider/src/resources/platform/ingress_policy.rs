@@ -6,7 +6,8 @@ use tfplugin::{Diagnostics, Draft, Result, Schema};
 
 use super::kinds::ROUTE;
 use crate::kubernetes::{INGRESS_CONTROLLER, Kind, Object, Snapshot, patch};
-use crate::lifecycle::{Context, Definition, Holder, KubeResource, Readiness};
+use crate::lifecycle::{Context, Definition, Dependents, Holder, KubeResource, Readiness};
+use crate::resources::hosted::needs;
 use crate::values::{ObjectName, find, put};
 
 const ALLOWED: &str = "WildcardsAllowed";
@@ -35,6 +36,20 @@ fn policy(allowed: bool) -> Json {
     json!({ "spec": { "routeAdmission": { "wildcardPolicy": if allowed { ALLOWED } else { "WildcardsDisallowed" } } } })
 }
 
+impl IngressPolicy {
+    /// Whether wildcard routes stop being admitted when this becomes `next`, or with `None` is destroyed.
+    fn turns_off(&self, next: Option<&Self>) -> bool {
+        let after = next.map_or(self.allow_wildcards_after_destroy, |next| Some(next.allow_wildcards));
+        self.allow_wildcards && after == Some(false)
+    }
+
+    /// HyperShift makes a cluster's wildcard route for the default controller.
+    fn served_clusters(&self) -> Dependents<'_> {
+        let is_served = |cluster: &Object| &*self.name == "default" && needs::has_wildcard_route(cluster);
+        needs::clusters("its console and its routes", is_served).as_second_guard()
+    }
+}
+
 #[async_trait]
 impl Definition for IngressPolicy {
     const TYPE: &'static str = "hcp_ingress_policy";
@@ -48,9 +63,12 @@ impl Definition for IngressPolicy {
         Ok(())
     }
 
+    async fn dependents(&self, _: &Context) -> Result<Option<Dependents<'_>>> {
+        Ok(self.turns_off(None).then(|| self.served_clusters()))
+    }
+
     async fn ensure_unused(&self, next: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
-        let after = next.map_or(self.allow_wildcards_after_destroy, |next| Some(next.allow_wildcards));
-        if !self.allow_wildcards || after != Some(false) {
+        if !self.turns_off(next) {
             return Ok(Diagnostics::default());
         }
         let is_served_here = |route: &&Object| {
@@ -58,7 +76,11 @@ impl Definition for IngressPolicy {
                 && route.items("status.ingress").iter().any(|entry| *find(entry, "routerName") == *self.name)
         };
         let routes = |live: &Snapshot| live.all(ROUTE).filter(is_served_here).map(Holder::from).collect();
-        cx.refuse_holders(next.is_none(), vec![ROUTE.all()], routes).await
+        let mut found = cx.refuse_holders(next.is_none(), vec![ROUTE.all()], routes).await?;
+        if next.is_some() {
+            found.add(self.served_clusters().refuse(false, cx).await?);
+        }
+        Ok(found)
     }
 }
 

@@ -7,11 +7,13 @@ use serde_json::{Map, Value as Json, json};
 use tfplugin::{Choice, Draft, Result, Schema};
 
 use crate::kubernetes::{Kind, Object, Query, STORAGE_CLASS, Snapshot, mapping};
-use crate::lifecycle::{Context, Definition, KubeResource, Metadata, Readiness, marks};
+use crate::lifecycle::{Context, Definition, Dependents, KubeResource, Metadata, Readiness, marks};
+use crate::resources::hosted::needs;
 use crate::resources::storage::{DEFAULT_MARK, DEFAULT_MARKS, default_marks};
 use crate::values::{ObjectName, put};
 
 /// A StorageClass, and with `default` the cluster's only default one. Replacing or destroying it leaves its volumes.
+/// A destroy is refused while a hosted cluster takes its volumes from it.
 #[derive(Clone, Debug, Schema)]
 pub struct StorageClass {
     /// The name of the class.
@@ -73,9 +75,15 @@ impl StorageClass {
     }
 }
 
+#[async_trait]
 impl Definition for StorageClass {
     const TYPE: &'static str = "hcp_storage_class";
+    const CAN_BE_IN_USE: bool = true;
     type Outputs = ();
+
+    async fn dependents(&self, _: &Context) -> Result<Option<Dependents<'_>>> {
+        Ok(Some(needs::clusters_with_volumes(|class| class.key.name == *self.name).surviving_recreation()))
+    }
 }
 
 #[async_trait]

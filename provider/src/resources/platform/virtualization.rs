@@ -10,7 +10,8 @@ use super::checks::{singleton, with_conditions};
 use super::kinds::{DATA_VOLUME, HYPER_CONVERGED, VIRTUAL_MACHINE, VIRTUAL_MACHINE_INSTANCE};
 use super::operator::packages::{COMMUNITY_VIRTUALIZATION, VIRTUALIZATION};
 use crate::kubernetes::{Kind, Object, Snapshot, mapping};
-use crate::lifecycle::{Context, Definition, Holder, KubeResource, Metadata, Readiness};
+use crate::lifecycle::{Context, Definition, Dependents, Holder, KubeResource, Metadata, Readiness};
+use crate::resources::hosted::needs;
 use crate::values::{DnsLabel, put};
 
 /// OpenShift Virtualization: the HyperConverged object, with the operator's defaults. What others set in its spec is
@@ -45,6 +46,10 @@ impl Definition for Virtualization {
             None => singleton(&self.key(), &[VIRTUALIZATION, COMMUNITY_VIRTUALIZATION], cx).await,
             Some(_) => Ok(Diagnostics::default()),
         }
+    }
+
+    async fn dependents(&self, _: &Context) -> Result<Option<Dependents<'_>>> {
+        Ok(Some(needs::clusters("its nodes", needs::has_local_machines)))
     }
 
     async fn ensure_unused(&self, next: Option<&Self>, cx: &Context) -> Result<Diagnostics> {

@@ -11,13 +11,12 @@ use tfplugin::{Diagnostic, Diagnostics, Draft, Result, Schema, Text};
 use super::CONTRIBUTOR;
 use super::lookups::{existing, given, group_named, group_of, missing};
 use super::records::refuse_foreign_public;
-use super::users::refuse_clusters;
 use crate::azure::Key;
 use crate::azure::kind::{NS_RECORDS, PUBLIC_ZONE, group};
-use crate::kubernetes::Object;
 use crate::lifecycle::azure::{AzureResource, Inventory, Live, Part, Tagged, azure_resource};
-use crate::lifecycle::{Context, Definition, Reading};
-use crate::values::{ArmId, DomainName, Guid, Location, ResourceGroupName, SecretReference, find};
+use crate::lifecycle::{Context, Definition, Dependents, Reading};
+use crate::resources::hosted::needs;
+use crate::values::{ArmId, DomainName, Guid, Location, ResourceGroupName, SecretReference};
 
 const READER: &str = "acdd72a7-3385-48ef-bd42-f606fba81ae7";
 
@@ -83,14 +82,8 @@ impl ExternalDns {
         Some(part.keeping(&["properties.NSRecords"]).spared_if_altered())
     }
 
-    fn serves(&self, cluster: &Object) -> bool {
-        let strategies =
-            cluster.items("spec.services").iter().map(|service| find(service, "servicePublishingStrategy"));
-        let mut hosts =
-            strategies.flat_map(|it| ["route.hostname", "loadBalancer.hostname"].map(|path| find(it, path)));
-        hosts.any(|host| {
-            DomainName::parse(host.as_str().unwrap_or_default()).is_ok_and(|host| host.is_within(&self.zone_name))
-        })
+    fn published_clusters(&self) -> Dependents<'_> {
+        needs::clusters("the names of its endpoints", |cluster| needs::is_published_in(cluster, &self.zone_name))
     }
 }
 
@@ -128,16 +121,18 @@ impl Definition for ExternalDns {
         Ok(found)
     }
 
+    async fn dependents(&self, _: &Context) -> Result<Option<Dependents<'_>>> {
+        Ok(Some(self.published_clusters()))
+    }
+
     async fn ensure_unused(&self, next: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
-        let loses_delegation = |next: &Self| self.parent_zone_name.is_some() && next.parent_zone_name.is_none();
-        if !next.is_none_or(loses_delegation) {
-            return Ok(Diagnostics::default());
+        match next {
+            None => Ok(refuse_foreign_public(&self.main(&cx.azure()?.subscription().await?), cx).await?.into()),
+            Some(next) if self.parent_zone_name.is_some() && next.parent_zone_name.is_none() => {
+                self.published_clusters().refuse(false, cx).await
+            }
+            Some(_) => Ok(Diagnostics::default()),
         }
-        let mut found = refuse_clusters(next.is_none(), |cluster| self.serves(cluster), cx).await?;
-        if next.is_none() {
-            found.add(refuse_foreign_public(&self.main(&cx.azure()?.subscription().await?), cx).await?);
-        }
-        Ok(found)
     }
 }
 

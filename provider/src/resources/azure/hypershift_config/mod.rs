@@ -17,7 +17,8 @@ use super::external_dns::CREDENTIALS;
 use super::lookups::management_group;
 use crate::kubernetes::mapping;
 use crate::kubernetes::{CONFIG_MAP, Key, Kind, Object, Query, SECRET, Snapshot};
-use crate::lifecycle::{Context, Definition, Desired, KubeResource, Metadata, Readiness};
+use crate::lifecycle::{Context, Definition, Dependents, Desired, KubeResource, Metadata, Readiness};
+use crate::resources::hosted::needs;
 use crate::resources::hosted::releases::MCE_2_17;
 use crate::resources::platform::DEPLOYMENT;
 use crate::values::{
@@ -158,6 +159,7 @@ impl HyperShiftConfig {
 #[async_trait]
 impl Definition for HyperShiftConfig {
     const TYPE: &'static str = "hcp_hypershift_config";
+    const CAN_BE_IN_USE: bool = true;
     const TIMEOUT: Duration = Duration::from_mins(15);
     type Outputs = ();
 
@@ -183,6 +185,26 @@ impl Definition for HyperShiftConfig {
                 _ => continue,
             };
             found.add(problem.at(attribute));
+        }
+        Ok(found)
+    }
+
+    async fn dependents(&self, _: &Context) -> Result<Option<Dependents<'_>>> {
+        Ok(Some(needs::clusters("the settings and credentials of its operator", |_| true).surviving_recreation()))
+    }
+
+    async fn ensure_unused(&self, next: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
+        let mut found = Diagnostics::default();
+        let Some(next) = next else { return Ok(found) };
+        if self.private_link.is_some() && next.private_link.is_none() {
+            found.add(needs::clusters("its Private Link service", needs::has_private_link).refuse(false, cx).await?);
+        }
+        let [before, after] = [self, next].map(|config| config.external_dns.as_ref().map(|dns| &dns.domain_filter));
+        if let Some(before) = before.filter(|_| before != after) {
+            let loses_names = |cluster: &Object| {
+                needs::is_published_in(cluster, before) && !after.is_some_and(|it| needs::is_published_in(cluster, it))
+            };
+            found.add(needs::clusters("the names of its endpoints", loses_names).refuse(false, cx).await?);
         }
         Ok(found)
     }

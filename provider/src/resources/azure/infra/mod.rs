@@ -14,12 +14,13 @@ use tfplugin::{Diagnostic, Diagnostics, Draft, Path, Result, Schema};
 use super::components::Component;
 use super::lookups::missing;
 use super::records::refuse_foreign_private;
-use super::users::{names, refuse_clusters, refuse_lodgers};
+use super::users::{names, refuse_lodgers};
 use crate::azure::Key;
 use crate::azure::kind::{PRIVATE_ZONE, SECURITY_GROUP, SUBNET, VIRTUAL_NETWORK};
 use crate::kubernetes::Object;
 use crate::lifecycle::azure::{AzureResource, Live, Part, Tagged, azure_resource};
-use crate::lifecycle::{Context, Definition};
+use crate::lifecycle::{Context, Definition, Dependents};
+use crate::resources::hosted::needs;
 use crate::values::{ArmId, DnsLabel, DomainName, Guid, Identities, Infra, Location, ResourceGroupName};
 
 const LONGEST_NETWORK_NAME: usize = 64;
@@ -118,23 +119,35 @@ impl Definition for Infrastructure {
         Ok(try_join_all(checks).await?.into_iter().flatten().chain(tags).collect())
     }
 
+    async fn dependents(&self, cx: &Context) -> Result<Option<Dependents<'_>>> {
+        self.residents(cx).await.map(Some)
+    }
+
     async fn ensure_unused(&self, next: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
         if next.is_some_and(|next| next.assign_roles >= self.assign_roles) {
             return Ok(Diagnostics::default());
         }
-        let layout = Layout::of(self, &cx.azure()?.subscription().await?);
-        let lives_here = |cluster: &Object| {
-            names(cluster, "spec.infraID", &self.infra_id)
-                && names(cluster, "spec.platform.azure.resourceGroup", layout.group.id.name())
-        };
-        let mut found = refuse_clusters(next.is_none(), lives_here, cx).await?;
-        if next.is_none() {
-            found.add(refuse_foreign_private(&layout.private_zone, &self.infra_id, cx).await?);
+        if next.is_some() {
+            return self.residents(cx).await?.refuse(false, cx).await;
         }
-        if next.is_none() && self.vnet_id.is_none() {
+        let layout = Layout::of(self, &cx.azure()?.subscription().await?);
+        let mut found = Diagnostics::from(refuse_foreign_private(&layout.private_zone, &self.infra_id, cx).await?);
+        if self.vnet_id.is_none() {
             found.add(refuse_lodgers(&layout.network, &SUBNET, layout.subnet.id.name(), cx).await?);
         }
         Ok(found)
+    }
+}
+
+impl Infrastructure {
+    /// The clusters that were built on it.
+    async fn residents(&self, cx: &Context<'_>) -> Result<Dependents<'_>> {
+        let layout = Layout::of(self, &cx.azure()?.subscription().await?);
+        let lives_here = move |cluster: &Object| {
+            names(cluster, "spec.infraID", &self.infra_id)
+                && names(cluster, "spec.platform.azure.resourceGroup", layout.group.id.name())
+        };
+        Ok(needs::clusters("its network and its machines", lives_here))
     }
 }
 

@@ -12,11 +12,12 @@ use tfplugin::{Diagnostic, Diagnostics, Draft, Result, Schema, Secret, Text};
 
 use super::lookups::{existing, given, group_named, group_of};
 use super::secret::KeptSecret;
-use super::users::{refuse_clusters, refuse_lodgers};
+use super::users::{self, refuse_lodgers};
 use crate::azure::kind::{CONTAINER, STORAGE_ACCOUNT, group};
 use crate::azure::{Container, Key};
 use crate::lifecycle::azure::{AzureResource, Inventory, Live, Part, Tagged, azure_resource};
-use crate::lifecycle::{Context, Definition, Ownership, Reading, Resource};
+use crate::lifecycle::{Context, Definition, Dependents, Ownership, Reading, Resource};
+use crate::resources::hosted::needs;
 use crate::values::{
     ArmId, DnsLabel, Guid, IssuerUrl, Location, ResourceGroupName, RsaPrivateKey, RsaPublicKey, SecretReference,
     StorageAccountName,
@@ -100,7 +101,7 @@ impl OidcIssuer {
         cx: &Context<'_>,
     ) -> Result<()> {
         if secret.is_foreign() {
-            return Ok(());
+            return secret.note_use(true, cx).await;
         }
         let replaced = before.and_then(stored_key).map(|key| key.public().clone());
         let noted = secret.text(PREVIOUS_KEY).and_then(|text| RsaPublicKey::parse(&text).ok());
@@ -142,17 +143,22 @@ impl Definition for OidcIssuer {
         Ok(problem.map(|problem| problem.at(Self::SIGNING_KEY_SECRET)).into())
     }
 
-    async fn ensure_unused(&self, next: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
-        let live = self.observe(&Ownership::default(), cx).await?;
-        if let Some(next) = next {
-            return rotation::check(self, &live.rest, next, cx).await;
+    async fn dependents(&self, cx: &Context) -> Result<Option<Dependents<'_>>> {
+        if users::clusters(cx).await?.is_empty() {
+            return Ok(None);
         }
-        let Some(Container { url, .. }) = self.container(&live.arm) else { return Ok(Diagnostics::default()) };
-        let mut found = refuse_clusters(true, |cluster| cluster.text("spec.issuerURL") == Some(&url), cx).await?;
-        found.add(
-            refuse_lodgers(&self.main(&live.arm.account.subscription), &CONTAINER, self.container_name(), cx).await?,
-        );
-        Ok(found)
+        let container = self.container(&self.observe(&Ownership::default(), cx).await?.arm);
+        Ok(container.map(|Container { url, .. }| {
+            needs::clusters("signing in to Azure", move |cluster| cluster.text("spec.issuerURL") == Some(&url))
+        }))
+    }
+
+    async fn ensure_unused(&self, next: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
+        if let Some(next) = next {
+            return rotation::check(self, &self.observe(&Ownership::default(), cx).await?.rest, next, cx).await;
+        }
+        let account = self.main(&cx.azure()?.subscription().await?);
+        Ok(refuse_lodgers(&account, &CONTAINER, self.container_name(), cx).await?.into())
     }
 }
 
@@ -268,7 +274,9 @@ impl AzureResource for OidcIssuer {
             publish.await?;
             store.await?;
         }
-        if let Some(before) = before.filter(|before| before.key != secret.key && before.own().is_some()) {
+        let Some(before) = before.filter(|before| before.key != secret.key) else { return Ok(()) };
+        before.note_use(false, cx).await?;
+        if before.own().is_some() {
             let detail = format!("Clusters may still sign with the key in {}. Delete it once none does.", before.key);
             cx.report(Diagnostic::warning("The previous Secret was left in place", detail));
         }

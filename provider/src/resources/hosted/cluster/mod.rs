@@ -223,6 +223,7 @@ impl KubeResource for HostedCluster {
     const CREATES_NAMESPACE: bool = true;
     const WAITS: bool = true;
     const LISTED: bool = true;
+    const DISPOSAL_LABEL: Option<&'static str> = Some(objects::DISPOSABLE_LABEL);
     const LASTING_ID: Option<&'static str> = Some("spec.clusterID");
 
     fn key(&self) -> Key {
@@ -265,10 +266,6 @@ impl KubeResource for HostedCluster {
 
     fn update_note(&self, current: &Self, main: &Object, _: &Snapshot) -> Option<String> {
         rollout::note(self, current, main)
-    }
-
-    fn patches_to_spare<'a>(&self, main: &Object, live: &'a Snapshot) -> Vec<(&'a Object, Json)> {
-        objects::release_named_secrets(self, main, live)
     }
 
     fn farewell(&self, main: &Object) -> Option<Json> {

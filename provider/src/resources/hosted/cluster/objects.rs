@@ -5,10 +5,10 @@ use tfplugin::{Diagnostic, Path, Result};
 
 use super::{HostedCluster, agent, services};
 use crate::kubernetes::mapping;
-use crate::kubernetes::{CONFIG_MAP, Key, Object, SECRET, Snapshot};
+use crate::kubernetes::{CONFIG_MAP, Key, Object, SECRET};
 use crate::lifecycle::{Desired, Role};
 use crate::resources::hosted::extra_spec;
-use crate::values::{DnsLabel, ObjectName, find, put};
+use crate::values::{DnsLabel, ObjectName, put};
 
 // What follows the cluster's name in the names of its Secrets. All but the last are upstream's.
 pub const PULL_SECRET: &str = "-pull-secret";
@@ -22,7 +22,7 @@ pub const TRUST_BUNDLE: &str = "-ca-bundle";
 
 /// With both labels, a Secret is garbage-collected with its cluster.
 const INFRA_LABEL: &str = "hypershift.openshift.io/auto-created-for-infra";
-const DISPOSABLE_LABEL: &str = "hypershift.openshift.io/safe-to-delete-with-cluster";
+pub const DISPOSABLE_LABEL: &str = "hypershift.openshift.io/safe-to-delete-with-cluster";
 const CLEANUP_ANNOTATION: &str = "hypershift.openshift.io/cleanup-cloud-resources";
 
 pub fn own_or_named(cluster: &HostedCluster, suffix: &str, named: Option<&ObjectName>) -> String {
@@ -120,25 +120,6 @@ fn secrets(cluster: &HostedCluster) -> Vec<Desired> {
         secrets.push(Desired::referenced(source));
     }
     secrets
-}
-
-/// For each Secret that was made for the cluster and that the configuration now names, the patch that lets it outlive
-/// the cluster. The operator has made the cluster its owner, and would do so again as long as it has the label.
-pub fn release_named_secrets<'a>(
-    cluster: &HostedCluster,
-    main: &Object,
-    live: &'a Snapshot,
-) -> Vec<(&'a Object, Json)> {
-    let named = secrets(cluster).into_iter().filter(|secret| secret.role == Role::Referenced);
-    let disposable = named.filter_map(|secret| live.get(&secret.key)).filter(|secret| {
-        secret.label(DISPOSABLE_LABEL).is_some() && secret.label(INFRA_LABEL) == main.text("spec.infraID")
-    });
-    let patches = disposable.map(|secret| {
-        let owners = secret.items("metadata.ownerReferences").iter();
-        let others: Vec<_> = owners.filter(|owner| find(owner, "uid").as_str() != main.uid()).collect();
-        (secret, json!({ "metadata": { "labels": { DISPOSABLE_LABEL: null }, "ownerReferences": others } }))
-    });
-    patches.collect()
 }
 
 fn generates_etcd_key(cluster: &HostedCluster) -> bool {

@@ -17,9 +17,9 @@ use tfplugin::{Diagnostic, Diagnostics, Draft, Result, Schema, Text};
 use self::advertisements::{Advertisement, Bgp, Layer2, Protocol};
 use self::allocation::ServiceAllocation;
 use super::leases::Lease;
-use super::{IP_ADDRESS_POOL, speakers};
+use super::{IP_ADDRESS_POOL, clusters, speakers};
 use crate::kubernetes::{Kind, NAMESPACE, Object, Snapshot, mapping};
-use crate::lifecycle::{Context, Definition, Desired, KubeResource, Metadata};
+use crate::lifecycle::{Context, Definition, Dependents, Desired, KubeResource, Metadata};
 use crate::values::{AddressRange, DnsLabel, ObjectName};
 
 /// Addresses that MetalLB hands to LoadBalancer Services, with the advertisements that make them reachable.
@@ -137,6 +137,10 @@ impl Definition for Pool {
         found.add(shared.at(Self::ADVERTISE));
         found.add(unloadable.at(Self::ADDRESSES));
         Ok(found)
+    }
+
+    async fn dependents(&self, _: &Context) -> Result<Option<Dependents<'_>>> {
+        Ok(Some(clusters::served_by(&self.namespace, |pool, _| pool.key.name == *self.name).as_second_guard()))
     }
 
     /// MetalLB itself would take the address away at once, and hand out another.

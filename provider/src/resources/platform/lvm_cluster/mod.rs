@@ -16,7 +16,8 @@ use super::kinds::LVM_CLUSTER;
 use super::operator::packages::LVM_STORAGE;
 use crate::kubernetes::mapping;
 use crate::kubernetes::{Kind, Object, Snapshot};
-use crate::lifecycle::{Context, Definition, KubeResource, Metadata, Readiness};
+use crate::lifecycle::{Context, Definition, Dependents, KubeResource, Metadata, Readiness};
+use crate::resources::hosted::needs;
 use crate::values::{DnsLabel, ObjectName, find, put};
 use device_class::{DeviceClass, are_compatible};
 
@@ -92,6 +93,10 @@ impl Definition for LvmCluster {
             None => singleton(&self.key(), &[LVM_STORAGE], cx).await,
             Some(prior) => changes::suit_the_operator(&prior.device_class, self, cx).await,
         }
+    }
+
+    async fn dependents(&self, _: &Context) -> Result<Option<Dependents<'_>>> {
+        Ok(Some(needs::clusters_with_volumes(|class| class.at("provisioner") == volumes::DRIVER)))
     }
 
     async fn ensure_unused(&self, next: Option<&Self>, cx: &Context) -> Result<Diagnostics> {

@@ -4,13 +4,15 @@ use super::super::kinds::PERSISTENT_VOLUME;
 use crate::kubernetes::{Object, Query, STORAGE_CLASS, Snapshot};
 use crate::lifecycle::Holder;
 
+pub const DRIVER: &str = "topolvm.io";
+
 pub fn queries() -> Vec<Query> {
     vec![PERSISTENT_VOLUME.all(), STORAGE_CLASS.all()]
 }
 
 /// The volumes of the device classes that `is_affected` picks. One whose class is not known counts too.
 pub fn holders(live: &Snapshot, is_affected: impl Fn(&str) -> bool) -> Vec<Holder> {
-    let volumes = live.all(PERSISTENT_VOLUME).filter(|volume| volume.at("spec.csi.driver") == "topolvm.io");
+    let volumes = live.all(PERSISTENT_VOLUME).filter(|volume| volume.at("spec.csi.driver") == DRIVER);
     volumes.filter(|volume| device_class(volume, live).is_none_or(&is_affected)).map(describe).collect()
 }
 

@@ -12,7 +12,7 @@ use super::super::operator::acm_engine::MANAGED_BY_HUB;
 use super::hosting;
 use super::settings::{self, Release, Settings};
 use crate::kubernetes::{Kind, Object, Query, Snapshot};
-use crate::lifecycle::{Context, Definition, Holder, KubeResource, Metadata, Readiness};
+use crate::lifecycle::{Context, Definition, Dependents, Holder, KubeResource, Metadata, Readiness};
 use crate::values::{DnsLabel, ObjectName};
 
 /// The multicluster engine (MCE), which installs HyperShift. It is ready once HostedClusters can be created. Destroy
@@ -54,6 +54,10 @@ impl Definition for MulticlusterEngine {
         singleton(&self.key(), &[], cx).await
     }
 
+    async fn dependents(&self, _: &Context) -> Result<Option<Dependents<'_>>> {
+        Ok(Some(hosting::hosted_clusters()))
+    }
+
     async fn ensure_unused(&self, next: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
         let hub = |live: &Snapshot| {
             let engine = live.get(&self.key()).filter(|engine| engine.label(MANAGED_BY_HUB) == Some("true"));
@@ -63,7 +67,7 @@ impl Definition for MulticlusterEngine {
         match next {
             None => hosting::refuse_uninstall(cx, hub).await,
             Some(next) if hosting::COMPONENTS.iter().any(|name| next.turns_off(name) && !self.turns_off(name)) => {
-                hosting::refuse_turning_off(cx).await
+                hosting::hosted_clusters().refuse(false, cx).await
             }
             Some(_) => Ok(Diagnostics::default()),
         }

@@ -6,8 +6,8 @@ use super::super::kinds::{CRD, DEPLOYMENT, MANAGED_CLUSTER, MULTI_CLUSTER_ENGINE
 use super::managed_cluster::is_local;
 use super::settings::is_enabled;
 use crate::kubernetes::{Key, Object, Query, Snapshot};
-use crate::lifecycle::{Context, Holder, Readiness};
-use crate::resources::hosted::HOSTED_CLUSTER;
+use crate::lifecycle::{Context, Dependents, Holder, Readiness};
+use crate::resources::hosted::{HOSTED_CLUSTER, needs};
 
 /// The engine installs HyperShift only while all of these are on, as they are by default.
 pub const COMPONENTS: [&str; 3] = ["hypershift", "hypershift-local-hosting", "local-cluster"];
@@ -35,18 +35,18 @@ pub fn readiness(engine: &Object, live: &Snapshot) -> Readiness {
     missing.map(reason).map(Readiness::Pending).collect()
 }
 
-/// The operators' webhooks refuse an uninstall under managed clusters, but do not look for hosted ones.
+/// Every hosted cluster. The operators' webhooks refuse an uninstall under managed clusters, but do not look for hosted ones.
+pub fn hosted_clusters() -> Dependents<'static> {
+    needs::clusters("the HyperShift operator", |_| true)
+}
+
+/// Refuses while clusters are imported, or `more` finds anything.
 pub async fn refuse_uninstall(cx: &Context<'_>, more: impl Fn(&Snapshot) -> Vec<Holder>) -> Result<Diagnostics> {
     let queries = vec![HOSTED_CLUSTER.all(), MANAGED_CLUSTER.all(), MULTI_CLUSTER_ENGINE.all()];
     let holders = |live: &Snapshot| {
         let is_hosted = |managed: &Object| live.all(HOSTED_CLUSTER).any(|hosted| hosted.key.name == managed.key.name);
         let imported = live.all(MANAGED_CLUSTER).filter(|managed| !is_local(managed) && !is_hosted(managed));
-        live.all(HOSTED_CLUSTER).chain(imported).map(Holder::from).chain(more(live)).collect()
+        imported.map(Holder::from).chain(more(live)).collect()
     };
     cx.refuse_holders(true, queries, holders).await
-}
-
-pub async fn refuse_turning_off(cx: &Context<'_>) -> Result<Diagnostics> {
-    let holders = |live: &Snapshot| live.all(HOSTED_CLUSTER).map(Holder::from).collect();
-    cx.refuse_holders(false, vec![HOSTED_CLUSTER.all()], holders).await
 }

@@ -13,7 +13,7 @@ use super::super::operator::packages::ACM;
 use super::hosting;
 use super::settings::{self, Release, Settings};
 use crate::kubernetes::{Kind, Object, Query, Snapshot};
-use crate::lifecycle::{Context, Definition, KubeResource, Metadata, Readiness};
+use crate::lifecycle::{Context, Definition, Dependents, KubeResource, Metadata, Readiness};
 use crate::values::{DnsLabel, ObjectName};
 
 /// The hub of Advanced Cluster Management (ACM). It installs its own multicluster engine, and is ready once
@@ -53,10 +53,16 @@ impl Definition for MulticlusterHub {
         }
     }
 
+    async fn dependents(&self, _: &Context) -> Result<Option<Dependents<'_>>> {
+        Ok(Some(hosting::hosted_clusters()))
+    }
+
     async fn ensure_unused(&self, next: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
         match next {
             None => hosting::refuse_uninstall(cx, |_| Vec::new()).await,
-            Some(next) if next.turns_off_engine() && !self.turns_off_engine() => hosting::refuse_turning_off(cx).await,
+            Some(next) if next.turns_off_engine() && !self.turns_off_engine() => {
+                hosting::hosted_clusters().refuse(false, cx).await
+            }
             Some(_) => Ok(Diagnostics::default()),
         }
     }
