@@ -39,5 +39,6 @@ pub use kube::{Desired, DryRun, Inputs, KubeResource, Metadata, Objects, Role, S
 pub use lookups::{DataSource, Ephemeral, Lookup};
 pub use managed::Managed;
 pub use ownership::{Found, Leftover, Marks, Ownership, Progress};
+pub use plan::with_way_out;
 pub use resource::{Definition, Imported, Reading, Resource, Write};
 pub use wait::{Readiness, Waiter};

@@ -1,9 +1,11 @@
 //! A destroy can always run.
 
+use acceptance_tests::azure::*;
 use acceptance_tests::*;
 use sandbox::stand_ins::hypershift::step;
 
 use super::*;
+use crate::azure::fixtures::{ISSUER_URL, NOTHING, iam, infra};
 use crate::hcl::{CLUSTER, WORKERS};
 
 fn an_upgrade_from_outside_does_not_block_a_destroy(cli: Cli) {
@@ -53,7 +55,39 @@ fn protection_is_lifted_from_a_cluster_that_never_came_up(cli: Cli) {
     assert_nothing_is_left(&test);
 }
 
+fn a_name_that_clashes_with_its_zone_is_refused_before_anything_is_built(cli: Cli) {
+    let test = Test::new(cli);
+    let azure = test.azure_with(Settings::instant());
+    seed_base_domain(&azure, "Fleet-DNS");
+    let before = azure.snapshot();
+    let foundations = iam("demo", "common", "") + &infra("demo", "");
+    let clashing = format!(
+        r#"
+        resource "hcp_hosted_cluster" "demo" {{
+          name                = "demo"
+          namespace           = local.namespace
+          release_image       = local.release_image
+          pull_secret_wo      = var.pull_secret
+          external_dns_domain = "demo.example.com"
+          azure {{
+            infra              = hcp_azure_infra.demo.infra
+            identities         = hcp_azure_iam.demo.identities
+            oidc_issuer_url    = "{ISSUER_URL}"
+            signing_key_secret = {{ namespace = local.namespace, name = "signing-key" }}
+          }}
+        }}{foundations}"#
+    );
+    test.config(&clashing).apply_fails().assert_error(&["shadow"]);
+    assert_eq!(azure.snapshot().changes_since(&before), NOTHING);
+
+    test.config(foundations).apply();
+    test.config(&clashing).destroy_fails().assert_error(&["shadow", "destroy -refresh=false"]);
+    test.run(&["destroy", "-auto-approve", "-refresh=false"]).expect_success();
+    assert_eq!(azure.snapshot().changes_since(&before), NOTHING);
+}
+
 on_both_clis!(
+    a_name_that_clashes_with_its_zone_is_refused_before_anything_is_built,
     an_upgrade_from_outside_does_not_block_a_destroy,
     a_plan_error_says_how_to_destroy_regardless,
     protection_is_lifted_from_a_cluster_whose_update_is_stuck,

@@ -10,7 +10,10 @@ use crate::lifecycle::state::State;
 use crate::lifecycle::{Found, Resource, checks};
 use crate::messages::listing;
 
-const WAY_OUT: &str = "To destroy regardless, use `destroy -refresh=false`.";
+/// Adds to a plan's error how to destroy in spite of it.
+pub fn with_way_out(error: Diagnostic) -> Diagnostic {
+    Diagnostic { detail: format!("{}\n\nTo destroy regardless, use `destroy -refresh=false`.", error.detail), ..error }
+}
 
 /// Why a plan is not empty.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,9 +30,7 @@ impl<R: Resource> Planner<'_, R> {
         let worded = findings.into_iter().map(|finding| match (finding.severity, origin) {
             (Severity::Warning, _) => finding,
             (Severity::Error, Origin::Outside) => put_off_until_apply(finding),
-            (Severity::Error, Origin::Configuration) => {
-                Diagnostic { detail: format!("{}\n\n{WAY_OUT}", finding.detail), ..finding }
-            }
+            (Severity::Error, Origin::Configuration) => with_way_out(finding),
         });
         self.cx.enforce(worded.collect())
     }

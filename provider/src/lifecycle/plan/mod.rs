@@ -18,6 +18,7 @@ use crate::lifecycle::succession::name_digest;
 use crate::lifecycle::update::only_lifts_a_guard;
 use crate::lifecycle::{Context, Resource, Session, checks};
 use guard::Origin;
+pub use guard::with_way_out;
 
 pub struct Planner<'a, R> {
     schema: &'a Block,

@@ -9,7 +9,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use futures::future::try_join_all;
 use layout::Layout;
-use tfplugin::{Diagnostic, Diagnostics, Draft, Path, Result, Schema};
+use tfplugin::{Diagnostic, Diagnostics, Draft, Path, Result, Schema, Value};
 
 use super::components::Component;
 use super::lookups::missing;
@@ -104,6 +104,19 @@ impl Definition for Infrastructure {
     const REPAIR_KEEPS_OUTPUTS: bool = true;
     const TIMEOUT: Duration = Duration::from_mins(20);
     type Outputs = Outputs;
+
+    /// A create's plan knows the base domain, so that the cluster's names are checked before anything is built.
+    fn foresee(planned: &mut Draft<Self>) -> Draft<Outputs> {
+        let mut outputs = Draft::default();
+        let is_new = *planned.value().get(Outputs::INFRA.name()) == Value::Unknown;
+        if let Some(base_domain) = planned.get(Self::BASE_DOMAIN).filter(|_| is_new) {
+            let unknown = Infra::block().fields.iter().map(|field| (field.name.to_owned(), Value::Unknown));
+            let mut infra = Draft::<Infra>::new(unknown.collect());
+            infra.set(Infra::BASE_DOMAIN, base_domain);
+            outputs.set_raw(Outputs::INFRA, infra);
+        }
+        outputs
+    }
 
     async fn preflight(&self, prior: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
         let layout = Layout::of(self, &cx.azure()?.subscription().await?);

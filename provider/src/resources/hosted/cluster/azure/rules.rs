@@ -3,7 +3,8 @@
 use tfplugin::{Diagnostic, Diagnostics, Draft, Text};
 
 use super::{Access, Azure, HostedCluster};
-use crate::values::{DomainName, Identities, Infra};
+use crate::lifecycle::with_way_out;
+use crate::values::{DnsLabel, DomainName, Identities, Infra};
 
 impl Azure {
     /// The changes that are neither free nor simply immutable.
@@ -48,7 +49,6 @@ impl Azure {
 pub fn check(config: &Draft<HostedCluster>) -> Diagnostics {
     let mut found = Diagnostics::default();
     let Some(azure) = config.optional(HostedCluster::AZURE) else { return found };
-    let within = |detail: &str, name: &str| Diagnostic::invalid(detail).at(name).at(HostedCluster::AZURE);
     if azure.get(Azure::ENDPOINT_ACCESS) == Some(Access::Public) {
         let private = [Azure::NAT_SUBNET_ID.name(), Azure::ALLOWED_SUBSCRIPTIONS.name()].into_iter();
         let set = private.filter(|name| azure.value().get(name).is_known() && !azure.value().get(name).is_unset());
@@ -57,6 +57,26 @@ pub fn check(config: &Draft<HostedCluster>) -> Diagnostics {
                 .collect::<Diagnostics>(),
         );
     }
+    let uses_hsm = azure.get(Azure::ENCRYPTION_KEY_ID).flatten().is_some_and(|key| key.is_in_managed_hsm());
+    let version = config.get(HostedCluster::RELEASE_IMAGE).and_then(|release| release.version());
+    if let Some(version) = version.filter(|version| uses_hsm && (version.major, version.minor) < (4, 22)) {
+        let detail = format!("a key in a Managed HSM needs OpenShift 4.22 or later, and the release is {version}.");
+        found.add(within(&detail, Azure::ENCRYPTION_KEY_ID.name()));
+    }
+    if let Some((name, external)) = external_names(config) {
+        let too_long = DomainName::parse(&format!("konnectivity-{name}.{external}")).err();
+        found.add(too_long.map(|why| {
+            Diagnostic::invalid(format!("is too long for the host konnectivity-{name}: {why}.")).at(HostedCluster::NAME)
+        }));
+    }
+    found.add(check_foundations(config, &azure).into_iter().map(with_way_out).collect::<Diagnostics>());
+    found
+}
+
+/// The rules that read `infra` and `identities`. Those are the outputs of other resources, so an error may come to light
+/// only once those exist, and it then fails the plan that precedes their destroy too.
+fn check_foundations(config: &Draft<HostedCluster>, azure: &Draft<Azure>) -> Diagnostics {
+    let mut found = Diagnostics::default();
     let lacks_identity = matches!(azure.part(Azure::IDENTITIES).get(Identities::KMS), Some(None));
     if lacks_identity && azure.get(Azure::ENCRYPTION_KEY_ID).flatten().is_some() {
         found.add(within(
@@ -67,12 +87,6 @@ pub fn check(config: &Draft<HostedCluster>) -> Diagnostics {
     let is_private = azure.get(Azure::ENDPOINT_ACCESS).is_some_and(|access| access != Access::Public);
     if is_private && matches!(azure.part(Azure::IDENTITIES).get(Identities::CONTROL_PLANE_OPERATOR), Some(None)) {
         found.add(within("needs `identities.control_plane_operator` for Private Link.", Azure::ENDPOINT_ACCESS.name()));
-    }
-    let uses_hsm = azure.get(Azure::ENCRYPTION_KEY_ID).flatten().is_some_and(|key| key.is_in_managed_hsm());
-    let version = config.get(HostedCluster::RELEASE_IMAGE).and_then(|release| release.version());
-    if let Some(version) = version.filter(|version| uses_hsm && (version.major, version.minor) < (4, 22)) {
-        let detail = format!("a key in a Managed HSM needs OpenShift 4.22 or later, and the release is {version}.");
-        found.add(within(&detail, Azure::ENCRYPTION_KEY_ID.name()));
     }
     let infra = azure.part(Azure::INFRA);
     let contradiction = || Diagnostic::invalid("differs from that of `azure.infra`. Leave it out.");
@@ -93,18 +107,22 @@ pub fn check(config: &Draft<HostedCluster>) -> Diagnostics {
     {
         found.add(contradiction().at(HostedCluster::BASE_DOMAIN));
     }
-    if let Some((name, external)) =
-        config.get(HostedCluster::NAME).zip(config.get(HostedCluster::EXTERNAL_DNS_DOMAIN).flatten())
-    {
+    if let Some((name, external)) = external_names(config) {
         let own = base_domain.and_then(|base| DomainName::parse(&format!("{name}.{base}")).ok());
         let shadowed = own.filter(|own| own.is_within(&external));
         let detail =
             |own| format!("a zone for {external} would shadow the cluster's own domain, {own}. Use one beside it.");
         found.add(shadowed.map(|own| Diagnostic::invalid(detail(own)).at(HostedCluster::EXTERNAL_DNS_DOMAIN)));
-        let too_long = DomainName::parse(&format!("konnectivity-{name}.{external}")).err();
-        found.add(too_long.map(|why| {
-            Diagnostic::invalid(format!("is too long for the host konnectivity-{name}: {why}.")).at(HostedCluster::NAME)
-        }));
     }
     found
+}
+
+/// The cluster's name, and the domain that its endpoints are published in.
+fn external_names(config: &Draft<HostedCluster>) -> Option<(DnsLabel, DomainName)> {
+    config.get(HostedCluster::NAME).zip(config.get(HostedCluster::EXTERNAL_DNS_DOMAIN).flatten())
+}
+
+/// An error at an attribute of the `azure` block.
+fn within(detail: &str, name: &str) -> Diagnostic {
+    Diagnostic::invalid(detail).at(name).at(HostedCluster::AZURE)
 }
