@@ -16,6 +16,7 @@ enum Change {
     Pool(&'static str),
     ClusterStatus(Value),
     Nodes(u32),
+    PoolVersion(&'static str),
     /// A new top entry of the history: its version, its digest and its state.
     History(&'static str, &'static str, &'static str),
     /// The operator's checks pass for the current spec, and its copy of `Available` takes that generation.
@@ -96,6 +97,7 @@ impl Scene {
             Pool(condition) => set_condition(&mut self.pool, condition),
             ClusterStatus(status) => self.cluster.merge(&json!({"status": status})),
             Nodes(count) => self.pool["status"]["replicas"] = json!(count),
+            PoolVersion(version) => self.pool["status"]["version"] = json!(version),
             History(version, digest, state) => {
                 let entry = json!({"version": version, "image": format!("r.test/ocp@sha256:{digest}"), "state": state});
                 let mut history = self.cluster.items("/status/version/history").to_vec();
@@ -280,6 +282,26 @@ fn another_tag_of_the_running_image_needs_no_rollout() {
         scene.apply(control_plane(1));
         let rows = [(Checked, Pending("rolling out")), (RECONCILED, Pending("rolling out")), (answer, Ready)];
         scene.updated("approved", 2).expect(rows);
+    }
+}
+
+#[test]
+fn a_tag_may_have_more_words_than_the_version_that_the_operator_reports() {
+    for (tag, version) in [
+        ("4.18.2-approved", "4.18.2"),
+        ("4.18.2-multi-x86_64", "4.18.2"),
+        ("4.19.0-rc.1-approved", "4.19.0-rc.1"),
+        ("4.18.2-custom-multi", "4.18.2-custom"),
+    ] {
+        let mut scene = Scene::running().updated(tag, 2);
+        scene.pool.merge(&json!({"spec": {"release": {"image": format!("r.test/ocp:{tag}")}}}));
+        scene.expect([
+            (Checked, Pending("rolling out")),
+            (RECONCILED, Pending("rolling out")),
+            (PoolVersion("4.18.1"), Pending("runs 4.18.1")),
+            (History(version, "bb", "Completed"), Pending("runs 4.18.1")),
+            (PoolVersion(version), Ready),
+        ]);
     }
 }
 

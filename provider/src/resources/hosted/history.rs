@@ -88,12 +88,12 @@ impl<'a> Rollout<'a> {
 
     /// Whether it has the version that `release` states in its tag.
     pub fn has_version_of(&self, release: &ReleaseImage) -> bool {
-        release.version().is_some_and(|wanted| Some(wanted) == self.version())
+        self.version().is_some_and(|version| release.states(&version))
     }
 
     /// Whether nothing but a look at the registry could show that it is not of `release`.
     fn may_be_of(&self, release: &ReleaseImage) -> bool {
-        release.version().zip(self.version()).is_none_or(|(wanted, found)| wanted == found)
+        release.version().is_none() || self.version().is_none() || self.has_version_of(release)
     }
 
     fn text(&self, member: &str) -> &'a str {

@@ -108,8 +108,7 @@ fn shortfall(pool: &Object) -> Option<String> {
     if !is_answered || !pool.is("Ready") {
         return Some("is not ready for its current spec.".to_owned());
     }
-    let wanted = ReleaseImage::parse(pool.text("spec.release.image")?).ok()?.version()?.to_string();
-    pool.text("status.version")
-        .filter(|running| *running != wanted)
-        .map(|running| format!("runs {running}, not yet {wanted}."))
+    let release = ReleaseImage::parse(pool.text("spec.release.image")?).ok()?;
+    let (wanted, running) = (release.version()?, pool.text("status.version")?.parse().ok()?);
+    (!release.states(&running)).then(|| format!("runs {running}, not yet {wanted}."))
 }
