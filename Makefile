@@ -9,12 +9,18 @@ PYTHON ?= python3
 FETCH = $(PYTHON) scripts/fetch_tools.py
 TARGET = $(or $(CARGO_TARGET_DIR),target)
 
-.PHONY: demo test test-live upstream soak states sandbox install bench docs dist tools build release
+.PHONY: demo check test test-live upstream soak states sandbox install bench docs dist tools build release
 
 # Creates a hosted cluster in a sandbox and destroys it. CLI=tofu uses OpenTofu.
 demo: build
 	$(FETCH) sandbox
 	$(TARGET)/debug/demo $(CLI)
+
+# The lints, and the tests that need no server.
+check:
+	cargo fmt --all --check
+	cargo clippy --workspace --all-targets --locked -- -D warnings
+	cargo test --workspace --lib --bins --test schema
 
 # Runs every test whose needs are met, and says which were skipped. TESTS=<part of a name> runs some of them.
 test: build tools

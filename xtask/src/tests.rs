@@ -29,20 +29,42 @@ fn the_generated_files_are_current() {
     assert!(stale.is_empty(), "run `make docs` to update {stale:#?}");
 }
 
-#[test]
-fn all_hcl_in_the_docs_is_from_a_tested_file() {
+/// The code blocks of the handwritten pages, in any of `languages`, that no file under `folders` holds.
+fn unquoted_snippets(languages: &[&str], folders: &[&str], endings: &[&str]) -> Vec<String> {
     let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
-    let files = ["examples", "modules"].into_iter().flat_map(|folder| files_under(repository().join(folder)));
-    let configurations = files.filter(|path| path.extension().is_some_and(|ending| ending == "tf" || ending == "hcl"));
-    let sources: Vec<_> = configurations.map(|path| words(&fs::read_to_string(path).unwrap())).collect();
+    let files = folders.iter().flat_map(|folder| files_under(repository().join(folder)));
+    let files = files.filter(|path| endings.iter().any(|ending| path.extension() == Some(ending.as_ref())));
+    let sources: Vec<_> = files.map(|path| words(&fs::read_to_string(path).unwrap())).collect();
     let mut strays = Vec::new();
     for (path, text) in pages().filter(|(path, _)| generated_folders().all(|folder| !path.starts_with(folder))) {
-        let snippets =
-            text.split("```").filter_map(|part| part.strip_prefix("hcl\n").or(part.strip_prefix("terraform\n")));
+        let blocks = text.split("```").filter_map(|block| block.split_once('\n'));
+        let snippets = blocks.filter(|(language, _)| languages.contains(language)).map(|(_, snippet)| snippet);
         let untested = snippets.filter(|snippet| !sources.iter().any(|source| source.contains(&words(snippet))));
         strays.extend(untested.map(|snippet| format!("{}:\n{snippet}", path.display())));
     }
+    strays
+}
+
+#[test]
+fn all_hcl_in_the_docs_is_from_a_tested_file() {
+    let strays = unquoted_snippets(&["hcl", "terraform"], &["examples", "modules"], &["tf", "hcl"]);
     assert!(strays.is_empty(), "no file in examples/ or modules/ holds these:\n{}", strays.join("\n"));
+}
+
+#[test]
+fn all_rust_in_the_docs_is_from_a_compiled_file() {
+    let strays = unquoted_snippets(&["rust"], &["provider/src/resources/samples"], &["rs"]);
+    assert!(strays.is_empty(), "no sample holds these:\n{}", strays.join("\n"));
+}
+
+/// The derive cannot check this, since a resource's outputs and inputs are two structs.
+#[test]
+fn every_output_follows_inputs_that_exist() {
+    for (name, handler) in terraform_provider_hcp::resources::provider().resources {
+        for input in handler.schema().fields.iter().flat_map(|field| field.behaviour.follows) {
+            assert!(handler.schema().field(input).is_some(), "{name} has no input {input}");
+        }
+    }
 }
 
 #[test]

@@ -3,6 +3,8 @@
 mod choice;
 mod options;
 mod schema;
+#[cfg(test)]
+mod tests;
 
 use darling::FromDeriveInput;
 use proc_macro::TokenStream;

@@ -5,6 +5,8 @@ pub mod dpf;
 pub mod hosted;
 pub mod metallb;
 pub mod platform;
+#[cfg(test)]
+mod samples;
 mod storage;
 pub mod upi;
 

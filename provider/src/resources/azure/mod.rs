@@ -7,7 +7,7 @@ mod hypershift_config;
 mod iam;
 mod infra;
 mod issuer;
-mod lookups;
+pub(super) mod lookups;
 mod nat_subnet;
 mod records;
 mod secret;
