@@ -34,6 +34,8 @@ jobs:
       ARM_USE_OIDC: "true"
       TF_IN_AUTOMATION: "1"
       TF_INPUT: "0"
+      # Shows what a long wait is waiting for. The log holds no secret.
+      TF_LOG_PROVIDER: info
       # These two are ephemeral: they are not in the saved plan, so its apply needs them again.
       TF_VAR_kubeconfig: ${{ secrets.KUBECONFIG }}
       TF_VAR_pull_secret: ${{ secrets.PULL_SECRET }}

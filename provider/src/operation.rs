@@ -1,5 +1,6 @@
 //! One plan, refresh or apply of one resource, as the API clients see it: how long to retry, and what it waits for.
 
+use std::convert::Infallible;
 use std::fmt::Display;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -38,6 +39,7 @@ pub trait Failure: Display {
 #[derive(Clone, Debug)]
 pub struct Operation {
     subject: Arc<str>,
+    began: Instant,
     patience: Duration,
     /// Whether [`Retry::Once`] gets its second try.
     double_checks: bool,
@@ -54,7 +56,7 @@ struct Progress {
 impl Operation {
     /// `subject` names the resource in the log. A request is retried for about `patience`, and never if that is zero.
     pub fn new(subject: &str, patience: Duration) -> Self {
-        Self { subject: subject.into(), patience, double_checks: true, progress: Arc::default() }
+        Self { subject: subject.into(), began: Instant::now(), patience, double_checks: true, progress: Arc::default() }
     }
 
     /// The same operation, for a request whose refusal is an ordinary answer, and must cost no time.
@@ -126,11 +128,24 @@ impl Operation {
         }
     }
 
+    /// Says in the log what the operation still waits for, once a minute, and never returns.
+    pub async fn keep_reporting(&self) -> Infallible {
+        loop {
+            sleep(Duration::from_mins(1)).await;
+            self.log(&self.explain());
+        }
+    }
+
+    fn log(&self, news: &str) {
+        let seconds = self.began.elapsed().as_secs();
+        tracing::info!("{} [{}m{:02}s]: {news}", self.subject, seconds / 60, seconds % 60);
+    }
+
     fn note(&self, slot: fn(&mut Progress) -> &mut Option<String>, text: Option<String>) {
         let mut progress = self.progress();
         let slot = slot(&mut progress);
         if let Some(news) = text.as_ref().filter(|_| text != *slot) {
-            tracing::info!("{}: {news}", self.subject);
+            self.log(news);
         }
         *slot = text;
     }

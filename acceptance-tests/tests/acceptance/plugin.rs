@@ -46,12 +46,13 @@ fn progress_is_logged_at_info_level_only_when_asked_for(cli: Cli) {
     operator.hold(step::AVAILABLE);
     let log = test.write("provider.log", "");
     test.env("TF_LOG_PROVIDER", "info").env("TF_LOG_PATH", log);
-    let mut apply = test.config(cluster("")).start_apply();
-    let has_news = || test.read("provider.log").contains("Waiting for the hosted control plane");
+    let mut apply = test.config(cluster(crate::hcl::WORKERS)).start_apply();
+    let news = ["Waiting for the hosted control plane", "has 0 available node(s), and should have 2"];
+    let has_news = || news.iter().all(|words| test.read("provider.log").contains(words));
     apply.until("the log has the operator's message", has_news);
     let log = test.read("provider.log");
     let is_progress =
-        |line: &str| ["[INFO]", "provider.terraform-provider-hcp", "/hc"].iter().all(|word| line.contains(word));
+        |line: &str| ["[INFO]", "provider.terraform-provider-hcp", " hc [0m"].iter().all(|word| line.contains(word));
     assert!(log.lines().any(is_progress) && !log.contains("@message") && !log.contains("[DEBUG]"), "{log}");
     operator.release(step::AVAILABLE);
     test.finish_apply(apply);

@@ -179,6 +179,7 @@ impl<'a> Context<'a> {
             () = self.call.stop.cancelled() => Err(Halt::Interrupted),
             outcome = work => outcome.map_err(Halt::Failed),
             () = tokio::time::sleep(limit) => Err(Halt::TimedOut),
+            never = self.operation.keep_reporting() => match never {},
         }
     }
 

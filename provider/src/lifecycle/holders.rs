@@ -52,10 +52,8 @@ impl Context<'_> {
         };
         let refusal = |detail| Diagnostic::error(IN_USE, detail).into();
         if deleting {
-            let waited = self.watch(queries)?.grace_at_most(HEAD_START).until(judge).await;
-            return waited.map(|_| Diagnostics::default()).or_else(|error| {
-                if error.summary == super::wait::LASTING_FAILURE { Ok(refusal(error.detail)) } else { Err(error) }
-            });
+            let obstacle = self.watch(queries)?.grace_at_most(HEAD_START).lasting_failure(judge).await?;
+            return Ok(obstacle.map(refusal).unwrap_or_default());
         }
         Ok(match judge(&self.kubernetes()?.snapshot(&queries).await?) {
             Readiness::Failed(detail) => refusal(detail),

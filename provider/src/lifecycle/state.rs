@@ -76,6 +76,10 @@ pub fn schema<R: Definition>() -> Block {
         (Record::SECRETS_REVISION.name(), R::block().has_secrets()),
     ];
     block.fields.retain(|field| !unwanted.contains(&(field.name, false)));
+    if let Some(timeouts) = block.fields.iter_mut().find(|field| field.name == Controls::TIMEOUTS.name()) {
+        // A schema is built once, and lasts as long as the process.
+        timeouts.doc = format!("{} Each defaults to {} minutes.", timeouts.doc, R::TIMEOUT.as_secs() / 60).leak();
+    }
     block
 }
 

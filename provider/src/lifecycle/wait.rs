@@ -8,9 +8,6 @@ use tokio::time::{Instant, timeout_at};
 use super::Context;
 use crate::kubernetes::{Object, Query, Snapshot, Watch};
 
-/// The summary of the error with which a lasting failure ends a wait.
-pub const LASTING_FAILURE: &str = "Stopped waiting: this needs attention";
-
 /// Whether something is done. The reasons name the object, the condition and the operator's message.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Readiness {
@@ -43,13 +40,22 @@ pub struct Waiter<'a> {
 impl Waiter<'_> {
     /// The objects as they are at first, and then after each change. Fails if a failure has outlasted the grace period.
     pub async fn next(&mut self) -> Result<Snapshot> {
-        let Some((since, reason)) = &self.failure else { return Ok(self.watch.next().await?) };
-        let lasting = || Diagnostic::error(LASTING_FAILURE, reason.clone());
+        self.next_or_failure()
+            .await?
+            .map_err(|reason| Diagnostic::error("Stopped waiting: this needs attention", reason))
+    }
+
+    /// The inner error is the reason of a failure that has outlasted the grace period.
+    async fn next_or_failure(&mut self) -> Result<Result<Snapshot, String>> {
+        let Some((since, reason)) = &self.failure else { return Ok(Ok(self.watch.next().await?)) };
         // Checked first, since a stream of updates would keep the timeout from firing.
         if since.elapsed() > self.grace {
-            return Err(lasting());
+            return Ok(Err(reason.clone()));
         }
-        Ok(timeout_at(*since + self.grace, self.watch.next()).await.map_err(|_| lasting())??)
+        match timeout_at(*since + self.grace, self.watch.next()).await {
+            Ok(snapshot) => Ok(Ok(snapshot?)),
+            Err(_) => Ok(Err(reason.clone())),
+        }
     }
 
     /// Takes note of a verdict on the latest snapshot, and says whether the wait is over.
@@ -70,6 +76,17 @@ impl Waiter<'_> {
     pub fn grace_at_most(mut self, limit: Duration) -> Self {
         self.grace = self.grace.min(limit);
         self
+    }
+
+    /// Waits until `judge` says `Ready`, or else gives the reason of a failure that has outlasted the grace period.
+    pub async fn lasting_failure(mut self, judge: impl Fn(&Snapshot) -> Readiness) -> Result<Option<String>> {
+        loop {
+            match self.next_or_failure().await? {
+                Ok(snapshot) if self.is_done(judge(&snapshot)) => return Ok(None),
+                Ok(_) => {}
+                Err(reason) => return Ok(Some(reason)),
+            }
+        }
     }
 
     /// Waits until `judge` says `Ready`, and gives what it was shown.
