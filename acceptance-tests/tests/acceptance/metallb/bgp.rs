@@ -98,6 +98,32 @@ fn settings_that_metallb_would_misread_are_refused(cli: Cli) {
     assert!(test.names(BGP_PEER).is_empty() && test.names(IP_ADDRESS_POOL).is_empty());
 }
 
+/// MetalLB's webhook accepts a peer with two passwords, and its speakers then stop loading changes.
+#[test]
+fn a_password_in_the_peer_itself_stays_until_a_secret_replaces_it() {
+    let test = Test::new(Cli::Tofu);
+    let address = format!("{}.1", test.subnet);
+    let spec = json!({"myASN": 64500, "peerASN": 64501, "peerAddress": address, "password": SECRET_MARKER});
+    test.create(BGP_PEER, "router", json!({"spec": spec}));
+    let passwords = || {
+        let peer = test.get(BGP_PEER, "router");
+        ["/spec/password", "/spec/passwordSecret/name"].map(|path| peer.text(path).to_owned())
+    };
+    let import =
+        format!("import {{\nprovider = hcp\nto = metallb_bgp_peer.router\nid = \"{}/router\"\n}}\n", test.namespace);
+    test.config(routed("", "") + &import).apply();
+    assert_eq!(passwords(), [SECRET_MARKER, ""]);
+
+    test.config(routed("password_wo = var.password", "")).apply();
+    assert_eq!(passwords(), ["", "router-bgp-password"]);
+
+    test.create(SECRET, "shared", json!({"type": "kubernetes.io/basic-auth", "stringData": {"password": "other"}}));
+    test.config(routed("password_secret_name = \"shared\"", "")).apply();
+    test.patch(BGP_PEER, "router", json!({"spec": {"password": SECRET_MARKER}}));
+    test.apply();
+    assert_eq!(passwords(), ["", "shared"]);
+}
+
 const ECHO: &str = "bfd { echo_mode = true }";
 const ROUTED: &str = r#"advertise = ["bgp"]"#;
 

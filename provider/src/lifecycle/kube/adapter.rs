@@ -86,9 +86,9 @@ impl<R: KubeResource> Resource for R {
 
     async fn secrets_differ(&self, _: &Ownership, cx: &Context) -> Result<bool> {
         let cluster = cx.kubernetes()?;
-        if !R::EXACT_PATHS.is_empty()
+        if !self.exact_paths().is_empty()
             && let Some(main) = cluster.get(&self.key()).await?
-            && R::EXACT_PATHS.iter().any(|path| find(&self.render(), path) != main.at(path))
+            && self.exact_paths().iter().any(|path| find(&self.render(), path) != main.at(path))
         {
             return Ok(true);
         }

@@ -19,7 +19,7 @@ pub async fn converge<R: KubeResource>(
     let main = live.get(&next.key());
     let starting_point = before.iter_mut().flat_map(|before| &mut before.items).find(|item| item.role == Role::Main);
     if let Some((main, item)) = main.zip(starting_point) {
-        R::EXACT_PATHS.iter().for_each(|path| put(&mut item.body, path, main.at(path).clone()));
+        next.exact_paths().iter().for_each(|path| put(&mut item.body, path, main.at(path).clone()));
     }
 
     let mut flags = marks::of_create(ownership, main);

@@ -33,7 +33,7 @@ pub async fn check<R: KubeResource>(
         current: current.map(objects),
         inputs: Inputs::of(next, has_open_inputs),
         patches_only: next.patches_only(),
-        exact_paths: R::EXACT_PATHS,
+        exact_paths: next.exact_paths(),
     };
     let findings = dry_run.run(cx).await;
     if R::may_change_crds(&next.into()) {
@@ -49,7 +49,7 @@ pub struct DryRun {
     pub inputs: Inputs,
     /// See [`KubeResource::patches_only`].
     pub patches_only: bool,
-    /// See [`KubeResource::EXACT_PATHS`].
+    /// See [`KubeResource::exact_paths`].
     pub exact_paths: &'static [&'static str],
 }
 

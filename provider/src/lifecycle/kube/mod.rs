@@ -44,9 +44,6 @@ pub trait KubeResource: Definition {
     const WAITS: bool = false;
     /// Whether `terraform query` can list it.
     const LISTED: bool = false;
-    /// The paths in the main object that a write makes exactly as rendered, whatever is there. They exclude one another,
-    /// or follow from a write-only input, which no state shows.
-    const EXACT_PATHS: &'static [&'static str] = &[];
     /// The path of a list in the main object whose entries have a `name`, and to which others add entries or fields.
     const NAMED_LIST: Option<&'static str> = None;
     /// The label of a part that has the operator make the main object its owner, so that the two are deleted together.
@@ -72,6 +69,12 @@ pub trait KubeResource: Definition {
     /// The main object, without its kind and name.
     fn render(&self) -> Json {
         mapping::render(self)
+    }
+
+    /// The paths in the main object that a write makes exactly as rendered, whatever is there. They exclude one another,
+    /// or follow from a write-only input, which no state shows.
+    fn exact_paths(&self) -> &'static [&'static str] {
+        &[]
     }
 
     /// Its other objects. `live` is empty at first, and then has what is [`Self::related`].

@@ -209,7 +209,14 @@ impl Definition for BgpPeer {
 impl KubeResource for BgpPeer {
     const KIND: Kind = BGP_PEER;
     const LISTED: bool = true;
-    const EXACT_PATHS: &'static [&'static str] = &["spec.passwordSecret.name"];
+
+    /// A password in the object itself gives way to a Secret, since the speakers cannot load a peer that has both.
+    fn exact_paths(&self) -> &'static [&'static str] {
+        match self.password_wo.is_some() || self.password_secret_name.is_some() {
+            true => &["spec.passwordSecret.name", "spec.password"],
+            false => &["spec.passwordSecret.name"],
+        }
+    }
 
     fn render(&self) -> Json {
         let mut peer = mapping::render(self);

@@ -108,7 +108,10 @@ impl Definition for ImageRegistry {
 impl KubeResource for ImageRegistry {
     const KIND: Kind = CONFIG;
     const NAME: &'static str = "cluster";
-    const EXACT_PATHS: &'static [&'static str] = &["spec.storage.pvc", "spec.storage.emptyDir"];
+
+    fn exact_paths(&self) -> &'static [&'static str] {
+        &["spec.storage.pvc", "spec.storage.emptyDir"]
+    }
 
     fn patches_only(&self) -> bool {
         true

@@ -103,6 +103,7 @@ fn routes(cluster: &Cluster, advertisement: &Value) -> Verdict {
     Ok(())
 }
 
+/// The webhook ignores `passwordSecret` and `bfdProfile`, so only the speakers find fault with them.
 fn peer(cluster: &Cluster, peer: &Value) -> Verdict {
     let spec = &peer["spec"];
     let has = |path| !spec.text(path).is_empty();
@@ -115,7 +116,6 @@ fn peer(cluster: &Cluster, peer: &Value) -> Verdict {
             &format!("invalid IP \"{}\"", spec.text(path)),
         )?;
     }
-    require(!(has("/password") && has("/passwordSecret/name")), "can not have both password and secret ref set")?;
     require(
         !(spec["ebgpMultiHop"] == true && spec["myASN"] == spec["peerASN"]),
         "invalid ebgp-multihop parameter set for an ibgp peer",
