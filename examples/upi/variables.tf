@@ -1,7 +1,7 @@
 variable "phase" {
-  description = "\"bootstrap\" for the first apply. \"installed\" for the second, and from then on."
+  description = "\"bootstrap\" for the first apply. \"installed\" for the second. If left out, it stays as it was last applied."
   type        = string
-  default     = "bootstrap"
+  default     = null
 }
 
 variable "machine_network" {

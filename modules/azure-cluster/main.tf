@@ -10,6 +10,7 @@ resource "hcp_hosted_cluster" "this" {
   labels                     = var.labels
   extra_spec                 = var.extra_spec
   deletion_protection        = var.deletion_protection
+  allow_unsupported_upgrade  = var.allow_unsupported_upgrade
 
   etcd {
     storage_class = var.etcd_storage_class
@@ -90,6 +91,8 @@ resource "hcp_node_pool" "this" {
   replicas      = each.value.replicas
   auto_repair   = each.value.auto_repair
   node_labels   = each.value.node_labels
+
+  deletion_protection = var.deletion_protection
 
   dynamic "autoscaling" {
     for_each = each.value.autoscaling[*]

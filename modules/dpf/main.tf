@@ -53,6 +53,8 @@ resource "dpf_provisioner" "this" {
   wait_for            = var.wait_for
   deletion_protection = var.deletion_protection
 
+  allow_unsupported_upgrade = var.allow_unsupported_upgrade
+
   etcd {
     storage_class = var.etcd_storage_class
   }

@@ -23,6 +23,12 @@ variable "release_image" {
   nullable    = false
 }
 
+variable "allow_unsupported_upgrade" {
+  description = "Permits an upgrade that skips a minor version, or a move to an earlier patch version."
+  type        = bool
+  default     = null
+}
+
 variable "pull_secret" {
   description = "The contents of a pull secret that opens the release and the BlueField layer image."
   type        = string

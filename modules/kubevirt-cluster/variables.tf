@@ -17,6 +17,12 @@ variable "release_image" {
   nullable    = false
 }
 
+variable "allow_unsupported_upgrade" {
+  description = "Permits an upgrade that skips a minor version, or a move to an earlier patch version."
+  type        = bool
+  default     = null
+}
+
 variable "pull_secret" {
   description = "The contents of the pull secret. Set this or pull_secret_name."
   type        = string
@@ -73,7 +79,7 @@ variable "extra_spec" {
 }
 
 variable "deletion_protection" {
-  description = "Makes a plan that would destroy the cluster an error."
+  description = "Makes a plan that would destroy the cluster or one of its pools an error."
   type        = bool
   default     = false
   nullable    = false

@@ -1,5 +1,6 @@
 locals {
-  installed = var.phase == "installed"
+  # Without var.phase, the inventory stays in the phase that it has reached.
+  installed = coalesce(var.phase, upi_inventory.this.phase) == "installed"
 }
 
 resource "upi_inventory" "this" {
@@ -53,6 +54,6 @@ resource "upi_cluster" "this" {
 resource "upi_image_registry" "this" {
   count      = local.installed ? 1 : 0
   provider   = hcp.cluster
-  storage    = var.nfs == null ? "emptyDir" : "pvc"
+  storage    = var.nfs == null ? null : "pvc"
   depends_on = [upi_cluster.this, helm_release.nfs]
 }

@@ -83,10 +83,9 @@ variable "pull_secret" {
 }
 
 variable "phase" {
-  description = "\"bootstrap\" for the first apply. \"installed\" for the second, and from then on."
+  description = "\"bootstrap\" for the first apply. \"installed\" for the second. If left out, it is \"bootstrap\" at first, and then stays as it was last applied."
   type        = string
-  default     = "bootstrap"
-  nullable    = false
+  default     = null
 }
 
 variable "directory" {
@@ -121,7 +120,7 @@ variable "settle_time" {
 }
 
 variable "nfs" {
-  description = "An NFS export that becomes the default storage class and holds the registry's images. Without it, images are lost whenever the registry's pod goes."
+  description = "An NFS export that becomes the default storage class and holds the registry's images. Without it, the registry keeps the storage that it has, or else gets an emptyDir, whose images are lost whenever its pod goes."
   type        = object({ server = string, path = string })
   default     = null
 }

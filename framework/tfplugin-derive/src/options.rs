@@ -43,6 +43,8 @@ pub struct Field {
     pub computed: Flag,
     pub local: Flag,
     pub exact: Flag,
+    pub sticky: Flag,
+    pub by_key: Flag,
     pub late: Flag,
     #[darling(default)]
     pub follows: PathList,

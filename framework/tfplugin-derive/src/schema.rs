@@ -81,7 +81,7 @@ fn default(field: &Field) -> TokenStream {
 
 /// The statement that adds `field` to `block`.
 fn row(field: &Field, siblings: &[Field]) -> Result<TokenStream> {
-    let Field { ty, block, identity, computed, local, exact, late, .. } = field;
+    let Field { ty, block, identity, computed, local, exact, sticky, by_key, late, .. } = field;
     if field.flatten.is_present() {
         return Ok(quote!(block.include(<#ty as ::tfplugin::Schema>::block());));
     }
@@ -94,8 +94,8 @@ fn row(field: &Field, siblings: &[Field]) -> Result<TokenStream> {
         quote!()
     };
     let immutable = identity.is_present() || field.immutable.is_present();
-    let [block, identity, computed, local, exact, late] =
-        [block, identity, computed, local, exact, late].map(|flag| flag.is_present());
+    let [block, identity, computed, local, exact, sticky, by_key, late] =
+        [block, identity, computed, local, exact, sticky, by_key, late].map(|flag| flag.is_present());
     let [min, max] = [&field.min, &field.max].map(|bound| optional(bound.as_ref().map(|Verbatim(bound)| bound)));
     let at = optional(field.at.as_ref());
     let since = field.since.as_ref().map_or_else(|| quote!(&[]), |Verbatim(since)| quote!(#since));
@@ -117,6 +117,8 @@ fn row(field: &Field, siblings: &[Field]) -> Result<TokenStream> {
                 computed: #computed,
                 local: #local,
                 exact: #exact,
+                sticky: #sticky,
+                by_key: #by_key,
                 late: #late,
                 follows: &[#(#follows),*],
                 at: #at,

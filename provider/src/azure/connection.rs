@@ -33,8 +33,6 @@ pub struct Connection {
     pub(super) cloud: OnceCell<Cloud>,
     pub(super) has_answered: AtomicBool,
     locks: std::sync::Mutex<BTreeMap<(&'static str, ArmId), Lock>>,
-    /// The holder of each name that this run is about to use.
-    reservations: std::sync::Mutex<BTreeMap<String, String>>,
 }
 
 pub(super) struct Link {
@@ -59,8 +57,8 @@ pub struct Account {
 
 impl Connection {
     pub fn new(settings: Settings) -> Arc<Self> {
-        let (link, cloud, has_answered, locks, reservations) = Default::default();
-        Arc::new(Self { settings, link, cloud, has_answered, locks, reservations })
+        let (link, cloud, has_answered, locks) = Default::default();
+        Arc::new(Self { settings, link, cloud, has_answered, locks })
     }
 
     /// Signs in by `variable` in place of the process's environment, and sends by `http`.
@@ -79,19 +77,6 @@ impl Connection {
             Ok(Link { sign_in, http: http_client()?, tokens: Mutex::default() })
         };
         self.link.get_or_try_init(build).await.map_err(AzureError::Settings)
-    }
-
-    /// Reserves names, such as DNS names, that no read can show as taken while their holders are created side by side.
-    /// If another holder has one of them, nothing is reserved, and that name and its holder are given.
-    pub fn reserve(&self, names: &[String], holder: &str) -> Option<(String, String)> {
-        let mut reservations = self.reservations.lock().unwrap_or_else(PoisonError::into_inner);
-        let taken =
-            names.iter().filter_map(|name| reservations.get_key_value(name)).find(|(_, other)| *other != holder);
-        if let Some((name, other)) = taken {
-            return Some((name.clone(), other.clone()));
-        }
-        reservations.extend(names.iter().map(|name| (name.clone(), holder.to_owned())));
-        None
     }
 
     /// The lock that all operations of this run share for one `purpose` on one object.

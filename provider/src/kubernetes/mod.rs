@@ -18,6 +18,7 @@ mod plain_client;
 mod settings;
 mod snapshot;
 mod start_up;
+mod surplus;
 mod survey;
 mod tls;
 mod transport;
@@ -35,6 +36,7 @@ pub use object::{Condition, Object};
 pub use objection::{Objection, Problem, summarize};
 pub use settings::Settings;
 pub use snapshot::Snapshot;
+pub use surplus::surplus;
 pub use survey::Survey;
 pub use watch::Watch;
 

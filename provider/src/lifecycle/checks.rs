@@ -1,10 +1,12 @@
 //! The checks that stand between a change and its first write. The plan runs them, and the apply runs them again.
 
-use tfplugin::{Diagnostics, Result, Value};
+use tfplugin::{Diagnostic, Diagnostics, Result, Value};
 
+use super::decision::{Decision, Intent, Refusal, decide_from_state};
 use super::inputs::{Change, Immutables};
 use super::state::{Controls, State};
 use super::{Context, Resource};
+use crate::messages::listing;
 
 /// What the API has against going from `current` to `next`. A plan passes over a check that cannot be made.
 pub async fn online<R: Resource>(
@@ -26,6 +28,18 @@ pub async fn online<R: Resource>(
         findings.add(excused(current.ensure_unused(Some(next), cx).await)?);
     }
     Ok(findings)
+}
+
+/// The warning that a change deletes `losses`, or its refusal by the guards of `entry`.
+pub fn guard_losses<R: Resource>(entry: &State, losses: Vec<String>) -> Option<Diagnostic> {
+    let list = listing(&format!("This change to {} deletes:", entry.subject::<R>()), losses)?;
+    Some(match decide_from_state(&entry.ownership(), entry.guards::<R>(), Intent::Update { loses_parts: true }) {
+        Decision::Refuse(Refusal::Protected) => Diagnostic::error(
+            "Deletion protection is on",
+            format!("{list}\n\nUndo the change, or apply `deletion_protection = false` first."),
+        ),
+        _ => Diagnostic::warning("This change deletes part of the resource", list),
+    })
 }
 
 /// The immutable inputs that differ, or may. Writing out a value that was implied, or leaving it out again, is no change.

@@ -1,7 +1,7 @@
 //! The configured provider, and what one operation can do with it.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError};
 use std::time::Duration;
 
 use tfplugin::{Call, Diagnostic, Diagnostics, Draft, Result, Schema, Value};
@@ -45,6 +45,8 @@ pub struct Session {
     /// For each prefix of serial types, the lock of the resource whose turn it is.
     turns: Mutex<BTreeMap<&'static str, Arc<Mutex<()>>>>,
     succession: Succession,
+    /// The holder of each name that this run is about to use.
+    reservations: std::sync::Mutex<BTreeMap<String, String>>,
 }
 
 impl Session {
@@ -59,6 +61,7 @@ impl Session {
             config,
             turns: Mutex::default(),
             succession: Succession::new(),
+            reservations: Default::default(),
         }
     }
 }
@@ -135,6 +138,19 @@ impl<'a> Context<'a> {
         let grace = self.grace_period()?.max(Duration::from_secs(1));
         let connection = self.call.session.azure.clone();
         Ok(Azure { connection, operation: self.operation.clone(), planning: self.planning, grace })
+    }
+
+    /// Reserves names, such as DNS names, that no read can show as taken while their holders are created side by side.
+    /// If another holder has one of them, nothing is reserved, and that name and its holder are given.
+    pub fn reserve(&self, names: &[String], holder: &str) -> Option<(String, String)> {
+        let mut reservations = self.call.session.reservations.lock().unwrap_or_else(PoisonError::into_inner);
+        let taken =
+            names.iter().filter_map(|name| reservations.get_key_value(name)).find(|(_, other)| *other != holder);
+        if let Some((name, other)) = taken {
+            return Some((name.clone(), other.clone()));
+        }
+        reservations.extend(names.iter().map(|name| (name.clone(), holder.to_owned())));
+        None
     }
 
     /// Tells the user something when the call returns.

@@ -6,7 +6,7 @@ use tfplugin::{Diagnostic, Diagnostics, Draft, Result, Value};
 
 use super::context::Halt;
 use super::decision::{Decision, Guards, Intent, Refusal, Situation, decide};
-use super::inputs::{Scope, fill_unknowns};
+use super::inputs::{Scope, fill_unknowns, union};
 use super::kube::claim;
 use super::state::{Controls, Record, State, Timeouts};
 use super::{Context, Found, Ownership, Resource, Write, checks, refresh};
@@ -115,7 +115,9 @@ impl<R: Resource> Attempt<R> {
         self.resource = with_earlier_choices(&self.resource, &current, planned)?;
         let mut findings = Diagnostics::default();
         if decision != Decision::Adjust {
-            findings = R::decode(&current)?.review(&self.resource.outputs(live), &Draft::from(&self.resource));
+            let (begun, next) = (R::decode(&current)?, Draft::from(&self.resource));
+            findings = begun.review(&self.resource.outputs(live), &next);
+            findings.add(checks::guard_losses::<R>(planned, begun.losses(&next, cx).await?));
             let detail = format!(
                 "An earlier run began to create {id} and did not finish. This one goes on with the same objects."
             );
@@ -165,6 +167,7 @@ fn check_same_immutables<R: Resource>(id: &str, current: &Value, planned: &State
 /// A `computed` input keeps what the object has: what a first attempt generated, or what its owner chose.
 fn with_earlier_choices<R: Resource>(resource: &R, current: &Value, planned: &State) -> Result<R> {
     let mut inputs = resource.encode();
-    fill_unknowns(&planned.0, &mut inputs, current);
+    let found_or_chosen = union(R::block(), current, &inputs);
+    fill_unknowns(&planned.0, &mut inputs, &found_or_chosen);
     R::decode(&inputs)
 }

@@ -88,7 +88,7 @@ fn cause<R: Resource>(prior: &State, private: Option<Private>, cx: &Context<'_>)
         cx.succession().permit_deposed::<R>();
         return (Cause::Destroy, guards);
     };
-    guards.forbid_replace = R::GUARDED && !allow_replace;
+    guards.forbid_replace = prior.is_guarded::<R>() && !allow_replace;
     guards.force_destroy |= force_destroy;
     let is_same = Immutables::of(R::block(), &prior.effective(R::block())).matches(&immutables);
     (if is_same { Cause::Retry } else { Cause::Replacement }, guards)

@@ -8,7 +8,7 @@ use tfplugin::schema::Block;
 use tfplugin::{Diagnostic, Diagnostics, Draft, ImportKey, Result, Schema, Value};
 
 use super::kube::claim;
-use super::{Context, Dependents, Found, Ownership};
+use super::{Context, Dependents, Found, Ownership, Relabelling};
 use crate::kubernetes::Key;
 
 /// What every resource states, whichever API is behind it. The struct's fields are its inputs.
@@ -20,6 +20,8 @@ pub trait Definition: Schema + Clone + Send + Sync + 'static {
     const TYPE: &'static str;
     /// Replacing it destroys data or access. It gets `allow_replace` and `deletion_protection`.
     const GUARDED: bool = false;
+    /// It gets `deletion_protection`, even if it is not [`Self::GUARDED`].
+    const PROTECTABLE: bool = Self::GUARDED;
     /// Changing or deleting it can break something that uses it. It gets `force_destroy`; see [`Self::ensure_unused`].
     const CAN_BE_IN_USE: bool = false;
     /// It is checked against its siblings, so a run lets only one at a time go from [`Self::choose`] or
@@ -51,10 +53,25 @@ pub trait Definition: Schema + Clone + Send + Sync + 'static {
         Diagnostics::default()
     }
 
-    /// The precious things that becoming `next` would delete, as in `NodePool clusters/hc1-gpu, with 4 nodes`. The plan
-    /// warns of them, and `deletion_protection` refuses the change.
-    fn losses(&self, _next: &Draft<Self>) -> Vec<String> {
+    /// Whether these inputs make it hold what [`Self::GUARDED`] guards. If not, it is replaced without permission.
+    fn is_precious(&self) -> bool {
+        true
+    }
+
+    /// The labelled blocks of `prior` that `config` has under another label.
+    fn relabellings(_prior: &Draft<Self>, _config: &Draft<Self>) -> Vec<Relabelling> {
         Vec::new()
+    }
+
+    /// The precious things that becoming `next` would delete, as in `NodePool clusters/hc1-gpu, with 4 nodes`. The plan
+    /// warns of them, and `deletion_protection` refuses the change. For a create that is resumed, `next` is itself.
+    async fn losses(&self, _next: &Draft<Self>, _cx: &Context) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+
+    /// What a replacement loses that the plan's attributes do not show. The plan warns of it.
+    async fn lost_by_replacement(&self, _cx: &Context) -> Result<Vec<String>> {
+        Ok(Vec::new())
     }
 
     /// Sets the `computed` inputs that are still `None`, at the start of a create, or of an update that adds their block.

@@ -6,7 +6,7 @@ use tfplugin::schema::Block;
 use tfplugin::{Diagnostic, Draft, FieldRef, Result, Schema, Typed, Value};
 
 use super::decision::{Guards, Refusal};
-use super::inputs::{Inherited, fill_unknowns, overlay};
+use super::inputs::{Inherited, fill_unknowns, narrow, overlay, relabel};
 use super::ownership::Pending;
 use super::{Definition, Found, Ownership};
 use crate::values::GoDuration;
@@ -20,7 +20,8 @@ pub struct Controls {
     /// Permit a change, a `-replace` or a `taint` that destroys this resource and creates it anew.
     #[schema(local)]
     pub allow_replace: Option<bool>,
-    /// Refuse to destroy or replace this resource. Apply `false` first to lift it.
+    /// Refuse to destroy or replace this resource, or to delete a part of it that holds nodes or data. Apply `false` first
+    /// to lift it.
     #[schema(local)]
     pub deletion_protection: Option<bool>,
     /// Change or destroy this resource even if that breaks something that uses it. Apply it before the destroy.
@@ -71,7 +72,7 @@ pub fn schema<R: Definition>() -> Block {
     block.include_outputs(Record::block());
     let unwanted = [
         (Controls::ALLOW_REPLACE.name(), R::GUARDED),
-        (Controls::DELETION_PROTECTION.name(), R::GUARDED),
+        (Controls::DELETION_PROTECTION.name(), R::PROTECTABLE),
         (Controls::FORCE_DESTROY.name(), R::CAN_BE_IN_USE),
         (Record::SECRETS_REVISION.name(), R::block().has_secrets()),
     ];
@@ -144,9 +145,14 @@ impl State {
         control.decode(&self.0) == Ok(Some(true))
     }
 
+    /// Whether replacing it needs `allow_replace`.
+    pub fn is_guarded<R: Definition>(&self) -> bool {
+        R::GUARDED && self.inputs::<R>().ok().is_none_or(|resource| resource.is_precious())
+    }
+
     pub fn guards<R: Definition>(&self) -> Guards {
         Guards {
-            forbid_replace: R::GUARDED && !self.is(Controls::ALLOW_REPLACE),
+            forbid_replace: self.is_guarded::<R>() && !self.is(Controls::ALLOW_REPLACE),
             deletion_protection: self.is(Controls::DELETION_PROTECTION),
             force_destroy: self.is(Controls::FORCE_DESTROY),
         }
@@ -182,6 +188,23 @@ impl State {
 
     pub fn inputs<R: Definition>(&self) -> Result<R> {
         R::decode(&self.effective(R::block()))
+    }
+
+    /// This entry as `config` sees it: with its blocks under their new labels, and of an imported document only the
+    /// keys that are configured, so that the others are not taken to be removed.
+    pub fn restated<R: Definition>(&self, config: &Value) -> Self {
+        let (mut state, mut inherited) = (self.clone(), self.inherited());
+        let moves = R::relabellings(&Draft::new(self.0.clone()), &Draft::new(config.clone()));
+        relabel(&mut state.0, &mut inherited, &moves);
+        for name in R::block().inputs().filter(|field| field.behaviour.by_key).map(|field| field.name) {
+            let is_unclaimed = self.pending() == Some(Pending::Import) || inherited.contains_key(name);
+            if is_unclaimed && let Some(claimed) = narrow(self.0.get(name), config.get(name)) {
+                state.0.set(name, claimed);
+                inherited.remove(name);
+            }
+        }
+        state.record(Record::INHERITED, &inherited);
+        state
     }
 
     /// The inputs of a plan, with the write-only ones from the configuration.

@@ -4,8 +4,8 @@ use tfplugin::schema::Block;
 use tfplugin::{Diagnostic, Diagnostics, Draft, Result, Schema, Severity, Stored, Value};
 
 use super::context::Halt;
-use super::decision::{Decision, Intent};
-use super::inputs::{Scope, keep_inherited, union};
+use super::decision::{Decision, Intent, Refusal};
+use super::inputs::{Scope, keep_inherited, keep_sticky, union};
 use super::ownership::Pending;
 use super::private::Private;
 use super::refresh::{self, Located};
@@ -20,7 +20,7 @@ pub async fn update<R: Resource>(
     config: &Value,
     cx: &Context<'_>,
 ) -> Stored {
-    let mut planned = State(plan.state);
+    let (prior, mut planned) = (prior.restated::<R>(config), State(plan.state));
     if planned.is(Controls::ALLOW_REPLACE) && !prior.is(Controls::ALLOW_REPLACE) {
         cx.succession().permit_deposed::<R>();
     }
@@ -87,13 +87,16 @@ async fn converge<R: Resource>(
     let review = previous.review(&Draft::new(prior.0.clone()), &Draft::from(&next));
     cx.enforce(review.into_iter().filter(|finding| finding.severity == Severity::Error).collect::<Diagnostics>())?;
     let claimed = R::decode(&union(R::block(), &before, &after))?;
-    let intent = Intent::Update { loses_parts: !previous.losses(&Draft::from(&next)).is_empty() };
+    let losses = previous.losses(&Draft::from(&next), cx).await?;
+    let intent = Intent::Update { loses_parts: !losses.is_empty() };
     let Located { decision, found, mut live } =
         refresh::locate(&claimed, &mut ownership, prior.guards::<R>(), intent, cx).await?;
     if let Decision::Refuse(refusal) = decision {
-        return Err(prior.refusal::<R>(refusal, &found));
+        let named_losses = checks::guard_losses::<R>(prior, losses).filter(|_| refusal == Refusal::Protected);
+        return Err(named_losses.unwrap_or_else(|| prior.refusal::<R>(refusal, &found)));
     }
-    let current = refresh::current(&claimed, &live, &ownership, Scope::Claimed);
+    let mut current = refresh::current(&claimed, &live, &ownership, Scope::Claimed);
+    keep_sticky(R::block(), config, &after, &mut current);
     check_immutables::<R>(&current, &after)?;
     let current = R::decode(&keep_inherited(R::block(), &current, &after, &planned.inherited()))?;
     let turn = cx.take_turn::<R>().await;

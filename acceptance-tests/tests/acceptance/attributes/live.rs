@@ -13,11 +13,10 @@ use super::samples::{self, NAMES};
 use super::scenarios::Subject;
 
 /// Attributes whose place gets a value from the provider or the operator when they are left out.
-const FILLED_IN: [&str; 8] = [
+const FILLED_IN: [&str; 7] = [
     "base_domain",
     "pull_secret_name",
     "release_image",
-    "replicas",
     "azure.allowed_subscriptions",
     "azure.image",
     "azure.subnet_id",
@@ -69,7 +68,9 @@ impl<'a> Live<'a> {
         let is_sample = samples::of(attribute, self.subject).contains(found);
         match at_first {
             Some(kept) => *found == kept,
-            None if attribute.field().behaviour.computed => found == attribute.get(&self.state),
+            None if attribute.field().behaviour.computed || attribute.field().behaviour.sticky => {
+                found == attribute.get(&self.state) || (*found == 0 && attribute.get(&self.state).is_null())
+            }
             None if !default.is_null() && !is_orphan => *found == default,
             // Its alternative writes the same field.
             None if attribute.link().alternative().is_some() => !is_sample,

@@ -14,7 +14,7 @@ const POOL_NAMESPACE: &str = "openshift-operators";
 const SSH_KEY: &str = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAECAwQFBgcICQoLDA0ODxAREhMUFRYXGBkaGxwdHh8g me@host";
 
 /// A test whose DPF objects are in the namespace `<namespace>-dpf`, which has a DPUDeployment.
-fn with_dpf(cli: Cli) -> Test {
+pub fn with_dpf(cli: Cli) -> Test {
     let test = Test::new(cli);
     let (sandbox, deployment) = (test.sandbox(), dpf_key(&test, DPU_DEPLOYMENT, "dpudeployment"));
     [dpf::OPERATOR, dpf::CHART].iter().for_each(|stand_in| sandbox.install(stand_in).unwrap());
@@ -30,7 +30,7 @@ fn dpf_key(test: &Test, kind: sandbox::Kind, name: &str) -> Key {
     kind.key(&format!("{}-dpf", test.namespace), name)
 }
 
-fn dpu_cluster(name: &str) -> String {
+pub fn dpu_cluster(name: &str) -> String {
     format!(
         r#"resource "dpf_cluster" "{name}" {{
              provider  = hcp
@@ -42,7 +42,7 @@ fn dpu_cluster(name: &str) -> String {
 }
 
 /// A provisioner of one replica, for the DPUCluster of its own name. `settings` replace the usual ones of their name.
-fn provisioner(name: &str, settings: &[&str]) -> String {
+pub fn provisioner(name: &str, settings: &[&str]) -> String {
     let usual = [
         &*format!("name = {name:?}"),
         "namespace = local.namespace",

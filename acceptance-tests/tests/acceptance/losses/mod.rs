@@ -2,7 +2,12 @@
 
 mod getting_out;
 mod hubs;
+mod imports;
+mod inventories;
+mod names;
 mod ownership;
+mod pools;
+mod releases;
 mod replacements;
 mod restores;
 mod rotation;

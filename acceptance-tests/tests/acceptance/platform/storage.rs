@@ -88,7 +88,8 @@ fn storage_is_changed_in_place_and_never_removed_under_a_volume(cli: Cli) {
         "claimRef": {"namespace": "clusters-hc1", "name": "data-etcd-0"},
     }});
     test.create(PERSISTENT_VOLUME, "etcd", volume);
-    test.config(storage(two_disks, "")).plan_fails().assert_error(&["in use", "clusters-hc1/data-etcd-0"]);
+    let removal = test.config(storage(two_disks, "")).plan_fails();
+    removal.assert_error(&["in use", "clusters-hc1/data-etcd-0"]).assert_warning(&["deletes", "volume group vg2"]);
     test.config(storage(&format!("{two_disks}\nfstype = \"ext4\""), VG2))
         .plan_fails()
         .assert_error(&["fstype", "cannot change"]);

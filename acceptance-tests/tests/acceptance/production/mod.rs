@@ -6,7 +6,7 @@ mod golden;
 mod guards;
 mod operators;
 mod resume;
-mod upgrades;
+pub mod upgrades;
 
 use acceptance_tests::*;
 

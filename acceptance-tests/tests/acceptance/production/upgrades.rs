@@ -140,7 +140,7 @@ fn a_release_that_the_operator_refuses_can_be_taken_back(cli: Cli) {
     let impatient =
         "provider \"hcp\" {\n failure_grace_period = \"0s\"\n kubernetes { config_path = local.kubeconfig }\n}";
     test.config(cluster(WORKERS)).apply();
-    test.config(at("9.1.0", WORKERS) + impatient)
+    test.config(at("9.1.0", &format!("{WORKERS}allow_unsupported_upgrade = true")) + impatient)
         .apply_fails()
         .assert_error(&["ValidReleaseImage=False", "not supported"]);
     assert_eq!(release_of(&test, "hc"), RELEASE_IMAGE);

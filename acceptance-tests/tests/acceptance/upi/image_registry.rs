@@ -56,7 +56,7 @@ fn the_registry_has_one_storage_and_outlives_its_resource(cli: Cli) {
     test.config(config(&format!("{on_block}\nrollout_strategy = \"Recreate\""))).apply();
 
     edit(json!({"storage": {"pvc": null, "s3": {"bucket": "images"}}}));
-    test.plan_fails().assert_error_at("storage", &["keeps its images in s3"]);
+    test.apply_fails().assert_error_at("storage", &["keeps its images in s3"]);
 }
 
 on_both_clis!(the_registry_has_one_storage_and_outlives_its_resource);

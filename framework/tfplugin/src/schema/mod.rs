@@ -113,6 +113,10 @@ pub struct Behaviour {
     pub local: bool,
     /// Whatever others add to it is drift, even while it is not set.
     pub exact: bool,
+    /// When it is left out, it keeps the value that it has, because going back to its default would destroy something.
+    pub sticky: bool,
+    /// A document in JSON or YAML. Of what an import found in it, a configuration claims only the keys that it sets.
+    pub by_key: bool,
     /// An output that may be null at first: every update plans it as unknown until it has a value.
     pub late: bool,
     /// An output that changes when one of these inputs does.

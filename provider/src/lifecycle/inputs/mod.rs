@@ -4,7 +4,9 @@ mod digest;
 mod immutable;
 mod inherited;
 mod propose;
+mod restate;
 mod settle;
+mod sticky;
 #[cfg(test)]
 mod tests;
 mod union;
@@ -14,6 +16,8 @@ pub use digest::{digest, digest_of_inputs, digests_by_field};
 pub use immutable::{Change, Immutables};
 pub use inherited::{Inherited, keep_inherited, overlay};
 pub use propose::{Proposal, propose};
+pub use restate::{Relabelling, narrow, relabel};
 pub use settle::{Scope, settle};
+pub use sticky::keep_sticky;
 pub use union::union;
 pub use unknowns::fill_unknowns;

@@ -64,11 +64,28 @@ impl Planner<'_> {
     fn block(&mut self, block: &Block, here: &Place) -> Value {
         let fields = block.inputs().map(|field| {
             let mut place = self.enter(here, here.path.join(field.name), field.name);
-            let displaced = |rival| block.field(rival).is_some_and(|rival| rival.is_set(here.config.get(rival.name)));
-            place.unclaimed &= !field.behaviour.local && !block.rivals(field.name).any(displaced);
-            (field.name.to_owned(), self.field(field, place, here.config.is_null()))
+            let mut rivals = block.rivals(field.name).filter_map(|rival| block.field(rival));
+            let is_displaced = rivals.any(|rival| rival.is_set(here.config.get(rival.name)));
+            place.unclaimed &= !field.behaviour.local && !is_displaced;
+            let is_sticking = field.behaviour.sticky && place.exists && place.config.is_null();
+            let planned = match is_sticking {
+                true if self.depends_on_a_rival(block, field, here) => Value::Unknown,
+                true if is_displaced => Value::Null,
+                _ => self.field(field, place, here.config.is_null()),
+            };
+            (field.name.to_owned(), planned)
         });
         fields.collect()
+    }
+
+    /// Whether a sticky attribute takes over from an alternative that is dropped, or may have to. A pool that gives up
+    /// `autoscaling` has no `replicas` to keep, so the apply chooses the number of nodes that it has then.
+    fn depends_on_a_rival(&self, block: &Block, sticky: &Field, here: &Place) -> bool {
+        block.rivals(sticky.name).filter_map(|rival| block.field(rival)).any(|rival| {
+            let place = self.enter(here, here.path.join(rival.name), rival.name);
+            let is_dropped = rival.is_set(place.effective) && !rival.is_set(place.config) && !place.unclaimed;
+            is_dropped || *place.config == Value::Unknown
+        })
     }
 
     fn field(&mut self, field: &Field, mut place: Place, in_absent_block: bool) -> Value {
@@ -121,7 +138,8 @@ impl Planner<'_> {
             return if behaviour.computed { Value::Unknown } else { field.default.clone() };
         }
         self.inherit(field, place, if fixed { in_absent_block } else { place.unclaimed });
-        let value = if fixed || place.unclaimed { field.or_default(place.effective) } else { &field.default };
+        let is_kept = fixed || behaviour.sticky || place.unclaimed;
+        let value = if is_kept { field.or_default(place.effective) } else { &field.default };
         if field.same(value, place.stated) { place.stated.clone() } else { value.clone() }
     }
 

@@ -49,7 +49,7 @@ impl Settler<'_> {
             Value::Null
         } else if behaviour.local {
             if whole { field.or_default(seen).clone() } else { prior.clone() }
-        } else if inherited && !field.is_set(prior) {
+        } else if inherited && (behaviour.by_key || !field.is_set(prior)) {
             prior.clone()
         } else if let Some(body) = field.single_block().filter(|_| !field.nullable) {
             let settled = self.block(body, prior, seen, path);

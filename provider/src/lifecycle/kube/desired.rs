@@ -20,6 +20,8 @@ pub enum Role {
     Shared,
     /// Somebody else's, which the resource reads or refers to. If it used to be ours, it is not pruned.
     Referenced,
+    /// Let go. If it is ours, it loses the marks that say so, and no later write deletes it.
+    Detached,
     /// Not wanted now. It is looked for, and deleted if it is ours.
     Unwanted,
 }
@@ -61,6 +63,10 @@ impl Desired {
 
     pub fn referenced(key: Key) -> Self {
         Self::new(Role::Referenced, key, json!({}))
+    }
+
+    pub fn detached(key: Key) -> Self {
+        Self::new(Role::Detached, key, json!({}))
     }
 
     pub fn unwanted(key: Key) -> Self {
@@ -107,7 +113,7 @@ impl Desired {
     }
 
     pub(super) fn is_written(&self) -> bool {
-        !matches!(self.role, Role::Referenced | Role::Unwanted)
+        !matches!(self.role, Role::Referenced | Role::Detached | Role::Unwanted)
     }
 
     /// Whether it is, or may once have been, made for this resource alone.

@@ -7,7 +7,7 @@ use crate::kubernetes::{Key, Kind, Object, Snapshot};
 use crate::lifecycle::{Context, Leftover, Marks, Ownership, Progress};
 use crate::values::Annotations;
 
-const PREFIX: &str = "terraform-provider-hcp/";
+pub(super) const PREFIX: &str = "terraform-provider-hcp/";
 /// On a main object, for good: the ID of the create that made it.
 pub const ATTEMPT: &str = "terraform-provider-hcp/attempt";
 /// On a main object, until its create has finished. The value is [`HELD`] or [`NOT_HELD`].
@@ -92,7 +92,8 @@ pub(super) fn list_parts<'a>(keys: impl Iterator<Item = &'a Key>) -> String {
     Vec::from_iter(names).join(",")
 }
 
-pub(super) fn listed_parts(main: &Object, kinds: &[Kind]) -> Vec<Key> {
+/// The parts of these kinds that an unfinished create or update may have made.
+pub fn listed_parts(main: &Object, kinds: &[Kind]) -> Vec<Key> {
     let entries = main.annotation(PARTS).unwrap_or_default().split(',').filter_map(|entry| entry.split_once('/'));
     entries.filter_map(|(kind, name)| Some(main.key.beside(*kinds.iter().find(|k| k.name == kind)?, name))).collect()
 }

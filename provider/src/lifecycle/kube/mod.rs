@@ -11,6 +11,7 @@ mod misfit;
 mod objects;
 mod probe;
 mod sharing;
+mod unmanaged;
 mod wait;
 mod write;
 
@@ -22,6 +23,7 @@ pub use misfit::Inputs;
 pub use objects::Objects;
 use serde_json::Value as Json;
 use tfplugin::{Draft, Result, Schema};
+pub use unmanaged::unmanaged_settings;
 
 use super::{Context, Definition, Readiness};
 use crate::kubernetes::{Key, Kind, Object, Query, Snapshot, mapping};

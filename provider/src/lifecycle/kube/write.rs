@@ -55,7 +55,10 @@ impl Objects {
         self.perform_all(steps.iter().filter(goes_first), live, &cluster).await?;
         self.perform_all(steps.iter().filter(|(role, _)| *role == Role::Main), live, &cluster).await?;
         let steps = if needs_lock { self.steps(current, flags, live, ownership)? } else { steps };
-        let goes_last = |(role, _): &&(Role, Step)| *role == Role::Follower || (needs_lock && *role == Role::Support);
+        let goes_last = |(role, _): &&(Role, Step)| match role {
+            Role::Support => needs_lock,
+            role => matches!(role, Role::Follower | Role::Detached),
+        };
         self.perform_all(steps.iter().filter(goes_last), live, &cluster).await?;
         let mut unused = Vec::from_iter(&obsolete);
         for shared in self.still_shared(self.shared(&unused, cx).await?, cx).await? {
@@ -78,7 +81,14 @@ impl Objects {
         let written = self.items.iter().filter(|item| item.is_written());
         let steps =
             written.map(|item| Ok(self.step(item, current, flags, live, ownership)?.map(|step| (item.role, step))));
-        steps.filter_map(Result::transpose).collect()
+        steps.filter_map(Result::transpose).chain(self.detachments(live).map(Ok)).collect()
+    }
+
+    fn detachments<'a>(&'a self, live: &Snapshot) -> impl Iterator<Item = (Role, Step<'a>)> {
+        let detached = self.items.iter().filter(|item| item.role == Role::Detached);
+        let marked = detached.filter_map(|item| live.get(&item.key)).filter(|part| self.owns(part, false));
+        let unmark = json!({ "metadata": { "annotations": { marks::OWNER: null, marks::MADE_BY: null } } });
+        marked.map(move |part| (Role::Detached, Step::Patch(part.clone(), unmark.clone())))
     }
 
     /// Every request gets its answer before a failure is reported, so that none lands after the clean-up.

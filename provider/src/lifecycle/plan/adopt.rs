@@ -2,13 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use tfplugin::{Path, Result, Value};
+use tfplugin::schema::Block;
+use tfplugin::{Diagnostic, Path, Result, Value};
 
 use super::Planner;
 use crate::lifecycle::inputs::{Scope, settle, union};
 use crate::lifecycle::ownership::Pending;
 use crate::lifecycle::state::State;
 use crate::lifecycle::{Resource, refresh};
+use crate::messages::listing;
 
 impl<R: Resource> Planner<'_, R> {
     /// An import cannot know the labels of blocks, nor every immutable input that the object is consistent with.
@@ -39,10 +41,29 @@ impl<R: Resource> Planner<'_, R> {
         for (name, label, body) in blocks {
             let found = seen.get(name).get(label);
             if !found.is_null() {
-                before.entry(name).set(label, settle(body, &Value::Null, found, Scope::Whole).0);
-                unclaimed.insert(Path::from(name).key(label).to_string());
+                let (path, found) = (Path::from(name).key(label), settle(body, &Value::Null, found, Scope::Whole).0);
+                let heading = "takes over an object that exists. The plan shows its values as new, and these change:";
+                let list = listing(heading, changes(body, &found, self.config.at(&path), &Path::default()));
+                self.cx
+                    .report(list.map(|list| Diagnostic::warning("An adopted object changes", list).at(path.clone())));
+                before.entry(name).set(label, found);
+                unclaimed.insert(path.to_string());
             }
         }
         Ok(true)
     }
+}
+
+/// The values that an object has and that `config` overwrites, as in `replicas, from 12 to 2`.
+fn changes(block: &Block, found: &Value, config: &Value, path: &Path) -> Vec<String> {
+    let changes = block.inputs().flat_map(|field| {
+        let (found, config, path) = (found.get(field.name), config.get(field.name), path.join(field.name));
+        match field.single_block() {
+            _ if !field.is_set(found) || !field.is_set(config) || field.same(found, config) => Vec::new(),
+            Some(body) => changes(body, found, config, &path),
+            None if config.is_known() => vec![format!("{path}, from {} to {}", found.to_json(), config.to_json())],
+            None => vec![format!("{path}, from {} to a value that is not known yet", found.to_json())],
+        }
+    });
+    changes.collect()
 }

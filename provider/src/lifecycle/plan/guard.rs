@@ -6,7 +6,7 @@ use super::Planner;
 use crate::lifecycle::context::put_off_until_apply;
 use crate::lifecycle::decision::{Cause, Decision, Guards, Intent, Refusal, decide_from_state};
 use crate::lifecycle::inputs::Change;
-use crate::lifecycle::state::State;
+use crate::lifecycle::state::{Controls, State};
 use crate::lifecycle::{Found, Resource, checks};
 use crate::messages::listing;
 
@@ -45,15 +45,19 @@ impl<R: Resource> Planner<'_, R> {
         origin: Origin,
     ) -> Result<Vec<Path>> {
         let changes = checks::immutable_changes::<R>(before, after);
+        if changes.is_empty() {
+            return Ok(Vec::new());
+        }
+        let is_guarded = prior.is_guarded::<R>();
         // A value that is merely unknown must not cost a cluster. The plan that apply makes will know it.
-        let certain = |change: &Change| change.to.is_known() || !(R::GUARDED || change.is_in_labelled_block());
+        let certain = |change: &Change| change.to.is_known() || !(is_guarded || change.is_in_labelled_block());
         let (of_blocks, of_resource): (Vec<_>, Vec<_>) =
             changes.into_iter().filter(certain).partition(Change::is_in_labelled_block);
         let explain = |change| refusal(change, &prior.subject::<R>(), origin);
         let mut refusals: Diagnostics = of_blocks.iter().map(explain).collect();
         if !of_resource.is_empty() {
             // An unchanged configuration destroys nothing precious, whatever it allows.
-            let forbid_replace = planned.guards::<R>().forbid_replace || (R::GUARDED && origin == Origin::Outside);
+            let forbid_replace = is_guarded && (!planned.is(Controls::ALLOW_REPLACE) || origin == Origin::Outside);
             match self.decide_replacement(prior, forbid_replace) {
                 Decision::Refuse(Refusal::Protected) if !forbid_replace => {
                     refusals.add(prior.refusal::<R>(Refusal::Protected, &Found::Nothing));
@@ -70,23 +74,20 @@ impl<R: Resource> Planner<'_, R> {
     /// Whether a resource whose main object is missing may be made anew, which deletes the parts that are left.
     /// Otherwise the plan is an update, which the apply refuses unless the object is back by then.
     pub(super) fn may_start_afresh(&self, prior: &State) -> bool {
-        let forbid_replace = State(self.config.clone()).guards::<R>().forbid_replace;
+        let forbid_replace = prior.is_guarded::<R>() && !State(self.config.clone()).is(Controls::ALLOW_REPLACE);
         let is_refused = matches!(self.decide_replacement(prior, forbid_replace), Decision::Refuse(_));
         let refusal = is_refused.then(|| prior.refusal::<R>(Refusal::MainMissing, &Found::Nothing));
         self.cx.report(refusal.map(put_off_until_apply));
         !is_refused
     }
 
-    /// The warning that an update deletes `losses`, or its refusal.
-    pub(super) fn guard_losses(&self, prior: &State, losses: Vec<String>) -> Option<Diagnostic> {
-        let list = listing(&format!("This change to {} deletes:", prior.subject::<R>()), losses)?;
-        Some(match decide_from_state(&prior.ownership(), prior.guards::<R>(), Intent::Update { loses_parts: true }) {
-            Decision::Refuse(Refusal::Protected) => Diagnostic::error(
-                "Deletion protection is on",
-                format!("{list}\n\nUndo the change, or apply `deletion_protection = false` first."),
-            ),
-            _ => Diagnostic::warning("This change deletes part of the resource", list),
-        })
+    /// Warns of what a replacement does not carry over. The new object is made from the configuration alone.
+    pub(super) async fn announce_replacement(&self, prior: &State, resource: &R, planned: &State) {
+        let unseen = resource.lost_by_replacement(&self.optional).await.unwrap_or_default();
+        let inherited = planned.inherited().into_keys().map(|path| format!("the inherited value of `{path}`"));
+        let heading = format!("Replacing {} loses:", prior.subject::<R>());
+        let list = listing(&heading, unseen.into_iter().chain(inherited));
+        self.cx.report(list.map(|list| Diagnostic::warning("This replacement loses more than the plan shows", list)));
     }
 
     fn decide_replacement(&self, prior: &State, forbid_replace: bool) -> Decision {

@@ -50,20 +50,22 @@ impl<'a, R: Resource> Planner<'a, R> {
         Ok(Planned { stored: successor.store(planned), requires_replace: Vec::new() })
     }
 
-    pub async fn update(&self, prior: &State, private: Vec<u8>) -> Result<Planned> {
+    pub async fn update(&self, stored: &State, private: Vec<u8>) -> Result<Planned> {
+        let prior = &stored.restated::<R>(self.config);
         if prior.pending() == Some(Pending::Cleanup) && self.may_start_afresh(prior) {
             return Ok(self.replacement(vec![Record::ID.into()]));
         }
-        let (mut planned, before) = self.propose_update(prior).await?;
+        let (mut planned, before) = self.propose_update(prior, &stored.0).await?;
         let foreseen = self.foresee(&mut planned);
         let is_as_applied = private == Private::applied::<R>(&planned).encode();
         let origin = if is_as_applied { Origin::Outside } else { Origin::Configuration };
         let draft = planned.draft::<R>(self.config);
         let requires_replace = self.guard(prior, &planned, &before, draft.value(), origin)?;
+        let resource = R::decode(&before)?;
         if !requires_replace.is_empty() {
+            self.announce_replacement(prior, &resource, &planned).await;
             return Ok(self.replacement(requires_replace));
         }
-        let resource = R::decode(&before)?;
         let changed =
             |name: &str| self.schema.field(name).is_some_and(|f| !f.same(before.get(name), draft.value().get(name)));
         for field in &R::Outputs::block().fields {
@@ -77,7 +79,8 @@ impl<'a, R: Resource> Planner<'a, R> {
         let secrets = self.compare_secrets(prior, &draft).await?;
         if differs || respelled || secrets != Secrets::Same {
             let mut findings = resource.review(&Draft::new(prior.0.clone()), &draft);
-            findings.add(self.guard_losses(prior, resource.losses(&draft)));
+            let losses = resource.losses(&draft, &self.optional).await.unwrap_or_default();
+            findings.add(checks::guard_losses::<R>(prior, losses));
             if !findings.has_errors() {
                 findings.add(self.check_online(Some(&resource), &planned).await?);
             }
@@ -134,13 +137,13 @@ impl<'a, R: Resource> Planner<'a, R> {
         usable.then(|| R::decode(&planned.draft::<R>(self.config).value().without_unknowns()).ok()).flatten()
     }
 
-    /// The planned state without its outputs, and the inputs that it starts from.
-    async fn propose_update(&self, prior: &State) -> Result<(State, Value)> {
+    /// The planned state without its outputs, and the inputs that it starts from. `stated` is the entry as the CLI has it.
+    async fn propose_update(&self, prior: &State, stated: &Value) -> Result<(State, Value)> {
         let mut before = prior.effective(R::block());
         let mut unclaimed: BTreeSet<_> = prior.inherited().into_keys().collect();
         unclaimed.extend((prior.pending() == Some(Pending::Import)).then(String::new));
         let plan = |effective: &Value, unclaimed: &BTreeSet<String>| {
-            propose(self.schema, self.config, Proposal { stated: &prior.0, effective, unclaimed })
+            propose(self.schema, self.config, Proposal { stated, effective, unclaimed })
         };
         let mut proposed = plan(&before, &unclaimed);
         if prior.ownership().is_imported() && self.adopt(prior, &proposed.0, &mut before, &mut unclaimed).await? {

@@ -1,24 +1,31 @@
 //! Saying in the plan of a create that the name is taken.
 
-use tfplugin::Diagnostic;
+use tfplugin::{Diagnostic, Draft, Severity};
 
 use super::Planner;
 use crate::kubernetes::{Key, Object};
 use crate::lifecycle::context::put_off_until_apply;
 use crate::lifecycle::decision::{Decision, Guards, Intent, Refusal, Situation, decide};
 use crate::lifecycle::state::State;
-use crate::lifecycle::{Found, Ownership, Resource, marks};
+use crate::lifecycle::{Found, Ownership, Resource, checks, marks};
 
 impl<R: Resource> Planner<'_, R> {
     /// The warning that the create will resume another run's object, or be refused it. Only Kubernetes is asked, and
     /// only if it answers at once.
     pub(super) async fn announce_takeover(&self, planned: &State) -> Option<Diagnostic> {
-        let key = self.known(planned)?.main_object()?;
+        let resource = self.known(planned)?;
+        let key = resource.main_object()?;
         let (id, found) = (key.id(), Found::Object(marks::of(&self.look_up(&key).await?)));
         let succeeds = self.cx.succession().earlier_attempt::<R>(planned);
         let situation =
             Situation { entry: &Ownership::default(), found: &found, moved: false, guards: Guards::default() };
-        match decide(situation, Intent::Create { succeeds: succeeds.as_deref() }) {
+        let decision = decide(situation, Intent::Create { succeeds: succeeds.as_deref() });
+        if matches!(decision, Decision::Resume | Decision::ResumeIfAbandoned) {
+            let losses = resource.losses(&Draft::from(&resource), &self.optional).await.unwrap_or_default();
+            let as_warning = |it: Diagnostic| if it.severity == Severity::Error { put_off_until_apply(it) } else { it };
+            self.cx.report(checks::guard_losses::<R>(planned, losses).map(as_warning));
+        }
+        match decision {
             Decision::ResumeIfAbandoned => {
                 let detail = format!(
                     "{key} exists, and a run that was killed may have left it unfinished. Unless that run is still alive, \

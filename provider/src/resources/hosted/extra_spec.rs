@@ -2,10 +2,11 @@
 
 use serde_json::{Value as Json, json};
 use tfplugin::schema::Block;
-use tfplugin::{Diagnostic, Text};
+use tfplugin::{Diagnostic, Draft, Text};
 
-use crate::kubernetes::Object;
 use crate::kubernetes::mapping::attribute_within;
+use crate::kubernetes::{Object, surplus};
+use crate::lifecycle::KubeResource;
 use crate::values::{Document, GoDuration, Quantity, find, put};
 
 fn as_object(extra: Option<&Document>) -> Json {
@@ -39,6 +40,43 @@ pub fn check_against(extra: Option<&Document>, object: &Object, paths: &[&str]) 
 
 fn refusal(path: &&str) -> Diagnostic {
     Diagnostic::error("This change needs a replacement", format!("{path} cannot change in place. Undo the change."))
+}
+
+/// All that an imported object's `spec` holds beyond `inputs`, so that it could be rebuilt from the two.
+pub fn import<R: KubeResource>(inputs: &Draft<R>, object: &Object) -> Option<Document> {
+    let (rendered, mut extra) = (inputs.complete().ok()?.render(), json!({}));
+    for (keys, value) in surplus(find(&rendered, "spec"), object.at("spec")) {
+        let setting = keys.iter().rev().fold(value.clone(), |inner, key| json!({ *key: inner }));
+        let has_attribute = attribute_within(R::block(), &json!({ "spec": setting })).is_some();
+        if !has_attribute && !is_filled_in(&keys.join("."), value) && !holds_a_password(value) {
+            put(&mut extra, "", setting);
+        }
+    }
+    extra.as_object().filter(|extra| !extra.is_empty()).cloned().map(Document)
+}
+
+/// Whether the server or the operator puts this value at a path within `spec`, unasked.
+fn is_filled_in(path: &str, value: &Json) -> bool {
+    match path {
+        "clusterID" | "platform.kubevirt.generateID" => true,
+        "issuerURL" => value == "https://kubernetes.default.svc",
+        "autoscaling.scaling" => value == "ScaleUpAndScaleDown",
+        "networking.allocateNodeCIDRs" => value == "Disabled",
+        "management.replace.strategy" => value == "RollingUpdate",
+        "management.replace.rollingUpdate.maxSurge" => value == 1,
+        "management.replace.rollingUpdate.maxUnavailable" => value == 0,
+        "nodeVolumeDetachTimeout" => value == "0s",
+        // An empty prefix differs from none. Any other empty text is how Go writes one that is unset.
+        "dns.baseDomainPrefix" => false,
+        _ => value == "",
+    }
+}
+
+/// Whether `value` holds a URL with a password, as a proxy's may. That must not reach the state.
+fn holds_a_password(value: &Json) -> bool {
+    let text = value.to_string();
+    let mut authorities = text.split("://").skip(1).filter_map(|rest| rest.split(['/', '"']).next());
+    authorities.any(|authority| authority.contains('@'))
 }
 
 /// What the object holds at the keys that `extra` sets, spelled as there wherever it means the same.

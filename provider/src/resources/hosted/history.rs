@@ -67,6 +67,11 @@ impl<'a> Rollout<'a> {
         cluster.items(HISTORY).iter().any(|entry| Self(entry).is_completed())
     }
 
+    /// The version of `image`, if the cluster has ever rolled that out.
+    pub fn version_of_image(cluster: &'a Object, image: &str) -> Option<Version> {
+        cluster.items(HISTORY).iter().map(Self).find(|rollout| rollout.has_image(image))?.version()
+    }
+
     pub fn is_completed(&self) -> bool {
         self.text("state") == "Completed"
     }

@@ -2,6 +2,7 @@
 
 mod access;
 mod cluster;
+pub mod collisions;
 mod extra_spec;
 mod history;
 mod lookups;
@@ -20,7 +21,7 @@ pub use history::{Baseline, Rollout};
 pub use lookups::{AllClusters, OneCluster};
 pub use pool::NodePool;
 use tfplugin::{Choice, Text};
-pub use versions::downgrade;
+pub use versions::{check_live_move, check_move};
 
 use crate::kubernetes::{Kind, Object};
 

@@ -6,21 +6,24 @@ use std::time::Duration;
 use async_trait::async_trait;
 use serde_json::{Value as Json, json};
 use tfplugin::schema::Since;
-use tfplugin::{Choice, Diagnostics, Draft, Result, Schema, Secret, Value};
+use tfplugin::{Choice, Diagnostic, Diagnostics, Draft, Result, Schema, Secret, Value};
 
+use super::selectors::Selector;
 use super::{BFD_PROFILE, BGP_ADVERTISEMENT, BGP_PEER, clusters, selectors, speakers};
 use crate::kubernetes::{Key, Kind, Object, SECRET, Snapshot, mapping};
-use crate::lifecycle::{Context, Definition, Dependents, Desired, KubeResource, Metadata, Role};
+use crate::lifecycle::{Context, Definition, Dependents, Desired, KubeResource, Metadata, Role, unmanaged_settings};
 use crate::values::{DnsLabel, GoDuration, Labels, ObjectName, clean_text, put, text_type};
 
 const BASIC_AUTH: &str = "kubernetes.io/basic-auth";
+
+const SELECTORS: &str = "spec.nodeSelectors";
 
 const UNNUMBERED_BGP: &[Since] = &[Since::release("the MetalLB of OpenShift 4.19 or later").adds("spec.interface")];
 
 /// A router that MetalLB announces addresses to. A pool is announced if its `advertise` includes `"bgp"`.
 #[derive(Clone, Debug, Schema)]
 #[schema(exactly_one_of(peer_asn, dynamic_asn), exactly_one_of(peer_address, interface))]
-#[schema(at_most_one_of(password_wo, password_secret_name))]
+#[schema(at_most_one_of(password_wo, password_secret_name), at_most_one_of(node_selector, nodes))]
 pub struct BgpPeer {
     /// The name of the BGPPeer, and of its BFD profile.
     #[schema(identity)]
@@ -58,6 +61,9 @@ pub struct BgpPeer {
     /// The labels of the nodes that connect. By default, all nodes.
     #[schema(exact)]
     node_selector: Labels,
+    /// A set of nodes that connect, for what `node_selector` cannot say. A node must match one of the blocks.
+    #[schema(block, at = "spec.nodeSelectors")]
+    nodes: Vec<Selector>,
     /// How long a silent session lasts: `0s` for ever, or at least `3s`.
     #[schema(at = "spec.holdTime", check = is_hold_time)]
     hold_time: Option<GoDuration>,
@@ -175,6 +181,23 @@ impl BgpPeer {
         Ok(unusable.then(|| cx.obstacle("Unusable password Secret", detail).at(Self::PASSWORD_SECRET_NAME)).into())
     }
 
+    /// `node_selector` shows only the first of a peer's selectors, and a change to it replaces them all.
+    async fn check_selectors(&self, prior: Option<&Self>, cx: &Context<'_>) -> Result<Diagnostics> {
+        let replaces_unseen = |prior: &Self| {
+            prior.nodes.is_empty() && (prior.node_selector != self.node_selector || !self.nodes.is_empty())
+        };
+        if !prior.is_some_and(replaces_unseen) {
+            return Ok(Diagnostics::default());
+        }
+        let found = cx.kubernetes()?.survey(&self.key().into()).await?.unwrap_or_default();
+        let warnings = found.iter().filter(|peer| !selectors::is_plain(peer, SELECTORS)).map(|peer| {
+            let detail =
+                format!("{} has {}. To keep them all, write them as `nodes` blocks.", peer.key, peer.at(SELECTORS));
+            Diagnostic::warning("This change replaces selectors that the plan does not show", detail)
+        });
+        Ok(warnings.collect())
+    }
+
     /// Of a peer's settings, only BFD can conflict with the pools that are announced to it.
     async fn check_bfd(&self, cx: &Context<'_>) -> Result<Diagnostics> {
         let Some(bfd) = &self.bfd else { return Ok(Diagnostics::default()) };
@@ -191,9 +214,14 @@ impl Definition for BgpPeer {
     const SERIAL: bool = true;
     type Outputs = ();
 
-    async fn preflight(&self, _: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
+    async fn lost_by_replacement(&self, cx: &Context) -> Result<Vec<String>> {
+        unmanaged_settings(self, cx).await
+    }
+
+    async fn preflight(&self, prior: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
         let (mut found, bfd) = futures::try_join!(self.check_password_secret(cx), self.check_bfd(cx))?;
         found.add(bfd);
+        found.add(self.check_selectors(prior, cx).await?);
         Ok(found)
     }
 
@@ -223,8 +251,10 @@ impl KubeResource for BgpPeer {
         if self.password_wo.is_some() {
             put(&mut peer, "spec.passwordSecret.name", own_secret(&self.key()).name.into());
         }
+        if self.nodes.is_empty() {
+            put(&mut peer, SELECTORS, selectors::render(&self.node_selector));
+        }
         let rest = json!({
-            "nodeSelectors": selectors::render(&self.node_selector),
             "bfdProfile": self.bfd.as_ref().map(|_| &self.name),
             // Older CRDs lack this field, and would refuse even `false`.
             "enableGracefulRestart": self.graceful_restart.then_some(true),
@@ -250,7 +280,13 @@ impl KubeResource for BgpPeer {
     }
 
     fn read_rest(seen: &mut Draft<Self>, prior: Option<&Self>, main: &Object, live: &Snapshot) {
-        seen.set_raw(Self::NODE_SELECTOR, selectors::read(main, "spec.nodeSelectors"));
+        let uses_blocks = prior.map_or(!selectors::is_plain(main, SELECTORS), |prior| !prior.nodes.is_empty());
+        if uses_blocks {
+            seen.set(Self::NODE_SELECTOR, Labels::default());
+        } else {
+            seen.set_raw(Self::NODE_SELECTOR, selectors::read(main, SELECTORS));
+            seen.set(Self::NODES, Vec::new());
+        }
         let secret = own_secret(&main.key);
         // A peer that we made refers to this Secret for `password_wo`, unless the configuration names it.
         let for_write_only = prior.is_some_and(|prior| prior.password_secret_name.as_deref() != Some(&secret.name));

@@ -1,9 +1,59 @@
-//! MetalLB takes lists of label selectors. An attribute stands for a list of one, which matches by equality.
+//! MetalLB takes lists of label selectors. An attribute stands for a list of one, which matches by equality, and
+//! [`Selector`] blocks for any list.
 
 use serde_json::{Value as Json, json};
+use tfplugin::{Choice, Schema};
 
 use crate::kubernetes::Object;
 use crate::values::{Labels, find};
+
+#[derive(Clone, Debug, Schema)]
+pub struct Selector {
+    /// Labels that must all be there.
+    #[schema(at = "matchLabels")]
+    labels: Labels,
+    /// A further condition on one label.
+    #[schema(block, at = "matchExpressions")]
+    expression: Vec<Expression>,
+}
+
+#[derive(Clone, Debug, Schema)]
+struct Expression {
+    /// The label's key.
+    #[schema(min = 1, at = "key")]
+    key: String,
+    /// How the label is tested.
+    #[schema(at = "operator")]
+    operator: Operator,
+    /// The values for `In` and `NotIn`.
+    #[schema(at = "values", check = suits(operator))]
+    values: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Choice)]
+enum Operator {
+    In,
+    NotIn,
+    Exists,
+    DoesNotExist,
+}
+
+fn suits(values: &[String], operator: &Operator) -> Result<(), String> {
+    match (operator, values.is_empty()) {
+        (Operator::In | Operator::NotIn, true) => Err(format!("is required with {operator}.")),
+        (Operator::Exists | Operator::DoesNotExist, false) => Err(format!("must be left out with {operator}.")),
+        _ => Ok(()),
+    }
+}
+
+/// Whether [`read`] gives all of the list at `path`.
+pub fn is_plain(object: &Object, path: &str) -> bool {
+    match object.items(path) {
+        [] => true,
+        [only] => find(only, "matchExpressions").as_array().is_none_or(Vec::is_empty),
+        _ => false,
+    }
+}
 
 /// The list for `labels`; null if there are none, which selects everything.
 pub fn render(labels: &Labels) -> Json {

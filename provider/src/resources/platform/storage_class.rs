@@ -7,7 +7,7 @@ use serde_json::{Map, Value as Json, json};
 use tfplugin::{Choice, Draft, Result, Schema};
 
 use crate::kubernetes::{Kind, Object, Query, STORAGE_CLASS, Snapshot, mapping};
-use crate::lifecycle::{Context, Definition, Dependents, KubeResource, Metadata, Readiness, marks};
+use crate::lifecycle::{Context, Definition, Dependents, KubeResource, Metadata, Readiness, marks, unmanaged_settings};
 use crate::resources::hosted::needs;
 use crate::resources::storage::{DEFAULT_MARK, DEFAULT_MARKS, default_marks};
 use crate::values::{ObjectName, put};
@@ -41,8 +41,18 @@ pub struct StorageClass {
     /// that back.
     #[schema(default = false, check = is_only_mark(metadata))]
     default: bool,
+    /// A set of nodes on which volumes may be made. By default, all nodes.
+    #[schema(block, at = "allowedTopologies")]
+    allowed_topology: Vec<Topology>,
     #[schema(flatten)]
     metadata: Metadata,
+}
+
+#[derive(Clone, Debug, Schema)]
+struct Topology {
+    /// The values that each of these labels of a node may have, such as zones for `topology.kubernetes.io/zone`.
+    #[schema(required, min = 1, at = "matchLabelExpressions[key].values")]
+    labels: BTreeMap<String, Vec<String>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Choice)]
@@ -83,6 +93,10 @@ impl Definition for StorageClass {
 
     async fn dependents(&self, _: &Context) -> Result<Option<Dependents<'_>>> {
         Ok(Some(needs::clusters_with_volumes(|class| class.key.name == *self.name).surviving_recreation()))
+    }
+
+    async fn lost_by_replacement(&self, cx: &Context) -> Result<Vec<String>> {
+        unmanaged_settings(self, cx).await
     }
 }
 

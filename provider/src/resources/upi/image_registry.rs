@@ -19,19 +19,22 @@ const NAMESPACE: &str = "openshift-image-registry";
 /// until it serves. Destroying this leaves the registry running, since removing it would delete every image.
 #[derive(Clone, Debug, Schema)]
 pub struct ImageRegistry {
-    /// Where images are kept. With `emptyDir` they are lost whenever the registry's pod goes.
-    #[schema(required)]
+    /// Where images are kept. With `emptyDir` they are lost whenever the registry's pod goes. If left out, the storage in
+    /// use is kept, whatever its kind, and a registry that has none gets `emptyDir`.
+    #[schema(computed)]
     storage: Option<Storage>,
     /// For `pvc`, an existing claim in `openshift-image-registry`. If left out, the claim in use is kept, or else the
     /// operator asks the default StorageClass for 100Gi, ReadWriteMany.
     #[schema(computed, check = needs_a_volume(storage))]
     claim: Option<ObjectName>,
-    /// The number of registry pods. More than one needs a ReadWriteMany claim.
-    #[schema(default = 1, min = 1, at = "spec.replicas", check = can_share(storage))]
-    replicas: u16,
-    /// How pods are replaced. A ReadWriteOnce claim needs `Recreate`.
-    #[schema(default = "RollingUpdate", at = "spec.rolloutStrategy")]
-    rollout_strategy: Rollout,
+    /// The number of registry pods. More than one needs a ReadWriteMany claim. If left out, it stays as it is, which at
+    /// first is 1.
+    #[schema(computed, min = 1, at = "spec.replicas", check = can_share(storage))]
+    replicas: Option<u16>,
+    /// How pods are replaced. A ReadWriteOnce claim needs `Recreate`. If left out, it stays as it is, which at first is
+    /// `RollingUpdate`.
+    #[schema(computed, at = "spec.rolloutStrategy")]
+    rollout_strategy: Option<Rollout>,
     /// Publish the registry outside the cluster, by a route.
     #[schema(at = "spec.defaultRoute")]
     default_route: Option<bool>,
@@ -59,8 +62,8 @@ fn needs_a_volume(claim: &Option<ObjectName>, storage: &Option<Storage>) -> Resu
     if idle { Err("has no effect unless `storage` is \"pvc\".".to_owned()) } else { Ok(()) }
 }
 
-fn can_share(replicas: &u16, storage: &Option<Storage>) -> Result<(), String> {
-    let split = *replicas > 1 && *storage == Some(Storage::EmptyDir);
+fn can_share(replicas: &Option<u16>, storage: &Option<Storage>) -> Result<(), String> {
+    let split = *replicas > Some(1) && *storage == Some(Storage::EmptyDir);
     if split { Err("must be 1 with \"emptyDir\", or each pod would have other images.".to_owned()) } else { Ok(()) }
 }
 
@@ -80,17 +83,44 @@ impl Definition for ImageRegistry {
     const TIMEOUT: std::time::Duration = std::time::Duration::from_mins(15);
     type Outputs = ();
 
-    async fn choose(&mut self, cx: &Context) -> Result<()> {
-        if self.claim.is_none() {
-            let config = cx.kubernetes()?.get(&self.key()).await?;
-            self.claim = config.and_then(|config| ObjectName::parse(config.text(CLAIM_NAME)?).ok());
+    fn foresee(planned: &mut Draft<Self>) -> Draft<()> {
+        if planned.get(Self::STORAGE) == Some(Some(Storage::EmptyDir)) {
+            planned.set(Self::REPLICAS, Some(1));
         }
+        Draft::default()
+    }
+
+    fn review(&self, _: &Draft<()>, next: &Draft<Self>) -> Diagnostics {
+        // Validation has not seen a number of replicas that is kept.
+        let (replicas, storage) = (next.get(Self::REPLICAS).flatten(), next.get(Self::STORAGE).flatten());
+        let is_new = (replicas, storage) != (self.replicas, self.storage);
+        Diagnostics::from(if is_new { can_share(&replicas, &storage) } else { Ok(()) }).at(Self::REPLICAS)
+    }
+
+    async fn choose(&mut self, cx: &Context) -> Result<()> {
+        let config = cx.kubernetes()?.get(&self.key()).await?;
+        if self.claim.is_none() {
+            self.claim = config.as_ref().and_then(|config| ObjectName::parse(config.text(CLAIM_NAME)?).ok());
+        }
+        // What the registry has already takes the place of these.
+        if config.is_none_or(|config| backends(&config).next().is_none()) {
+            self.storage.get_or_insert(Storage::EmptyDir);
+        }
+        self.replicas.get_or_insert(1);
+        self.rollout_strategy.get_or_insert(Rollout::RollingUpdate);
         Ok(())
     }
 
     async fn preflight(&self, _: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
         let found = cx.kubernetes()?.survey(&self.key().into()).await?.unwrap_or_default();
         let Some(config) = found.first() else { return Ok(Diagnostics::default()) };
+        if self.storage.is_none() {
+            let kinds = Vec::from_iter(backends(config));
+            let detail = format!("{} names {}. Take out all but one.", config.key, kinds.join(" and "));
+            return Ok((kinds.len() > 1)
+                .then(|| cx.obstacle("The registry has several kinds of storage", detail))
+                .into());
+        }
         if let Some(other) = backends(config).find(|name| Storage::parse(name).is_err()) {
             let detail = format!("The registry keeps its images in {other}. Take that out of {} first.", config.key);
             return Ok(Diagnostic::error("The registry has other storage", detail).at(Self::STORAGE).into());
@@ -161,13 +191,12 @@ impl KubeResource for ImageRegistry {
         }
         // It reports Available while the registry is removed, so the pods are counted too.
         let ready = config.number("status.readyReplicas").unwrap_or_default();
-        if ready >= self.replicas.into()
-            && config.is("Available")
-            && condition("Progressing").is_some_and(|it| it.is_false())
+        let wanted = self.replicas.unwrap_or(1);
+        if ready >= wanted.into() && config.is("Available") && condition("Progressing").is_some_and(|it| it.is_false())
         {
             return Readiness::Ready;
         }
-        let mut reason = format!("{key} has {ready} of {} pods ready.", self.replicas);
+        let mut reason = format!("{key} has {ready} of {wanted} pods ready.");
         reason.extend(["Available", "Progressing"].into_iter().filter_map(condition).map(|it| format!("\n  {it}")));
         let claim = config.text(CLAIM_NAME).and_then(|name| live.get(&CLAIM.key(NAMESPACE, name)));
         reason.extend(claim.filter(|claim| claim.text("status.phase") != Some("Bound")).map(|claim| {

@@ -6,7 +6,7 @@ use tfplugin::{Diagnostic, Diagnostics, Draft};
 
 use super::settings::Reference;
 use super::{Provisioner, Status};
-use crate::resources::hosted::{Availability, downgrade};
+use crate::resources::hosted::{Availability, check_move};
 use crate::values::{DnsLabel, DomainName, ReleaseImage};
 
 pub fn has_top_level_domain(domain: &DomainName) -> Result<(), String> {
@@ -49,7 +49,9 @@ pub fn upgrade(prior: &Provisioner, status: &Draft<Status>, next: &Draft<Provisi
         return found;
     };
     let running = status.get(Status::VERSION).flatten();
-    found.add(downgrade(running.as_deref(), Some(&release)).map(|refusal| refusal.at(Provisioner::RELEASE_IMAGE)));
+    let allowed = next.get(Provisioner::ALLOW_UNSUPPORTED_UPGRADE).is_none_or(|allowed| allowed == Some(true));
+    let refusal = check_move(running.as_deref(), release.version(), allowed);
+    found.add(refusal.map(|refusal| refusal.at(Provisioner::RELEASE_IMAGE)));
     let versions = running.zip(release.version());
     let stays_pinned =
         prior.machine_os_url.is_some() && next.get(Provisioner::MACHINE_OS_URL) == Some(prior.machine_os_url.clone());

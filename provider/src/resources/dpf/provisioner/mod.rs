@@ -41,6 +41,9 @@ pub struct Provisioner {
     /// The OpenShift release, by digest or with its version as the tag. A change upgrades the cluster.
     #[schema(at = "spec.ocpReleaseImage", check = checks::can_become_ready)]
     release_image: ReleaseImage,
+    /// Permit an upgrade that skips a minor version, or a move to an earlier patch version. OpenShift supports neither.
+    #[schema(local)]
+    allow_unsupported_upgrade: Option<bool>,
     /// The DPUs' operating system image. By default the operator looks up that of the release.
     #[schema(min = 1, at = "spec.machineOSURL")]
     machine_os_url: Option<String>,

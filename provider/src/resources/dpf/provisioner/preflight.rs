@@ -2,6 +2,7 @@
 
 use std::net::Ipv4Addr;
 
+use serde_json::Value as Json;
 use tfplugin::{Diagnostic, Diagnostics, Path, Result};
 
 use super::settings::{ControlPlane, Etcd, Reference, WaitFor};
@@ -9,7 +10,7 @@ use super::{Provisioner, secrets};
 use crate::kubernetes::{NODE, Object, Query, SECRET, STORAGE_CLASS, Snapshot, Survey};
 use crate::lifecycle::{Context, KubeResource};
 use crate::resources::dpf::{CONFIG, CONFIG_NAME, PROVISIONER, dpu_cluster_of};
-use crate::resources::hosted::{NODE_POOL, Rollout};
+use crate::resources::hosted::{NODE_POOL, Rollout, check_live_move, collisions};
 use crate::resources::metallb::{self, IP_ADDRESS_POOL, METALLB};
 use crate::resources::storage::missing_class;
 
@@ -36,7 +37,12 @@ pub async fn check(provisioner: &Provisioner, prior: Option<&Provisioner>, cx: &
     let is_installed = seen.config().is_some() || seen.is_served(CONFIG.named(CONFIG_NAME).into()).await?;
     found.add((is_installed && seen.config().is_none()).then(|| cx.obstacle("The operator is idle", NO_CONFIG.into())));
     match provisioner.made(&provisioner.hosted_cluster(), &seen.live) {
-        Some(hosted) if prior.is_some() => found.add(seen.upgrade_in_progress(hosted)),
+        Some(hosted) if let Some(prior) = prior => {
+            found.add(seen.upgrade_in_progress(hosted));
+            let (release, allowed) = (&provisioner.release_image, provisioner.allow_unsupported_upgrade == Some(true));
+            let refusal = check_live_move(hosted, release, allowed).filter(|_| *release != prior.release_image);
+            found.add(refusal.map(|refusal| refusal.at(Provisioner::RELEASE_IMAGE)));
+        }
         // The plan of a replacement.
         Some(_) => {}
         None => found.add(seen.before_the_cluster(is_installed).await?),
@@ -102,6 +108,9 @@ impl Surroundings<'_> {
             cx.obstacle("A name is taken", detail).at(Provisioner::NAME)
         });
         let mut found: Diagnostics = taken.collect();
+        let hosted = provisioner.hosted_cluster();
+        let clashes = cx.check_surveyed(|management| collisions::of_cluster(&hosted, &Json::Null, management, cx));
+        found.add(clashes.await?.at(Provisioner::NAME));
         found.add(self.dpu_cluster().map(|why| {
             cx.obstacle("The DPUCluster cannot be used", why).at(Reference::NAME).at(Provisioner::DPU_CLUSTER)
         }));

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use tfplugin::{Diagnostic, Diagnostics, Draft, Path, Text};
 
-use super::HostedCluster;
 use super::settings::Capability;
+use super::{HostedCluster, pools};
 use crate::resources::hosted::pool::{PoolBlock, PoolSpec};
 use crate::resources::hosted::{Platform, versions};
 use crate::values::{DnsLabel, ReleaseImage};
@@ -31,7 +31,7 @@ pub fn across_blocks(config: &Draft<HostedCluster>) -> Diagnostics {
         let detail = "does not apply to agents, whose control plane is published at `agent.api_address`.";
         found.add(Diagnostic::invalid(detail).at(HostedCluster::EXTERNAL_DNS_DOMAIN));
     }
-    let mut names = BTreeMap::new();
+    found.add(pool_names(config));
     for (label, pool) in config.labelled(HostedCluster::NODE_POOL) {
         let mut problems = Diagnostics::default();
         let own_release = pool.get(PoolBlock::RELEASE_IMAGE).flatten();
@@ -45,19 +45,25 @@ pub fn across_blocks(config: &Draft<HostedCluster>) -> Diagnostics {
         problems.add(
             check_skew(own_release.as_ref(), release.as_ref()).map(|problem| problem.at(PoolBlock::RELEASE_IMAGE)),
         );
-        if let Some((given, cluster)) = pool.get(PoolBlock::NAME).zip(config.get(HostedCluster::NAME)) {
-            let name = given.map_or_else(|| PoolBlock::default_name(&cluster, &label), |name| name.to_string());
-            if name.len() > 63 {
-                problems.add(Diagnostic::invalid(format!(
-                    "the pool's name, {name}, has more than 63 characters. Set `name`."
-                )));
-            }
-            let twin = names.insert(name.clone(), label.clone());
-            problems.add(twin.map(|twin| Diagnostic::invalid(format!("the pool {twin:?} is also named {name}."))));
-        }
         found.add(problems.at(Path::from(HostedCluster::NODE_POOL).key(label)));
     }
     found
+}
+
+/// Each NodePool's name must fit, and be used once.
+pub fn pool_names(config: &Draft<HostedCluster>) -> Diagnostics {
+    let (detached, mut labels) = (config.get(HostedCluster::DETACHED_POOLS).unwrap_or_default(), BTreeMap::new());
+    let problems = pools::names(config).into_iter().filter_map(|(label, name)| {
+        let problem = if name.len() > 63 {
+            format!("the pool's name, {name}, has more than 63 characters. Set `name`.")
+        } else if detached.iter().any(|detached| **detached == name) {
+            format!("{name} is in `detached_pools` too. Remove this block to let the pool go.")
+        } else {
+            format!("the pool {:?} is also named {name}.", labels.insert(name.clone(), label.clone())?)
+        };
+        Some(Diagnostic::invalid(problem).at(Path::from(HostedCluster::NODE_POOL).key(label)))
+    });
+    problems.collect()
 }
 
 /// The pools that would be left without an Azure image.
@@ -65,7 +71,7 @@ pub fn pools_have_images(cluster: &HostedCluster, prior: Option<&HostedCluster>)
     let pools = cluster.node_pool.iter().filter(|_| cluster.azure.is_some());
     let refusals = pools.filter_map(|(label, pool)| {
         let before = prior.and_then(|prior| prior.node_pool.get(label)).map(|before| &before.spec);
-        let release = pool.release_image.as_ref().unwrap_or(&cluster.release_image);
+        let release = cluster.release_of(pool);
         Some(pool.spec.require_azure_image(before, release)?.at(Path::from(HostedCluster::NODE_POOL).key(label)))
     });
     refusals.collect()

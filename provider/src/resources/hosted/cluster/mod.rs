@@ -6,6 +6,7 @@ mod checks;
 mod failures;
 mod kubevirt;
 mod objects;
+mod pools;
 mod preflight;
 mod private_link;
 mod read;
@@ -32,7 +33,7 @@ use tfplugin::{Diagnostics, Draft, Result, Schema, Secret};
 use super::pool::{PoolBlock, PoolBlocks, PoolSpec, Setting};
 use super::{HOSTED_CLUSTER, NODE_POOL, Platform, extra_spec, releases};
 use crate::kubernetes::{CONFIG_MAP, Key, Kind, Object, SECRET, Snapshot};
-use crate::lifecycle::{Context, Definition, Desired, KubeResource, Metadata, Readiness};
+use crate::lifecycle::{Context, Definition, Desired, KubeResource, Metadata, Readiness, Relabelling};
 use crate::values::{
     CertificateBundle, DnsLabel, Document, DomainName, ObjectName, PullSecret, ReleaseImage, SshPublicKey,
 };
@@ -52,6 +53,9 @@ pub struct HostedCluster {
     /// The OpenShift release. A change upgrades the control plane, and then the pools that follow it.
     #[schema(at = "spec.release.image")]
     release_image: ReleaseImage,
+    /// Permit an upgrade that skips a minor version, or a move to an earlier patch version. OpenShift supports neither.
+    #[schema(local)]
+    allow_unsupported_upgrade: Option<bool>,
     /// The pull secret, as JSON. A new value is noticed by comparing it with the cluster, and is written in place.
     pull_secret_wo: Option<Secret<PullSecret>>,
     /// An existing Secret that holds the pull secret as `.dockerconfigjson`.
@@ -107,7 +111,7 @@ pub struct HostedCluster {
     destroy_cloud_resources: bool,
     /// JSON or YAML that is merged into the HostedCluster's `spec`, for what has no attribute, such as OAuth or a proxy.
     /// It is in the state, so refer to secrets by name.
-    #[schema(check = |extra: &Option<Document>| extra_spec::check(HostedCluster::block(), extra.as_ref()))]
+    #[schema(by_key, check = |extra: &Option<Document>| extra_spec::check(HostedCluster::block(), extra.as_ref()))]
     extra_spec: Option<Document>,
     /// What an apply waits for: the whole rollout and the pools, the API server alone, or nothing. By default
     /// `completed` if a `node_pool` asks for nodes, and otherwise `available`.
@@ -133,9 +137,15 @@ pub struct HostedCluster {
     /// Run the nodes on hosts that the agent service has discovered.
     #[schema(block, immutable, at = "spec.platform.agent")]
     agent: Option<agent::Agent>,
-    /// A node pool. Pools are added, changed and removed in place, and those that are not listed are left alone.
+    /// A node pool. Pools are added and changed in place, and those that were never listed are left alone. Removing a
+    /// block deletes the pool's nodes, unless the pool is in `detached_pools`. A pool is known by its `name`, so it can
+    /// move to a new label.
     #[schema(block, max = 100)]
     node_pool: PoolBlocks,
+    /// NodePools, by name, that the cluster stops managing without deleting them. Once that is applied, a name can be
+    /// taken out again. HyperShift still deletes such a pool with the cluster.
+    #[schema(local)]
+    detached_pools: BTreeSet<ObjectName>,
 }
 
 impl HostedCluster {
@@ -154,6 +164,10 @@ impl HostedCluster {
 
     fn pools(&self) -> impl Iterator<Item = (Key, &PoolBlock)> {
         self.node_pool.iter().map(|(label, pool)| (NODE_POOL.key(&self.namespace, &pool.name(&self.name, label)), pool))
+    }
+
+    fn release_of<'a>(&'a self, pool: &'a PoolBlock) -> &'a ReleaseImage {
+        pool.release_image.as_ref().unwrap_or(&self.release_image)
     }
 
     fn asks_for_nodes(&self) -> bool {
@@ -200,7 +214,16 @@ impl Definition for HostedCluster {
         upgrade::review(self, status, next)
     }
 
+    fn relabellings(prior: &Draft<Self>, config: &Draft<Self>) -> Vec<Relabelling> {
+        pools::relabellings(prior, config)
+    }
+
+    async fn losses(&self, next: &Draft<Self>, cx: &Context) -> Result<Vec<String>> {
+        pools::losses(self, next, cx).await
+    }
+
     async fn choose(&mut self, cx: &Context) -> Result<()> {
+        pools::keep_sizes(self, cx).await?;
         if self.infra_id.is_none() {
             self.infra_id = Some(objects::random_infra_id(&self.name)?);
         }

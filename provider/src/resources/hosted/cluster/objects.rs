@@ -7,7 +7,7 @@ use super::{HostedCluster, agent, services};
 use crate::kubernetes::mapping;
 use crate::kubernetes::{CONFIG_MAP, Key, Object, SECRET};
 use crate::lifecycle::{Desired, Role};
-use crate::resources::hosted::extra_spec;
+use crate::resources::hosted::{NODE_POOL, extra_spec};
 use crate::values::{DnsLabel, ObjectName, put};
 
 // What follows the cluster's name in the names of its Secrets. All but the last are upstream's.
@@ -75,7 +75,9 @@ pub fn parts(cluster: &HostedCluster) -> Vec<Desired> {
         Role::Support | Role::Follower => part.with("metadata.labels", json!({ INFRA_LABEL: cluster.infra_id })),
         _ => part,
     };
-    secrets(cluster).into_iter().chain(trust_bundle(cluster)).chain(node_pools(cluster)).map(labelled).collect()
+    let detached = cluster.detached_pools.iter().map(|name| Desired::detached(NODE_POOL.key(&cluster.namespace, name)));
+    let pools = node_pools(cluster).chain(detached);
+    secrets(cluster).into_iter().chain(trust_bundle(cluster)).chain(pools).map(labelled).collect()
 }
 
 fn secrets(cluster: &HostedCluster) -> Vec<Desired> {
@@ -147,7 +149,7 @@ fn trust_bundle(cluster: &HostedCluster) -> Option<Desired> {
 fn node_pools(cluster: &HostedCluster) -> impl Iterator<Item = Desired> {
     cluster.node_pool.keys().zip(cluster.pools()).map(|(label, (key, pool))| {
         let mut object = mapping::render(pool);
-        let release = pool.release_image.as_ref().unwrap_or(&cluster.release_image);
+        let release = cluster.release_of(pool);
         put(&mut object, "spec", json!({ "clusterName": cluster.name, "release": { "image": release }, "pausedUntil": cluster.paused_until }));
         Desired::new(Role::Follower, key, pool.spec.render(object, cluster.setting())).made_from(Path::from(HostedCluster::NODE_POOL).key(label))
     })

@@ -2,22 +2,21 @@
 
 use tfplugin::{Diagnostic, Diagnostics, Path, Result, Text};
 
-use super::azure::collisions;
 use super::settings::{Etcd, Networking};
 use super::upgrade::IMMUTABLE_EXTRAS;
-use super::{HostedCluster, disjoint_networks};
+use super::{HostedCluster, disjoint_networks, pools};
 use crate::kubernetes::{CONFIG_MAP, Cluster, INGRESS_CONTROLLER, NETWORK, Object, SECRET, STORAGE_CLASS, Snapshot};
 use crate::lifecycle::{Context, KubeResource, Readiness};
-use crate::resources::hosted::{NODE_POOL, extra_spec, versions};
+use crate::resources::hosted::{NODE_POOL, collisions, extra_spec, versions};
 use crate::resources::storage::missing_class;
 use crate::values::{Cidr, ReleaseImage, find};
 
 pub async fn check(cluster: &HostedCluster, prior: Option<&HostedCluster>, cx: &Context<'_>) -> Result<Diagnostics> {
-    let mut found = Diagnostics::default();
+    let mut found = pools::check(cluster, prior, cx).await?;
     let Some(prior) = prior else {
-        if cluster.azure.is_some() {
-            found.add(cx.check_surveyed(|management| collisions::check(cluster, management, cx)).await?);
-        }
+        let (key, object) = (cluster.key(), cluster.render());
+        let clashes = cx.check_surveyed(|management| collisions::of_cluster(&key, &object, management, cx)).await?;
+        found.add(clashes.at(HostedCluster::NAME));
         if cluster.kubevirt.is_some() {
             found.add(cx.check_surveyed(|management| prerequisites(cluster, management, cx)).await?);
         }
@@ -25,6 +24,10 @@ pub async fn check(cluster: &HostedCluster, prior: Option<&HostedCluster>, cx: &
     };
     if prior.release_image != cluster.release_image {
         found.add(unlisted_pools(cluster, cx).await?);
+        let live = cx.kubernetes()?.survey(&cluster.key().into()).await?.unwrap_or_default();
+        let allowed = cluster.allow_unsupported_upgrade == Some(true);
+        let refusal = live.first().and_then(|live| versions::check_live_move(live, &cluster.release_image, allowed));
+        found.add(refusal.map(|refusal| refusal.at(HostedCluster::RELEASE_IMAGE)));
     }
     if !cx.is_planning() {
         await_new_references(cluster, prior, cx).await?;

@@ -22,8 +22,9 @@ pub fn rest(seen: &mut Seen, prior: Option<&HostedCluster>, main: &Object, live:
         agent.set_raw(Agent::API_ADDRESS, find(services::strategy(main, "APIServer"), "nodePort.address"));
         seen.set_raw(HostedCluster::AGENT, agent);
     }
-    // An import claims no Secrets, no pools and no keys of `extra_spec`. It refers to the Secrets by name.
-    let Some(prior) = prior else { return };
+    // An import claims no Secrets and no pools. It refers to the Secrets by name.
+    let Some(prior) = prior else { return seen.set(HostedCluster::EXTRA_SPEC, extra_spec::import(seen, main)) };
+    keep_overridden(seen, prior);
     own_secrets(seen, prior, main, live);
     seen.set(HostedCluster::EXTRA_SPEC, extra_spec::read(prior.extra_spec.as_ref(), main));
     let pools = prior.node_pool.keys().zip(prior.pools()).filter_map(|(label, (key, pool))| {
@@ -38,17 +39,39 @@ pub fn rest(seen: &mut Seen, prior: Option<&HostedCluster>, main: &Object, live:
 }
 
 fn domains(seen: &mut Seen, prior: Option<&HostedCluster>, main: &Object) {
-    // Under passthrough, the operator writes the domain. Elsewhere it may be the platform's default.
-    let passthrough = main.at("spec.platform.kubevirt.baseDomainPassthrough") == true;
+    let domain = main.text("spec.dns.baseDomain");
     let is_default = match main.text("spec.platform.type") {
-        Some("Agent") => main.text("spec.dns.baseDomain") == Some(agent::BASE_DOMAIN),
-        platform => platform == Some("Azure"),
+        Some("Agent") => domain == Some(agent::BASE_DOMAIN),
+        Some("Azure") => true,
+        // Under passthrough, the operator fills in the management cluster's domain for applications, unless one is
+        // given. An import can tell the two apart only by their looks.
+        _ => {
+            let may_be_filled_in = prior.is_some() || domain.is_none_or(|domain| domain.starts_with("apps."));
+            main.at("spec.platform.kubevirt.baseDomainPassthrough") == true && may_be_filled_in
+        }
     };
-    if passthrough || (is_default && prior.is_none_or(|prior| prior.base_domain.is_none())) {
+    if is_default && prior.is_none_or(|prior| prior.base_domain.is_none()) {
         seen.set(HostedCluster::BASE_DOMAIN, None);
     }
     let configured = prior.and_then(|prior| prior.external_dns_domain.as_ref());
     seen.set(HostedCluster::EXTERNAL_DNS_DOMAIN, services::external_dns_domain(main, configured));
+}
+
+/// The attributes that are read from `spec.services` say nothing about it once `extra_spec` has replaced that list.
+fn keep_overridden(seen: &mut Seen, prior: &HostedCluster) {
+    if !prior.extra_spec.as_ref().is_some_and(|extra| extra.0.contains_key("services")) {
+        return;
+    }
+    let stated = Draft::from(prior);
+    seen.set(HostedCluster::EXTERNAL_DNS_DOMAIN, prior.external_dns_domain.clone());
+    if let Some((mut agent, stated)) = seen.optional(HostedCluster::AGENT).zip(stated.optional(HostedCluster::AGENT)) {
+        agent.set(Agent::API_ADDRESS, stated.get(Agent::API_ADDRESS).flatten());
+        seen.set_raw(HostedCluster::AGENT, agent);
+    }
+    if let Some((mut azure, stated)) = seen.optional(HostedCluster::AZURE).zip(prior.azure.as_ref()) {
+        azure.set(Azure::OAUTH_PUBLISHING, stated.oauth_publishing);
+        seen.set_raw(HostedCluster::AZURE, azure);
+    }
 }
 
 /// Where the cluster refers to an object that was made from an attribute, shows that attribute and not the name.

@@ -3,11 +3,10 @@
 use tfplugin::{Diagnostics, Draft, Path, Typed};
 
 use super::objects::{PULL_SECRET, SSH_KEY, TRUST_BUNDLE};
-use super::{HostedCluster, Status, checks};
+use super::{HostedCluster, Status, checks, pools};
 use crate::resources::hosted::extra_spec;
 use crate::resources::hosted::pool::PoolBlock;
-use crate::resources::hosted::versions::{downgrade, rolls_nodes};
-use crate::values::ReleaseImage;
+use crate::resources::hosted::versions::{check_move, rolls_nodes};
 
 /// What the CRD holds immutable and `extra_spec` can set, since no `at` path claims it.
 pub const IMMUTABLE_EXTRAS: &[&str] = &[
@@ -45,8 +44,15 @@ pub const IMMUTABLE_EXTRAS: &[&str] = &[
 pub fn review(prior: &HostedCluster, status: &Draft<Status>, next: &Draft<HostedCluster>) -> Diagnostics {
     let mut found = Diagnostics::default();
     let release = next.get(HostedCluster::RELEASE_IMAGE);
-    let running = status.get(Status::VERSION).flatten();
-    found.add(downgrade(running.as_deref(), release.as_ref()).map(|refusal| refusal.at(HostedCluster::RELEASE_IMAGE)));
+    if let Some(release) = release.as_ref().filter(|release| **release != prior.release_image) {
+        let running = status.get(Status::VERSION).flatten();
+        let allowed = next.get(HostedCluster::ALLOW_UNSUPPORTED_UPGRADE).is_none_or(|allowed| allowed == Some(true));
+        let refusal = check_move(running.as_deref(), release.version(), allowed);
+        found.add(refusal.map(|refusal| refusal.at(HostedCluster::RELEASE_IMAGE)));
+    }
+    // A pool keeps its name when the configuration drops it, so validation has not seen every name.
+    found.add(checks::pool_names(next));
+    found.add(pools::warn_if_unknown(prior, next));
     if let Some(extra) = next.get(HostedCluster::EXTRA_SPEC) {
         let refusal = extra_spec::check_change(prior.extra_spec.as_ref(), extra.as_ref(), IMMUTABLE_EXTRAS);
         found.add(refusal.map(|refusal| refusal.at(HostedCluster::EXTRA_SPEC)));
@@ -69,7 +75,7 @@ pub fn review(prior: &HostedCluster, status: &Draft<Status>, next: &Draft<Hosted
         );
         let wanted = pinned.and_then(|pinned| pinned.or(release.clone()));
         let mut causes = shared_causes.clone();
-        causes.extend(wanted.filter(|wanted| rolls_nodes(release_of(before, prior), wanted)).map(|_| "release_image"));
+        causes.extend(wanted.filter(|wanted| rolls_nodes(prior.release_of(before), wanted)).map(|_| "release_image"));
         let warning = before.spec.warn_of_rollout(
             &after.part(PoolBlock::SPEC),
             prior.setting(),
@@ -79,10 +85,6 @@ pub fn review(prior: &HostedCluster, status: &Draft<Status>, next: &Draft<Hosted
         found.add(warning.map(|warning| warning.at(path)));
     }
     found
-}
-
-fn release_of<'a>(pool: &'a PoolBlock, cluster: &'a HostedCluster) -> &'a ReleaseImage {
-    pool.release_image.as_ref().unwrap_or(&cluster.release_image)
 }
 
 /// The cluster's attributes that are part of every node's configuration, and that differ.

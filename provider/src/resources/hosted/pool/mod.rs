@@ -2,6 +2,7 @@
 
 mod azure;
 mod block;
+pub mod changes;
 mod kubevirt;
 mod readiness;
 mod resource;
@@ -22,8 +23,8 @@ use crate::values::{ArmId, Document, GoDuration, Labels, ObjectName, ReleaseImag
 #[derive(Clone, Debug, Schema)]
 #[schema(at_most_one_of(replicas, autoscaling))]
 pub struct PoolSpec {
-    /// How many nodes. Without this or `autoscaling`, none.
-    #[schema(exact, max = 10_000, at = "spec.replicas")]
+    /// How many nodes. Without this or `autoscaling`, a new pool has none, and a pool that exists keeps those that it has.
+    #[schema(exact, sticky, max = 10_000, at = "spec.replicas")]
     pub replicas: Option<u32>,
     /// Let the cluster autoscaler choose how many nodes.
     #[schema(block, exact, at = "spec.autoScaling")]
@@ -61,7 +62,7 @@ pub struct PoolSpec {
     #[schema(block, at = "spec.platform.agent")]
     agent: AgentMachines,
     /// JSON or YAML that is merged into the NodePool's `spec`, for what has no attribute.
-    #[schema(check = |extra: &Option<Document>| extra_spec::check(NodePool::block(), extra.as_ref()))]
+    #[schema(by_key, check = |extra: &Option<Document>| extra_spec::check(NodePool::block(), extra.as_ref()))]
     extra_spec: Option<Document>,
 }
 
@@ -124,6 +125,10 @@ impl PoolSpec {
         self.autoscaling.as_ref().map_or((fixed, fixed), |range| (range.min, range.max))
     }
 
+    pub fn is_sized(&self) -> bool {
+        self.replicas.is_some() || self.autoscaling.is_some()
+    }
+
     /// Completes `object`, which holds what the `at` paths give.
     pub fn render(&self, mut object: Json, setting: Setting) -> Json {
         let setting = Setting { platform: setting.platform.or_else(|| self.implied_platform()), ..setting };
@@ -157,9 +162,7 @@ impl PoolSpec {
 
     /// Corrects `seen`, which holds what the `at` paths give, for what `render` filled in.
     pub fn read(mut seen: Draft<Self>, prior: Option<&Self>, pool: &Object, setting: Setting) -> Draft<Self> {
-        if pool.number("spec.replicas") == Some(0)
-            && prior.is_some_and(|prior| prior.replicas.is_none() && prior.autoscaling.is_none())
-        {
+        if pool.number("spec.replicas") == Some(0) && prior.is_some_and(|prior| !prior.is_sized()) {
             seen.set(Self::REPLICAS, None);
         }
         let arch = seen.get(Self::ARCH).unwrap_or(Arch::Amd64);

@@ -6,11 +6,11 @@ use async_trait::async_trait;
 use serde_json::Value as Json;
 use tfplugin::{Diagnostic, Diagnostics, Draft, Result, Schema, Text};
 
-use super::{PoolSpec, Setting};
+use super::{PoolSpec, Setting, changes};
 use crate::kubernetes::{Key, Kind, Object, Snapshot, mapping};
 use crate::lifecycle::{Context, Definition, KubeResource, Metadata, Readiness};
 use crate::resources::hosted::history::{Baseline, Rollout};
-use crate::resources::hosted::{HOSTED_CLUSTER, NODE_POOL, Platform, versions};
+use crate::resources::hosted::{HOSTED_CLUSTER, NODE_POOL, Platform, extra_spec, versions};
 use crate::values::{ArmId, DnsLabel, ObjectName, ReleaseImage};
 
 /// A node pool of a hosted cluster that another module owns. For a cluster's own pools, use its `node_pool` blocks.
@@ -126,6 +126,7 @@ fn intended_version(cluster: &Object) -> Option<semver::Version> {
 #[async_trait]
 impl Definition for NodePool {
     const TYPE: &'static str = "hcp_node_pool";
+    const PROTECTABLE: bool = true;
     const TIMEOUT: Duration = Duration::from_mins(60);
     type Outputs = Status;
 
@@ -142,6 +143,12 @@ impl Definition for NodePool {
             .into()
     }
 
+    async fn lost_by_replacement(&self, cx: &Context) -> Result<Vec<String>> {
+        let live = changes::look_up(&self.key(), cx).await.ok().flatten();
+        let nodes = live.map_or(self.spec.size().1, |pool| changes::nodes(&pool));
+        Ok(Vec::from_iter(changes::as_loss(&self.key(), nodes)))
+    }
+
     async fn choose(&mut self, cx: &Context) -> Result<()> {
         let cluster = self.cluster(cx).await?;
         let platform = Platform::of(&cluster).map_err(|why| Diagnostic::error("Unsupported platform", why))?;
@@ -149,7 +156,8 @@ impl Definition for NodePool {
         self.spec.upgrade_type.get_or_insert(platform.into());
         let subnet = cluster.text("spec.platform.azure.subnetID").and_then(|id| ArmId::parse(id).ok());
         self.cluster_subnet_id = self.cluster_subnet_id.take().or(subnet);
-        Ok(())
+        let key = self.key();
+        changes::keep_size(&mut self.spec, &key, cx).await
     }
 
     async fn preflight(&self, prior: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
@@ -177,6 +185,10 @@ impl Definition for NodePool {
             let behind = versions::check_not_far_behind(&own, &control_plane).err().map(Diagnostic::invalid);
             found.add(ahead.or(behind).map(|problem| problem.at(Self::RELEASE_IMAGE)));
         }
+        if let Some(prior) = prior {
+            let (before, after) = ((&prior.spec, &prior.release_image), (&self.spec, &self.release_image));
+            found.add(changes::check(&self.key(), before, after, cx).await?);
+        }
         // An update waits in `attainable` instead, once it has written a new size.
         if prior.is_none() && !cx.is_planning() && !found.has_errors() {
             self.await_cluster_upgrade(cx).await?;
@@ -198,6 +210,11 @@ impl KubeResource for NodePool {
     fn read_rest(seen: &mut Draft<Self>, prior: Option<&Self>, pool: &Object, _: &Snapshot) {
         let setting = prior.map_or(Setting { platform: None, subnet_id: None }, Self::setting);
         seen.set_raw(Self::SPEC, PoolSpec::read(seen.part(Self::SPEC), prior.map(|prior| &prior.spec), pool, setting));
+        if prior.is_none() {
+            let mut spec = seen.part(Self::SPEC);
+            spec.set(PoolSpec::EXTRA_SPEC, extra_spec::import(seen, pool));
+            seen.set_raw(Self::SPEC, spec);
+        }
     }
 
     /// The cluster's upgrade may need this pool's nodes, so a pool that grows does so before it waits for the upgrade.

@@ -1,4 +1,4 @@
-//! The changes to device classes that the operator's webhook refuses.
+//! The changes to device classes that lose something, or that the operator's webhook refuses.
 
 use std::collections::BTreeMap;
 
@@ -28,6 +28,17 @@ pub fn default_stays(before: &Classes, after: &Classes) -> Diagnostics {
         Diagnostic::error("This cannot change", detail).at(LvmCluster::DEVICE_CLASS)
     };
     removed.map(refusal).collect()
+}
+
+/// The volume groups and disks that the operator wipes.
+pub fn losses(before: &Classes, after: &Classes) -> Vec<String> {
+    let losses = before.iter().flat_map(|(name, old)| match after.get(name) {
+        None => vec![format!("the volume group {name}, on every node")],
+        Some(new) => {
+            old.disks().difference(&new.disks()).map(|disk| format!("{disk}, from the volume group {name}")).collect()
+        }
+    });
+    losses.collect()
 }
 
 /// Refuses what the installed operator is too old for. Where its release cannot be seen, its webhook decides.

@@ -88,6 +88,10 @@ impl Definition for LvmCluster {
         found
     }
 
+    async fn losses(&self, next: &Draft<Self>, _: &Context) -> Result<Vec<String>> {
+        Ok(next.get(Self::DEVICE_CLASS).map(|next| changes::losses(&self.device_class, &next)).unwrap_or_default())
+    }
+
     async fn preflight(&self, prior: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
         match prior {
             None => singleton(&self.key(), &[LVM_STORAGE], cx).await,

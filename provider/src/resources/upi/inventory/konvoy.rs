@@ -7,7 +7,8 @@ use tfplugin::{Diagnostic, Draft, Result, Schema, Text, Typed, Value};
 
 use super::hosts::{CONTROL_PLANE_POOL, DEFAULT_WORKER_POOL, Hosts};
 use crate::kubernetes::{Key, Kind, Object, Query, Snapshot, mapping, patch};
-use crate::lifecycle::{Desired, Metadata, Objects, Role};
+use crate::lifecycle::{Context, Desired, Metadata, Objects, Role};
+use crate::messages::abridged;
 use crate::values::{DnsLabel, ObjectName, UserName, find, put};
 
 const INVENTORY: Kind =
@@ -31,7 +32,8 @@ pub struct Konvoy {
     /// The existing Secret that holds the private key. By default, `<cluster_name>-ssh-key`.
     #[schema(exact, at = "spec.sshConfig.privateKeyRef.name")]
     ssh_private_key_secret_name: Option<ObjectName>,
-    /// Only write `preprovisioned_inventory.yaml`, and contact no cluster. Only `false` undoes it.
+    /// Only write `preprovisioned_inventory.yaml`, and contact no cluster. Only `false` undoes it. Setting it later
+    /// deletes the objects, and so needs `allow_replace`.
     #[schema(local, immutable, default = false)]
     pub render_only: bool,
     #[schema(flatten)]
@@ -137,11 +139,30 @@ impl<'a> Pools<'a> {
                 drift.push(format!("{} differs in {}.", item.key, Vec::from_iter(paths).join(" and ")));
             }
         }
-        let unwanted: Vec<_> =
-            objects.items.iter().filter(|item| item.role == Role::Unwanted).map(|it| &it.key).collect();
-        let strays = objects.own_parts(live, false).into_iter().filter(|pool| unwanted.contains(&&pool.key));
-        drift.extend(strays.map(|pool| format!("{} has no host in this inventory.", pool.key)));
+        drift.extend(self.strays(live).iter().map(|pool| format!("{} has no host in this inventory.", pool.key)));
         drift
+    }
+
+    /// The pools that this resource made and no longer wants. A write deletes them.
+    pub fn strays<'l>(&self, live: &'l Snapshot) -> Vec<&'l Object> {
+        let objects = self.objects(live);
+        let is_unwanted =
+            |pool: &&Object| objects.items.iter().any(|it| it.key == pool.key && it.role == Role::Unwanted);
+        objects.own_parts(live, false).into_iter().filter(is_unwanted).collect()
+    }
+
+    /// The pools of every cluster in the namespace.
+    pub async fn neighbours(&self, cx: &Context<'_>) -> Result<Snapshot> {
+        let pools = cx.kubernetes()?.survey(&INVENTORY.all().within(&self.konvoy.namespace)).await?;
+        Ok(pools.into_iter().flatten().collect())
+    }
+
+    /// Why a pool cannot have its name: the pool `b-c` of the cluster `a` is named as the pool `c` of `a-b` is.
+    pub fn collision(&self, live: &Snapshot) -> Option<String> {
+        self.wanted(live).into_iter().find_map(|Desired { key, .. }| {
+            let rival = live.get(&key)?.label(CLUSTER_LABEL).filter(|cluster| *cluster != self.cluster_name)?;
+            Some(format!("{key} is a pool of the cluster {rival}. Choose another name for the pool or the cluster."))
+        })
     }
 
     /// The addresses that the wanted pools list in the cluster, and that are no host's.
@@ -179,6 +200,12 @@ impl<'a> Pools<'a> {
         });
         pools.collect()
     }
+}
+
+/// How a plan names a pool that it deletes. A pool without hosts is no loss.
+pub fn as_loss(pool: &Object) -> Option<String> {
+    let hosts = abridged(listed(pool), ", ");
+    (!hosts.is_empty()).then(|| format!("{}, which lists {hosts}", pool.key))
 }
 
 fn listed(pool: &Object) -> impl Iterator<Item = String> {

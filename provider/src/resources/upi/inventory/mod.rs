@@ -51,7 +51,8 @@ pub struct Inventory {
     #[schema(local)]
     install_disk: Option<DevicePath>,
     /// `installed` takes the bootstrap host out of every file and record. Set it once `upi_bootstrap` has finished.
-    #[schema(local, default = "bootstrap")]
+    /// If it is left out later, it stays as it is.
+    #[schema(local, sticky, default = "bootstrap")]
     phase: Phase,
     /// The router that DHCP announces. IPv6 hosts learn theirs from router advertisements.
     #[schema(local, check = networking::on_link(machine_network))]
@@ -89,7 +90,8 @@ pub struct Inventory {
     #[schema(check = host_checks::roles(machine_network, phase, networking, konvoy))]
     hosts: Hosts,
     /// Keeps a PreprovisionedInventory for each pool in the provider's cluster, which must be a Konvoy bootstrap or
-    /// management cluster. Adding or removing the block replaces the inventory, which touches no host.
+    /// management cluster. Adding or removing the block replaces the inventory, which touches no host. A replacement
+    /// deletes the PreprovisionedInventories, so it needs `allow_replace` while there are any.
     #[schema(block, immutable)]
     konvoy: Option<Konvoy>,
 }

@@ -7,7 +7,7 @@ use super::konvoy::{self, Pools};
 use super::{Inventory, Outputs, host_checks, hosts};
 use crate::kubernetes::{Key, Snapshot};
 use crate::lifecycle::{
-    Context, Definition, DryRun, Found, Imported, Inputs, Ownership, Reading, Resource, Write, marks,
+    Context, Definition, DryRun, Found, Imported, Inputs, Ownership, Reading, Resource, Role, Write, marks,
 };
 use crate::messages::abridged;
 use crate::resources::upi::site::Phase;
@@ -16,7 +16,12 @@ use crate::values::{DomainName, NamespacedName};
 #[async_trait]
 impl Definition for Inventory {
     const TYPE: &'static str = "upi_inventory";
+    const GUARDED: bool = true;
     type Outputs = Outputs;
+
+    fn is_precious(&self) -> bool {
+        self.kept_pools().is_some()
+    }
 
     fn foresee(planned: &mut Draft<Self>) -> Draft<Outputs> {
         let (blocks, map) = (planned.get(Self::HOST), planned.get(Self::HOSTS));
@@ -43,12 +48,38 @@ impl Definition for Inventory {
                           bootstrap.ign from the web server: it holds the cluster's keys.";
             found.add(Diagnostic::warning("The bootstrap host leaves every file", detail));
         }
+        if (self.phase, next.phase) == (Phase::Installed, Phase::Bootstrap) && next.base_domain.is_some() {
+            let detail = "goes back from \"installed\", so the load balancer would send the API's traffic to the \
+                          bootstrap host again. Unless you are installing a new cluster, undo the change.";
+            found.add(Diagnostic::warning("The bootstrap host returns to every file", detail).at(Self::PHASE));
+        }
         found
+    }
+
+    async fn losses(&self, next: &Draft<Self>, cx: &Context) -> Result<Vec<String>> {
+        let next = self.is_precious().then(|| next.complete().ok()).flatten();
+        let Some(pools) = next.as_ref().and_then(Self::kept_pools) else { return Ok(Vec::new()) };
+        Ok(pools.strays(&pools.neighbours(cx).await?).into_iter().filter_map(konvoy::as_loss).collect())
+    }
+
+    async fn lost_by_replacement(&self, cx: &Context) -> Result<Vec<String>> {
+        let Some(pools) = self.kept_pools() else { return Ok(Vec::new()) };
+        let live = pools.neighbours(cx).await?;
+        let objects = pools.objects(&live);
+        Ok(objects
+            .items
+            .iter()
+            .filter(|item| item.role != Role::Unwanted)
+            .filter_map(|item| konvoy::as_loss(live.get(&item.key)?))
+            .collect())
     }
 
     async fn preflight(&self, _: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
         let Some(pools) = self.kept_pools() else { return Ok(Diagnostics::default()) };
-        let live = cx.kubernetes()?.survey(&pools.query()).await?.into_iter().flatten().collect();
+        let live = pools.neighbours(cx).await?;
+        if let Some(why) = pools.collision(&live) {
+            return Ok(cx.obstacle("Two clusters would share a name", why).into());
+        }
         let leaving = abridged(pools.leaving(&live), ", ");
         let detail = format!("No host has {leaving}, which the cluster lists. Nothing here drains or wipes a machine.");
         Ok((!leaving.is_empty()).then(|| Diagnostic::warning("Addresses leave Konvoy's inventory", detail)).into())

@@ -1,6 +1,5 @@
 //! A cluster on Azure.
 
-pub mod collisions;
 mod rules;
 mod vault_key;
 

@@ -1,0 +1,125 @@
+//! What an object holds beyond its configuration is kept, or named in the plan.
+
+use acceptance_tests::*;
+
+use super::*;
+use crate::hcl::CLUSTER;
+
+fn import(address: &str, id: &str) -> String {
+    format!("import {{\n provider = hcp\n to = {address}\n id = {id:?}\n}}\n")
+}
+
+/// Generates the configuration of what `imports` names, in a workspace of its own.
+fn generate(test: &Test, imports: &str) -> Test {
+    let workspace = test.sibling();
+    workspace.config(imports).plan_with(&["-generate-config-out=generated.tf"]);
+    workspace
+}
+
+/// An import block names its provider only while the CLI generates the resource.
+fn once_generated(imports: &str) -> String {
+    imports.replace(" provider = hcp\n", "")
+}
+
+fn a_domain_under_passthrough_reads_back(cli: Cli) {
+    let test = Test::new(cli);
+    let settings = r#"
+        base_domain   = "guests.example.test"
+        extra_spec    = "platform: {kubevirt: {baseDomainPassthrough: true}}"
+        allow_replace = true"#;
+    test.config(cluster(settings)).apply();
+    let original = fingerprint(&test);
+    let importer = test.sibling();
+    importer.config(cluster(settings)).import(CLUSTER, &format!("{}/hc", test.namespace));
+    importer.apply();
+    assert_eq!(fingerprint(&test), original);
+}
+
+fn generated_configuration_rebuilds_the_cluster(cli: Cli) {
+    let test = Test::new(cli);
+    let oauth = json!({"identityProviders": [
+        {"name": "people", "type": "HTPasswd", "mappingMethod": "claim", "htpasswd": {"fileData": {"name": "users"}}},
+    ]});
+    let proxy = json!({"httpsProxy": "http://proxy.example.test:3128"});
+    let extra = json!({"channel": "stable-4.18", "configuration": {"oauth": oauth, "proxy": proxy}});
+    let pool = "node_pool \"default\" { extra_spec = \"tuningConfig: [{name: tuned}]\" }";
+    test.config(cluster(&format!("extra_spec = {:?}\n{pool}", extra.to_string()))).apply();
+    let with_password = json!({"httpProxy": format!("http://me:{SECRET_MARKER}@proxy.example.test")});
+    test.patch(HOSTED_CLUSTER, "hc", json!({"spec": {"configuration": {"proxy": with_password}}}));
+    let specs = || [HOSTED_CLUSTER, NODE_POOL].map(|kind| test.get(kind, "hc")["spec"].take());
+    let (original, id) = (specs(), format!("{}/hc", test.namespace));
+
+    let imports = import(CLUSTER, &id) + &import("hcp_node_pool.hc", &id);
+    let generated = generate(&test, &imports);
+    let plan = generated.config(once_generated(&imports)).plan();
+    let extra_spec =
+        |address| serde_json::from_str::<Value>(plan.change(address)["after"].text("/extra_spec")).unwrap();
+    assert_eq!(extra_spec(CLUSTER), extra);
+    assert_eq!(extra_spec("hcp_node_pool.hc"), json!({"tuningConfig": [{"name": "tuned"}]}));
+    assert!(!plan.warnings().iter().any(|warning| warning.mentions(&["rolls every node"])));
+    generated.apply_with(&[plan.file()]);
+    assert_eq!(specs(), original);
+
+    // A configuration that sets some keys, at once or later, leaves the others alone.
+    for first in ["", "extra_spec = \"channel: stable-4.18\""] {
+        let importer = test.sibling();
+        importer.config(cluster(first)).import(CLUSTER, &id);
+        importer.apply();
+        importer.config(cluster("extra_spec = \"{channel: stable-4.18, updateService: null}\"")).apply();
+        assert_eq!(specs(), original);
+    }
+}
+
+fn adopting_a_pool_shows_the_nodes_that_go(cli: Cli) {
+    let test = Test::new(cli);
+    test.config(cluster("wait_for = \"none\"\nnode_pool \"default\" { replicas = 12 }")).apply();
+    let importer = test.sibling();
+    importer.config(cluster(crate::hcl::WORKERS)).import(CLUSTER, &format!("{}/hc", test.namespace));
+    importer.plan().assert_warning(&["takes over an object", "replicas, from 12 to 2"]);
+}
+
+fn a_storage_class_keeps_its_topologies_or_the_plan_names_them(cli: Cli) {
+    // A class that is not the default would stop the clusters of the shared sandbox.
+    let test = Test::on(cli, Sandbox::bare().unwrap());
+    let (name, address) = (&test.namespace, "hcp_storage_class.zonal");
+    let zones = json!([{"matchLabelExpressions": [{"key": "topology.kubernetes.io/zone", "values": ["a", "b"]}]}]);
+    let class =
+        json!({"metadata": {"labels": {"tier": "gold"}}, "provisioner": "disks.test", "allowedTopologies": zones});
+    test.create(STORAGE_CLASS, name, class);
+    let with = |more: &str| {
+        let settings = format!("name = {name:?}\nstorage_provisioner = \"disks.test\"\n{more}");
+        test.config(format!("resource \"hcp_storage_class\" \"zonal\" {{\n{settings}\n}}"))
+    };
+    with("").import(address, name);
+    test.apply();
+    with("reclaim_policy = \"Retain\"").plan().assert_warning(&["loses", "allowed_topology", "metadata.labels.tier"]);
+
+    let generated = generate(&test, &import(address, name));
+    generated.write("generated.tf", generated.read("generated.tf").replace("\"Delete\"", "\"Retain\""));
+    generated.config(once_generated(&import(address, name))).apply();
+    let class = test.get(STORAGE_CLASS, name);
+    assert_eq!((&class["reclaimPolicy"], &class["allowedTopologies"]), (&json!("Retain"), &zones));
+}
+
+fn a_peer_keeps_all_of_its_selectors(cli: Cli) {
+    let test = Test::new(cli);
+    let selectors = json!([
+        {"matchLabels": {"rack": "a"}},
+        {"matchExpressions": [{"key": "rack", "operator": "In", "values": ["b", "c"]}]},
+    ]);
+    let spec = json!({"myASN": 64500, "peerASN": 64501, "peerAddress": "192.0.2.1", "nodeSelectors": selectors});
+    test.create(BGP_PEER, "router", json!({"spec": spec}));
+    let imports = import("metallb_bgp_peer.router", &format!("{}/router", test.namespace));
+    let generated = generate(&test, &imports);
+    test.delete(BGP_PEER, "router");
+    generated.config("").apply();
+    assert_eq!(test.get(BGP_PEER, "router")["spec"]["nodeSelectors"], selectors);
+}
+
+on_both_clis!(
+    a_domain_under_passthrough_reads_back,
+    generated_configuration_rebuilds_the_cluster,
+    adopting_a_pool_shows_the_nodes_that_go,
+    a_storage_class_keeps_its_topologies_or_the_plan_names_them,
+    a_peer_keeps_all_of_its_selectors,
+);
