@@ -59,17 +59,17 @@ impl Objects {
     /// Lets `part` outlive the main object. An operator that has made itself the part's owner would do so again as long
     /// as the part has its label.
     pub(super) async fn spare(&self, part: &Object, from: Spared, live: &Snapshot, cx: &Context<'_>) -> Result<()> {
-        let mut patch = json!({ "metadata": { "annotations": { marks::MADE_BY: null } } });
-        if from == Spared::FromUpdate {
-            patch["metadata"]["annotations"][marks::OWNER] = Json::Null;
-        }
-        if let Some(label) = self.main().and_then(|main| main.disposal_label) {
-            let owners = part.items("metadata.ownerReferences").iter();
-            let others: Vec<_> = owners.filter(|owner| !self.is_main(owner, live)).collect();
-            patch["metadata"]["labels"] = json!({ label: null });
-            patch["metadata"]["ownerReferences"] = json!(others);
-        }
-        cx.kubernetes()?.patch(part, patch).await?;
+        let annotations = match from {
+            Spared::FromDelete => json!({ marks::MADE_BY: null }),
+            Spared::FromUpdate => json!({ marks::MADE_BY: null, marks::OWNER: null }),
+        };
+        let owners = part.items("metadata.ownerReferences").iter();
+        let others: Vec<_> = owners.filter(|owner| !self.is_main(owner, live)).collect();
+        let metadata = match self.main().and_then(|main| main.disposal_label) {
+            Some(label) => json!({ "annotations": annotations, "labels": { label: null }, "ownerReferences": others }),
+            None => json!({ "annotations": annotations }),
+        };
+        cx.kubernetes()?.patch(part, json!({ "metadata": metadata })).await?;
         Ok(())
     }
 

@@ -127,7 +127,7 @@ impl Definition for Iam {
     }
 
     async fn ensure_unused(&self, next: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
-        let may_cut_off = |next: &&Self| next.oidc_issuer_url != self.oidc_issuer_url || next.kms < self.kms;
+        let may_cut_off = |next: &&Self| next.oidc_issuer_url != self.oidc_issuer_url || (self.kms && !next.kms);
         let Some(next) = next.filter(may_cut_off) else { return Ok(Diagnostics::default()) };
         match self.clusters_cut_off(Some(next), cx).await? {
             Some(clusters) => clusters.refuse(false, cx).await,
