@@ -120,7 +120,8 @@ fn a_fleet_needs_one_dry_run_for_each_kind_and_a_plan_without_changes_needs_none
         test.config(body.replace("= \"hc\"", "= \"hc${count.index}\""))
     };
     fleet(50, WORKERS).plan();
-    assert!(proxy.requests().len() <= 6, "{:?}", Vec::from_iter(proxy.requests().iter().map(|it| &it.path)));
+    // Three lists for names that are taken, three reads of prerequisites, and the two dry runs.
+    assert!(proxy.requests().len() <= 8, "{:?}", Vec::from_iter(proxy.requests().iter().map(|it| &it.path)));
     assert_eq!(dry_runs(&proxy), ["hostedclusters", "nodepools"]);
 
     fleet(3, WORKERS).apply();
