@@ -9,7 +9,7 @@ use super::decision::{Decision, Guards, Intent, Refusal, Situation, decide};
 use super::inputs::{Scope, fill_unknowns, union};
 use super::kube::claim;
 use super::state::{Controls, Record, State, Timeouts};
-use super::{Context, Found, Ownership, Resource, Write, checks, refresh};
+use super::{Context, Found, Ownership, Resource, Write, checks, refresh, rotation};
 
 /// How long an unfinished create spends on marking its object as held, or on removing its parts.
 const AFTERMATH: Duration = Duration::from_secs(5);
@@ -20,6 +20,8 @@ struct Attempt<R: Resource> {
     ownership: Ownership,
     /// The ID of the earlier create that this run's state is known to hold.
     succeeds: Option<String>,
+    /// Whether the plan has said that going on with that create may rewrite a Secret.
+    may_rotate: bool,
     /// Set just before the first write.
     live: Option<R::Live>,
     /// The inputs as the API held them before the first write.
@@ -30,12 +32,13 @@ struct Attempt<R: Resource> {
 pub async fn create<R: Resource>(mut state: State, config: &Value, cx: &Context<'_>) -> Result<State> {
     let resource = R::decode(&state.draft::<R>(config).value().without_unknowns())?;
     let succeeds = cx.succession().earlier_attempt::<R>(&state);
+    let may_rotate = cx.succession().permits_rotation::<R>(&state);
     let predecessor = cx.succession().begin_create::<R>(&state);
     let mut ownership = Ownership::new_attempt();
     if let Some(Ownership { attempt, uid, home, .. }) = predecessor.as_ref().map(State::ownership) {
         (ownership.resumes, ownership.uid, ownership.home) = (attempt, uid, home);
     }
-    let mut attempt = Attempt { resource, ownership, succeeds, live: None, before: None };
+    let mut attempt = Attempt { resource, ownership, succeeds, may_rotate, live: None, before: None };
     let lifts_guard = predecessor.as_ref().is_some_and(|predecessor| state.lifts_guard_of(predecessor));
     let limit = state.timeout::<R>(Timeouts::CREATE, lifts_guard);
 
@@ -109,6 +112,10 @@ impl<R: Resource> Attempt<R> {
                 && !claim::is_abandoned(&key, &self.ownership, cx).await?
             {
                 return Err(Refusal::Running.explain(R::TYPE, &id, &found));
+            }
+            if decision == Decision::Resume && !self.may_rotate && !self.resource.changed_secrets(cx).await?.is_empty()
+            {
+                return Err(rotation::unplanned(&planned.subject::<R>()));
             }
             self.ownership.resumes.clone_from(&marks.attempt);
         }

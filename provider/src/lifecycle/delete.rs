@@ -84,12 +84,15 @@ async fn remove<R: Resource>(prior: &State, private: Option<Private>, cx: &Conte
 /// In a replacement that deletes first, the new configuration says what is permitted.
 fn cause<R: Resource>(prior: &State, private: Option<Private>, cx: &Context<'_>) -> (Cause, Guards) {
     let mut guards = prior.guards::<R>();
-    let Some(Private::Successor { immutables, allow_replace, force_destroy, .. }) = private else {
+    let Some(Private::Successor { immutables, allow_replace, force_destroy, may_rotate, .. }) = private else {
         cx.succession().permit_deposed::<R>();
         return (Cause::Destroy, guards);
     };
     guards.forbid_replace = prior.is_guarded::<R>() && !allow_replace;
     guards.force_destroy |= force_destroy;
+    if may_rotate {
+        cx.succession().permit_rotation::<R>(prior);
+    }
     let is_same = Immutables::of(R::block(), &prior.effective(R::block())).matches(&immutables);
     (if is_same { Cause::Retry } else { Cause::Replacement }, guards)
 }

@@ -27,6 +27,7 @@ mod plan;
 mod private;
 mod refresh;
 mod resource;
+mod rotation;
 mod state;
 mod succession;
 mod update;

@@ -23,6 +23,9 @@ pub enum Private {
         /// A digest of the attributes that name the new object.
         #[serde(default)]
         name: String,
+        /// The plan has said that the create may rewrite a Secret of the objects that it goes on with.
+        #[serde(default)]
+        may_rotate: bool,
     },
     /// From the plan of a destroy. An ordinary destroy is planned by one process and applied by another. The CLI plans
     /// the delete of a deposed entry again while it applies, so a delete that finds its own process here is of that sort.

@@ -141,9 +141,9 @@ pub trait Resource: Definition {
         false
     }
 
-    /// Whether a write-only input differs from what the API holds.
-    async fn secrets_differ(&self, _ownership: &Ownership, _cx: &Context) -> Result<bool> {
-        Ok(false)
+    /// The Secrets that hold something other than their write-only input, as in `Secret clusters/hc1-pull-secret`.
+    async fn changed_secrets(&self, _cx: &Context) -> Result<Vec<String>> {
+        Ok(Vec::new())
     }
 
     /// What the API would have against the write from `current`. `has_open_inputs` says that the apply has yet to choose some.

@@ -10,7 +10,7 @@ use super::ownership::Pending;
 use super::private::Private;
 use super::refresh::{self, Located};
 use super::state::{Controls, Record, State, Timeouts};
-use super::{Context, Resource, Write, checks};
+use super::{Context, Resource, Write, checks, rotation};
 
 /// The new entry. If the update fails, that is reported, and the entry has the next apply take it up again.
 pub async fn update<R: Resource>(
@@ -67,9 +67,9 @@ async fn converge<R: Resource>(
     let next = planned.draft::<R>(config).complete()?;
     let mut ownership = prior.ownership();
     let mut values = prior.0.clone();
-    let rotated = R::block().has_secrets() && next.secrets_differ(&ownership, cx).await?;
+    let rotated = R::block().has_secrets() && !next.changed_secrets(cx).await?.is_empty();
     if rotated && planned.0.get(Record::SECRETS_REVISION.name()).is_known() {
-        return Err(unplanned_rotation(&prior.subject::<R>()));
+        return Err(rotation::unplanned(&prior.subject::<R>()));
     }
     let revision = Record::SECRETS_REVISION.decode(&prior.0)?.unwrap_or(1);
     Record::SECRETS_REVISION.encode(&mut values, &Some(revision.saturating_add(rotated.into())));
@@ -117,14 +117,6 @@ async fn choose<R: Resource>(planned: &mut State, config: &Value, cx: &Context<'
         planned.resolve_inputs(R::block(), &resource.encode());
     }
     Ok(())
-}
-
-fn unplanned_rotation(subject: &str) -> Diagnostic {
-    let detail = format!(
-        "A write-only input of {subject} differs from its Secret, and the plan did not show that. Nothing was written. \
-         Plan again."
-    );
-    Diagnostic::error("A secret has changed since the plan", detail)
 }
 
 /// The plan has compared these with the state. This catches what the state did not know, as with `-refresh=false`.

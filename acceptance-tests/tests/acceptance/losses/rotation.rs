@@ -18,10 +18,29 @@ fn only_a_plan_that_shows_a_rotation_makes_one(cli: Cli) {
     assert_eq!(stored_pull_secret(&test), secret);
 
     let rotation = test.plan();
-    rotation.assert_warning(&["rewrites a Secret"]);
+    rotation.assert_warning(&["rewrites a Secret", PULL_SECRET]);
     assert!(rotation.unknown(CLUSTER).contains(&"secrets_revision".to_owned()));
     test.apply_with(&[rotation.file()]);
     assert_ne!(stored_pull_secret(&test), secret);
 }
 
-on_both_clis!(only_a_plan_that_shows_a_rotation_makes_one);
+fn a_resumed_create_rewrites_a_secret_only_if_its_plan_said_so(cli: Cli) {
+    for order in ["", "lifecycle { create_before_destroy = true }"] {
+        let test = Test::new(cli);
+        leave_tainted(&test, order);
+        let (original, secret) = (fingerprint(&test), stored_pull_secret(&test));
+        let resume = test.config(cluster(order)).plan();
+
+        change_pull_secret(&test);
+        test.apply_fails_with(&[resume.file()]).assert_error(&["has changed since the plan"]);
+        assert_eq!((stored_pull_secret(&test), test.addresses()), (secret.clone(), vec![CLUSTER.to_owned()]));
+
+        let rotation = test.plan();
+        rotation.assert_warning(&["rewrites a Secret", PULL_SECRET]);
+        test.apply_with(&[rotation.file()]);
+        assert_ne!(stored_pull_secret(&test), secret);
+        assert_eq!(fingerprint(&test), original);
+    }
+}
+
+on_both_clis!(only_a_plan_that_shows_a_rotation_makes_one, a_resumed_create_rewrites_a_secret_only_if_its_plan_said_so);

@@ -72,9 +72,9 @@ pub trait AzureResource: Definition {
         false
     }
 
-    /// Whether a write-only input differs from what it was written to.
-    async fn rest_differs(&self, _cx: &Context) -> Result<bool> {
-        Ok(false)
+    /// See [`Resource::changed_secrets`](super::Resource::changed_secrets).
+    async fn changed_rest(&self, _cx: &Context) -> Result<Vec<String>> {
+        Ok(Vec::new())
     }
 
     /// Called once the parts that were determined exist. Those that it determines are written after it.
@@ -134,8 +134,8 @@ macro_rules! azure_resource {
                     self.status(live)
                 }
 
-                async fn secrets_differ(&self, _: &Ownership, cx: &Context) -> Result<bool> {
-                    self.rest_differs(cx).await
+                async fn changed_secrets(&self, cx: &Context) -> Result<Vec<String>> {
+                    self.changed_rest(cx).await
                 }
 
                 async fn write(&self, write: Write<'_, Self>, cx: &Context) -> Result<()> {

@@ -84,15 +84,16 @@ impl<R: KubeResource> Resource for R {
         written(self).eq(written(other))
     }
 
-    async fn secrets_differ(&self, _: &Ownership, cx: &Context) -> Result<bool> {
+    async fn changed_secrets(&self, cx: &Context) -> Result<Vec<String>> {
         let cluster = cx.kubernetes()?;
+        let mut changed = Objects::of(self, &Snapshot::default()).changed_secrets(&cluster).await?;
         if !self.exact_paths().is_empty()
             && let Some(main) = cluster.get(&self.key()).await?
-            && self.exact_paths().iter().any(|path| find(&self.render(), path) != main.at(path))
         {
-            return Ok(true);
+            let paths = self.exact_paths().iter().filter(|path| find(&self.render(), path) != main.at(path));
+            changed.extend(paths.map(|path| format!("{path} of {}", main.key)));
         }
-        Objects::of(self, &Snapshot::default()).secrets_differ(&cluster).await
+        Ok(changed)
     }
 
     async fn probe(planned: &Draft<Self>, cx: &Context) -> Result<Diagnostics> {

@@ -85,18 +85,19 @@ impl Objects {
         self.items.iter().filter(move |item| is_stale(item) == Some(true))
     }
 
-    /// Whether a Secret holds something other than its write-only input, or outlives that input.
-    pub async fn secrets_differ(&self, cluster: &Cluster) -> Result<bool> {
+    /// The Secrets that hold something other than their write-only input, or outlive that input.
+    pub async fn changed_secrets(&self, cluster: &Cluster) -> Result<Vec<String>> {
         let unwanted_secret = |item: &Desired| item.role == Role::Unwanted && item.key.kind == SECRET;
         let secrets: Vec<_> = self.items.iter().filter(|item| item.write_only || unwanted_secret(item)).collect();
         let live = cluster.snapshot(&Vec::from_iter(secrets.iter().map(|item| item.key.clone().into()))).await?;
-        Ok(secrets.iter().any(|item| match live.get(&item.key) {
+        let changed = secrets.iter().filter(|item| match live.get(&item.key) {
             Some(secret) if item.write_only => {
                 patch::difference(&Json::Null, find(&item.body, "data"), secret.at("data")).is_some()
             }
             Some(secret) => self.owns(secret, false),
             None => item.write_only,
-        }))
+        });
+        Ok(changed.map(|item| item.key.to_string()).collect())
     }
 }
 

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use std::marker::PhantomData;
 
 use tfplugin::schema::Block;
-use tfplugin::{Call, Diagnostic, Diagnostics, Draft, Path, Planned, Result, Schema, Stored, Value};
+use tfplugin::{Call, Diagnostics, Draft, Path, Planned, Result, Schema, Stored, Value};
 
 use crate::lifecycle::inputs::{Immutables, Proposal, fill_unknowns, overlay, propose};
 use crate::lifecycle::ownership::Pending;
@@ -16,7 +16,7 @@ use crate::lifecycle::private::Private;
 use crate::lifecycle::state::{Controls, Record, State};
 use crate::lifecycle::succession::name_digest;
 use crate::lifecycle::update::only_lifts_a_guard;
-use crate::lifecycle::{Context, Resource, Session, checks};
+use crate::lifecycle::{Context, Resource, Session, checks, rotation};
 use guard::Origin;
 pub use guard::with_way_out;
 
@@ -37,7 +37,8 @@ impl<'a, R: Resource> Planner<'a, R> {
 
     pub async fn create(&self) -> Result<Planned> {
         let planned = self.fresh();
-        self.cx.succession().prepare_create::<R>(&planned);
+        let may_rotate = self.announce_rotation_by_resume(&planned).await;
+        self.cx.succession().prepare_create::<R>(&planned, may_rotate);
         let (findings, takeover) = futures::join!(self.check_online(None, &planned), self.announce_takeover(&planned));
         self.cx.report(takeover);
         self.enforce(findings?, Origin::Configuration)?;
@@ -46,6 +47,7 @@ impl<'a, R: Resource> Planner<'a, R> {
             allow_replace: planned.is(Controls::ALLOW_REPLACE),
             force_destroy: planned.is(Controls::FORCE_DESTROY),
             name: name_digest::<R>(&planned),
+            may_rotate,
         };
         Ok(Planned { stored: successor.store(planned), requires_replace: Vec::new() })
     }
@@ -76,17 +78,17 @@ impl<'a, R: Resource> Planner<'a, R> {
         let differs =
             self.schema.fields.iter().any(|field| !field.same(prior.0.get(field.name), planned.0.get(field.name)));
         let respelled = self.schema.inputs().any(|field| prior.0.get(field.name) != planned.0.get(field.name));
-        let secrets = self.compare_secrets(prior, &draft).await?;
-        if differs || respelled || secrets != Secrets::Same {
+        let secrets = self.compare_secrets(&draft).await?;
+        if differs || respelled || secrets.may_change() {
             let mut findings = resource.review(&Draft::new(prior.0.clone()), &draft);
             let losses = resource.losses(&draft, &self.optional).await.unwrap_or_default();
             findings.add(checks::guard_losses::<R>(prior, losses));
             if !findings.has_errors() {
                 findings.add(self.check_online(Some(&resource), &planned).await?);
             }
-            findings.add((secrets == Secrets::Differ).then(|| rotation(&prior.subject::<R>())));
+            findings.add(rotation::of_update(&prior.subject::<R>(), secrets.changed()));
             self.enforce(findings, origin)?;
-            leave_open::<R>(prior, &mut planned, secrets);
+            leave_open::<R>(prior, &mut planned, &secrets);
             planned.0.extend(foreseen);
         }
         Ok(Planned { stored: Stored { state: planned.0, private }, requires_replace })
@@ -162,13 +164,27 @@ impl<'a, R: Resource> Planner<'a, R> {
         Ok((planned, before))
     }
 
-    async fn compare_secrets(&self, prior: &State, draft: &Draft<R>) -> Result<Secrets> {
+    /// Warns of the Secrets that a create rewrites if it goes on with this state's unfinished objects, and says whether
+    /// it may rewrite any.
+    async fn announce_rotation_by_resume(&self, planned: &State) -> bool {
+        if self.cx.succession().earlier_attempt::<R>(planned).is_none() {
+            return false;
+        }
+        let Some(resource) = self.known(planned) else { return true };
+        self.announce_rotation(&resource, planned).await
+    }
+
+    /// Says whether it has warned.
+    async fn announce_rotation(&self, resource: &R, planned: &State) -> bool {
+        let changed = resource.changed_secrets(&self.optional).await.unwrap_or_default();
+        self.cx.report(rotation::of_resume(&planned.subject::<R>(), &changed));
+        !changed.is_empty()
+    }
+
+    async fn compare_secrets(&self, draft: &Draft<R>) -> Result<Secrets> {
         match draft.complete() {
-            _ if !R::block().has_secrets() => Ok(Secrets::Same),
-            Ok(resource) if self.cx.is_configured() => {
-                let differ = resource.secrets_differ(&prior.ownership(), self.cx).await?;
-                Ok(if differ { Secrets::Differ } else { Secrets::Same })
-            }
+            _ if !R::block().has_secrets() => Ok(Secrets::Changed(Vec::new())),
+            Ok(resource) if self.cx.is_configured() => Ok(Secrets::Changed(resource.changed_secrets(self.cx).await?)),
             _ => Ok(Secrets::Unknown),
         }
     }
@@ -183,26 +199,23 @@ impl<'a, R: Resource> Planner<'a, R> {
 }
 
 /// How the write-only inputs compare with the Secrets that they were written to.
-#[derive(Clone, Copy, PartialEq, Eq)]
 enum Secrets {
-    Same,
-    Differ,
+    Changed(Vec<String>),
     Unknown,
 }
 
-/// The apply of a saved plan plans again. If only that second plan finds a difference, the CLI stops, and blames the
-/// provider, which cannot tell the two plans apart. So this warning serves both.
-fn rotation(subject: &str) -> Diagnostic {
-    let detail = format!(
-        "A write-only input of {subject} differs from what its Secret holds, so the Secret will be rewritten.\n\nIf you \
-         are applying a saved plan that did not say so, the input has changed since. The CLI then reports an \
-         \"inconsistent final plan\" for `secrets_revision`, and nothing is written."
-    );
-    Diagnostic::warning("This change rewrites a Secret", detail)
+impl Secrets {
+    fn changed(&self) -> &[String] {
+        if let Self::Changed(changed) = self { changed } else { &[] }
+    }
+
+    fn may_change(&self) -> bool {
+        matches!(self, Self::Unknown) || !self.changed().is_empty()
+    }
 }
 
 /// Marks as unknown what any update may set.
-fn leave_open<R: Resource>(prior: &State, planned: &mut State, secrets: Secrets) {
+fn leave_open<R: Resource>(prior: &State, planned: &mut State, secrets: &Secrets) {
     let followers_may_change = if R::REPAIR_KEEPS_OUTPUTS { prior.pending().is_some() } else { prior.is_unsettled() };
     for field in &R::Outputs::block().fields {
         let unset = prior.0.get(field.name).is_null();
@@ -216,7 +229,7 @@ fn leave_open<R: Resource>(prior: &State, planned: &mut State, secrets: Secrets)
     if prior.ownership().is_creating() {
         planned.mark_unknown(Record::ID);
     }
-    if secrets != Secrets::Same {
+    if secrets.may_change() {
         planned.mark_unknown(Record::SECRETS_REVISION);
     }
     // Such an apply succeeds even if the resource stays unfinished.

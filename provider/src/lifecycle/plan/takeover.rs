@@ -27,6 +27,7 @@ impl<R: Resource> Planner<'_, R> {
         }
         match decision {
             Decision::ResumeIfAbandoned => {
+                self.announce_rotation(&self.known(planned)?, planned).await;
                 let detail = format!(
                     "{key} exists, and a run that was killed may have left it unfinished. Unless that run is still alive, \
                      the apply takes the object over, and makes it and its parts match this configuration: it \

@@ -40,6 +40,8 @@ struct Notes {
     unsettled: BTreeMap<Identity, String>,
     /// The entries that a delete has left to the create that follows.
     handed_on: BTreeMap<Identity, State>,
+    /// The entries whose Secrets the create that follows may rewrite.
+    rotating: BTreeSet<Identity>,
     created: BTreeSet<Identity>,
 }
 
@@ -69,9 +71,9 @@ impl Succession {
     }
 
     /// Passes what the refresh noted on to the apply, where a create that comes before its delete has no other proof.
-    pub fn prepare_create<R: Definition>(&self, planned: &State) {
+    pub fn prepare_create<R: Definition>(&self, planned: &State, may_rotate: bool) {
         if let Some(attempt) = self.notes().unsettled.get(&Identity::of::<R>(planned)) {
-            ticket::issue::<R>(planned, attempt);
+            ticket::issue::<R>(planned, attempt, may_rotate);
         }
     }
 
@@ -79,7 +81,18 @@ impl Succession {
     pub fn earlier_attempt<R: Definition>(&self, planned: &State) -> Option<String> {
         let (notes, identity) = (self.notes(), Identity::of::<R>(planned));
         let handed_on = notes.handed_on.get(&identity).and_then(|entry| entry.ownership().attempt);
-        handed_on.or_else(|| notes.unsettled.get(&identity).cloned()).or_else(|| ticket::read::<R>(planned))
+        let noted = handed_on.or_else(|| notes.unsettled.get(&identity).cloned());
+        noted.or_else(|| Some(ticket::read::<R>(planned)?.attempt))
+    }
+
+    pub fn permit_rotation<R: Definition>(&self, entry: &State) {
+        self.notes().rotating.insert(Identity::of::<R>(entry));
+    }
+
+    /// Whether the plan has said that `planned` may rewrite a Secret of the create that it succeeds.
+    pub fn permits_rotation<R: Definition>(&self, planned: &State) -> bool {
+        let is_noted = self.notes().rotating.contains(&Identity::of::<R>(planned));
+        is_noted || ticket::read::<R>(planned).is_some_and(|ticket| ticket.may_rotate)
     }
 
     pub fn hand_on<R: Definition>(&self, entry: State) {

@@ -18,23 +18,25 @@ use crate::lifecycle::inputs::{digest, digests_by_field};
 use crate::lifecycle::state::State;
 
 #[derive(Serialize, Deserialize)]
-struct Ticket {
-    attempt: String,
+pub struct Ticket {
+    pub attempt: String,
+    /// Whether the plan has said that the create may rewrite a Secret.
+    pub may_rotate: bool,
     /// The inputs that the plan knew. A create with other inputs is not the one that was planned.
     inputs: BTreeMap<String, String>,
 }
 
-pub fn issue<R: Definition>(planned: &State, attempt: &str) {
-    let ticket = Ticket { attempt: attempt.to_owned(), inputs: digests_by_field(R::block(), &planned.0) };
+pub fn issue<R: Definition>(planned: &State, attempt: &str, may_rotate: bool) {
+    let ticket = Ticket { attempt: attempt.to_owned(), may_rotate, inputs: digests_by_field(R::block(), &planned.0) };
     if let Err(error) = fs::write(path::<R>(planned), serde_json::to_vec(&ticket).unwrap_or_default()) {
         tracing::debug!("cannot write the ticket for resuming {}: {error}", planned.subject::<R>());
     }
 }
 
-pub fn read<R: Definition>(planned: &State) -> Option<String> {
+pub fn read<R: Definition>(planned: &State) -> Option<Ticket> {
     let ticket: Ticket = serde_json::from_slice(&fs::read(path::<R>(planned)).ok()?).ok()?;
     let inputs = digests_by_field(R::block(), &planned.0);
-    ticket.inputs.iter().all(|(name, digest)| inputs.get(name) == Some(digest)).then_some(ticket.attempt)
+    ticket.inputs.iter().all(|(name, digest)| inputs.get(name) == Some(digest)).then_some(ticket)
 }
 
 pub fn revoke<R: Definition>(planned: &State) {

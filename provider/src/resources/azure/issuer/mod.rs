@@ -244,8 +244,10 @@ impl AzureResource for OidcIssuer {
         live.rest.secret.as_ref().is_some_and(|secret| secret.own().is_some())
     }
 
-    async fn rest_differs(&self, cx: &Context) -> Result<bool> {
-        Ok(self.signing_key_wo.is_some() && self.replaces_key_in(&self.secret(cx).await?))
+    async fn changed_rest(&self, cx: &Context) -> Result<Vec<String>> {
+        let differs = self.signing_key_wo.is_some() && self.replaces_key_in(&self.secret(cx).await?);
+        let secret = &self.signing_key_secret;
+        Ok(Vec::from_iter(differs.then(|| format!("Secret {}/{}", secret.namespace, secret.name))))
     }
 
     async fn write_rest(&self, _: Option<&Self>, live: &mut Live<Rest>, cx: &Context) -> Result<()> {
