@@ -22,6 +22,12 @@ fn the_secrets_that_another_cluster_names_stay(cli: Cli) {
         assert!(test.get(SECRET, name).items("/metadata/ownerReferences").is_empty(), "{name}");
     }
 
+    // A new cluster of that name must not change what the other cluster pulls with.
+    let (newcomer, secret) = (test.sibling(), stored_pull_secret(&test));
+    change_pull_secret(&newcomer);
+    newcomer.config(cluster("")).apply_fails().assert_error(&["/second names", PULL_SECRET, "not rewritten"]);
+    assert_eq!((stored_pull_secret(&test), newcomer.addresses().len()), (secret, 0));
+
     // The name is free again, and once nothing else names the pull secret, it goes with its cluster.
     test.apply();
     other.destroy();

@@ -40,6 +40,19 @@ impl Objects {
         self.shared_as_of(Duration::ZERO, &Vec::from_iter(shared.iter().map(|shared| shared.part)), cx).await
     }
 
+    /// Refuses to let a create rewrite `leftovers` that a sibling names. Its plan has shown nothing but a new resource.
+    pub(super) async fn ensure_unshared(&self, leftovers: &[&Object], cx: &Context<'_>) -> Result<()> {
+        let Some(Shared { part, user }) = self.shared_as_of(Duration::ZERO, leftovers, cx).await?.pop() else {
+            return Ok(());
+        };
+        let detail = format!(
+            "{} is left from an earlier object of this name, and holds something other than is configured. {user} names \
+             it, so it is not rewritten. Configure what it holds, refer to it by name, or choose another name.",
+            part.key
+        );
+        Err(Diagnostic::error("The object already exists", detail))
+    }
+
     async fn shared_as_of<'a>(&self, age: Duration, parts: &[&'a Object], cx: &Context<'_>) -> Result<Vec<Shared<'a>>> {
         // Only a custom resource has a spec in which to name anything.
         let Some(main) = self.main().map(|main| &main.key).filter(|main| main.kind.group().is_some()) else {

@@ -25,6 +25,16 @@ enum Step<'a> {
     },
 }
 
+impl Step<'_> {
+    /// The Secret or ConfigMap whose content this changes.
+    fn rewritten(&self) -> Option<&Object> {
+        match self {
+            Self::Patch(object, patch) if patch.get("data").is_some() => Some(object),
+            _ => None,
+        }
+    }
+}
+
 impl Objects {
     /// Takes the cluster from `current` to these objects. `flags` are annotations for the main object. They are written
     /// with it if `ownership` is creating, or if anything changes. Every conflict is found before the first write.
@@ -48,6 +58,10 @@ impl Objects {
         let steps = self.steps(current, flags, live, ownership)?;
         // The main object is the lock on the name. Until it is ours, a part that exists may be another run's.
         let needs_lock = ownership.is_creating() && self.lacks_main(live);
+        if needs_lock {
+            let rewritten = steps.iter().filter_map(|(_, step)| step.rewritten());
+            self.ensure_unshared(&Vec::from_iter(rewritten), cx).await?;
+        }
         let goes_first = |(role, step): &&(Role, Step)| match role {
             Role::Support => !needs_lock || matches!(step, Step::Create(..)),
             role => *role == Role::Shared,
