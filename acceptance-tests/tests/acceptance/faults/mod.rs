@@ -3,6 +3,7 @@
 //! `make test` runs a seeded sample, and `make soak` the whole.
 
 mod aftermath;
+mod histories;
 mod inventory;
 mod sequences;
 mod site;
