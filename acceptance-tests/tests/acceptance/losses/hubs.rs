@@ -6,7 +6,7 @@ use sandbox::paths;
 use sandbox::stand_ins::{OPENSHIFT, ingress};
 
 use super::*;
-use crate::hcl::{WORKERS, pool};
+use crate::hcl::{WORKERS, named_cluster, pool};
 
 /// The types of the resources whose destroy the plan warns of.
 fn warned_of(test: &Test) -> Vec<String> {
@@ -30,6 +30,8 @@ fn a_hub_stays_whole_under_the_cluster_of_another_state(cli: Cli) {
     assert!(whole.len() > 10, "{whole:?}");
 
     let tenant = hub.sibling();
+    // The hub's own cluster has this name, in another namespace.
+    tenant.config(named_cluster("hc1", "")).apply_fails().assert_error_at("name", &["would share", "*.apps.hc1"]);
     tenant.config(cluster(WORKERS)).apply();
     let suppliers = [
         "hcp_ingress_policy",

@@ -116,7 +116,20 @@ fn a_peer_keeps_all_of_its_selectors(cli: Cli) {
     assert_eq!(test.get(BGP_PEER, "router")["spec"]["nodeSelectors"], selectors);
 }
 
+fn a_pool_keeps_the_selectors_of_its_advertisement_or_the_plan_names_them(cli: Cli) {
+    let test = Test::new(cli);
+    let on_rack =
+        |rack: &str, more: &str| crate::hcl::pool(&format!("l2 {{ node_selector = {{ rack = {rack:?} }} }}\n{more}"));
+    test.config(on_rack("a", "")).apply();
+    let selectors = json!([{"matchLabels": {"rack": "a"}}, {"matchLabels": {"rack": "spare"}}]);
+    test.patch(L2_ADVERTISEMENT, "api", json!({"spec": {"nodeSelectors": selectors}}));
+    test.config(on_rack("b", "")).plan().assert_warning(&["replaces selectors", "spare"]);
+    test.config(on_rack("a", "auto_assign = false")).apply();
+    assert_eq!(test.get(L2_ADVERTISEMENT, "api")["spec"]["nodeSelectors"], selectors);
+}
+
 on_both_clis!(
+    a_pool_keeps_the_selectors_of_its_advertisement_or_the_plan_names_them,
     a_domain_under_passthrough_reads_back,
     generated_configuration_rebuilds_the_cluster,
     adopting_a_pool_shows_the_nodes_that_go,

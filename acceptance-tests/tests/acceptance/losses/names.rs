@@ -30,4 +30,17 @@ fn two_clusters_do_not_share_a_pool(cli: Cli) {
     assert_eq!(test.names(HOSTED_CLUSTER), ["a"]);
 }
 
-on_both_clis!(two_control_planes_do_not_share_a_namespace, two_clusters_do_not_share_a_pool);
+fn a_domain_that_another_cluster_has_draws_a_warning(cli: Cli) {
+    let test = Test::new(cli);
+    let domain = format!("{}.example.com", test.namespace);
+    let first = named_cluster("web", &format!("base_domain = {domain:?}"));
+    test.config(&first).apply();
+    let second = first.replace("local.namespace", "\"${local.namespace}-other\"");
+    test.sibling().config(second).plan().assert_warning(&[SHARED, &format!("web.{domain}")]);
+}
+
+on_both_clis!(
+    a_domain_that_another_cluster_has_draws_a_warning,
+    two_control_planes_do_not_share_a_namespace,
+    two_clusters_do_not_share_a_pool
+);

@@ -1,29 +1,46 @@
 //! Names that a cluster derives from its own, and that another cluster may derive too. The cluster `a-b` in the
 //! namespace `x` and the cluster `b` in `x-a` get one namespace for their control planes, and destroying either would
-//! delete it. Two Azure clusters of one name in two namespaces get the same DNS names.
+//! delete it. Two clusters of one name in two namespaces get the same DNS names.
 
 use serde_json::Value as Json;
 use tfplugin::{Diagnostic, Diagnostics, Result};
 
 use super::{HOSTED_CLUSTER, NODE_POOL, control_plane_namespace};
-use crate::kubernetes::{Cluster, Key};
+use crate::kubernetes::{Cluster, INGRESS_CONTROLLER, Key, Object};
 use crate::lifecycle::Context;
 use crate::values::find;
+
+const SHARED: &str = "Two clusters would share a name";
 
 /// Refuses a new HostedCluster that would share a name with one that exists, or with one that this run also creates.
 /// Clusters that the provider may not list are not seen.
 pub async fn of_cluster(key: &Key, cluster: &Json, management: Cluster, cx: &Context<'_>) -> Result<Diagnostics> {
-    let is_azure = find(cluster, "spec.platform.type") == "Azure";
-    let mut names = if is_azure { dns_names(key, cluster) } else { Vec::new() };
-    names.push(control_plane(key));
-    let others = management.survey(&HOSTED_CLUSTER.all()).await?.unwrap_or_default();
-    let existing = others.iter().filter(|other| other.key != *key).find_map(|other| {
-        let theirs = [dns_names(&other.key, other.json()), vec![control_plane(&other.key)]].concat();
+    let (mut names, every_cluster) = (exclusive_names(key, cluster), HOSTED_CLUSTER.all());
+    // Without a router, nothing serves such a route.
+    let router = INGRESS_CONTROLLER.key("openshift-ingress-operator", "default").into();
+    let (others, router) = futures::try_join!(management.survey(&every_cluster), async {
+        if wildcard_route(key, cluster).is_some() { management.survey(&router).await } else { Ok(None) }
+    })?;
+    names.extend(wildcard_route(key, cluster).filter(|_| router.is_some_and(|found| !found.is_empty())));
+    let others: Vec<_> = others.into_iter().flatten().filter(|other| other.key != *key).collect();
+    let existing = others.iter().find_map(|other| {
+        let mut theirs = exclusive_names(&other.key, other.json());
+        theirs.extend(domain(&other.key, other.json()).into_iter().chain(wildcard_route(&other.key, other.json())));
         let shared = names.iter().find(|name| theirs.contains(name)).cloned();
         Some((shared.or_else(|| nesting(key, &other.key))?, other.key.to_string()))
     });
-    let clash = existing.or_else(|| cx.reserve(&names, &key.to_string()));
-    Ok(clash.map(|(name, rival)| refusal(key, &name, &rival, cx)).into())
+    Ok(match existing.or_else(|| cx.reserve(&names, &key.to_string())) {
+        Some((name, rival)) => refusal(key, &name, &rival, cx).into(),
+        None => shared_domain(key, cluster, &others).into(),
+    })
+}
+
+/// Outside Azure the user publishes a cluster's domain, and may mean to move it from one cluster to another.
+fn shared_domain(key: &Key, cluster: &Json, others: &[Object]) -> Option<Diagnostic> {
+    let own = domain(key, cluster)?;
+    let rival = others.iter().find(|other| domain(&other.key, other.json()).as_ref() == Some(&own))?;
+    let detail = format!("{key} would share {own} with {}. Its names can lead to only one of them.", rival.key);
+    Some(Diagnostic::warning(SHARED, detail))
 }
 
 /// Refuses a new pool of `cluster` whose name another cluster's has, as the pool `b-c` of `a` and the pool `c` of `a-b`.
@@ -38,7 +55,7 @@ pub async fn of_pool(pool: &Key, cluster: &Key, management: Cluster, cx: &Contex
 
 fn refusal(cluster: &Key, name: &str, rival: &str, cx: &Context<'_>) -> Diagnostic {
     let detail = format!("{cluster} would share {name} with {rival}. Choose another, or apply once the other is gone.");
-    cx.obstacle("Two clusters would share a name", detail)
+    cx.obstacle(SHARED, detail)
 }
 
 fn control_plane(cluster: &Key) -> String {
@@ -51,15 +68,26 @@ fn nesting(one: &Key, other: &Key) -> Option<String> {
     [(one, other), (other, one)].into_iter().find(holds).map(|(outer, _)| control_plane(outer))
 }
 
-/// Each as a message names it: `the host api-demo.hcp.example.com`.
-fn dns_names(key: &Key, cluster: &Json) -> Vec<String> {
-    let prefix = find(cluster, "spec.dns.baseDomainPrefix").as_str().unwrap_or(&key.name);
-    let domain = find(cluster, "spec.dns.baseDomain").as_str().map(|base| format!("{prefix}.{base}"));
-    let domain = domain.map(|domain| format!("the domain {}", domain.trim_start_matches('.')));
+/// The names that the operator takes for a cluster. Each is worded for a message: `the host api-demo.hcp.example.com`.
+fn exclusive_names(key: &Key, cluster: &Json) -> Vec<String> {
     let services = find(cluster, "spec.services").as_array().into_iter().flatten();
     let hosts = services.flat_map(|service| {
         ["route", "loadBalancer"].map(|way| find(service, &format!("servicePublishingStrategy.{way}.hostname")))
     });
-    let hosts = hosts.filter_map(Json::as_str).map(|host| format!("the host {host}"));
-    domain.into_iter().chain(hosts).map(|name| name.to_lowercase()).collect()
+    let hosts = hosts.filter_map(Json::as_str).map(|host| format!("the host {}", host.to_lowercase()));
+    let zone = domain(key, cluster).filter(|_| find(cluster, "spec.platform.type") == "Azure");
+    zone.into_iter().chain(hosts).chain([control_plane(key)]).collect()
+}
+
+fn domain(key: &Key, cluster: &Json) -> Option<String> {
+    let prefix = find(cluster, "spec.dns.baseDomainPrefix").as_str().unwrap_or(&key.name);
+    let base = find(cluster, "spec.dns.baseDomain").as_str().filter(|base| !base.is_empty())?;
+    Some(format!("the domain {}", format!("{prefix}.{base}").trim_start_matches('.').to_lowercase()))
+}
+
+/// A KubeVirt cluster without a domain of its own gets one under that of the management cluster's applications.
+fn wildcard_route(key: &Key, cluster: &Json) -> Option<String> {
+    let kubevirt = find(cluster, "spec.platform.kubevirt");
+    let is_routed_here = find(kubevirt, "baseDomainPassthrough") == true && find(kubevirt, "credentials").is_null();
+    is_routed_here.then(|| format!("the wildcard route for *.apps.{}", key.name))
 }

@@ -6,17 +6,15 @@ use std::time::Duration;
 use async_trait::async_trait;
 use serde_json::{Value as Json, json};
 use tfplugin::schema::Since;
-use tfplugin::{Choice, Diagnostic, Diagnostics, Draft, Result, Schema, Secret, Value};
+use tfplugin::{Choice, Diagnostics, Draft, Result, Schema, Secret, Value};
 
-use super::selectors::Selector;
+use super::selectors::{NODE_SELECTORS, Selector};
 use super::{BFD_PROFILE, BGP_ADVERTISEMENT, BGP_PEER, clusters, selectors, speakers};
 use crate::kubernetes::{Key, Kind, Object, SECRET, Snapshot, mapping};
 use crate::lifecycle::{Context, Definition, Dependents, Desired, KubeResource, Metadata, Role, unmanaged_settings};
 use crate::values::{DnsLabel, GoDuration, Labels, ObjectName, clean_text, put, text_type};
 
 const BASIC_AUTH: &str = "kubernetes.io/basic-auth";
-
-const SELECTORS: &str = "spec.nodeSelectors";
 
 const UNNUMBERED_BGP: &[Since] = &[Since::release("the MetalLB of OpenShift 4.19 or later").adds("spec.interface")];
 
@@ -189,13 +187,7 @@ impl BgpPeer {
         if !prior.is_some_and(replaces_unseen) {
             return Ok(Diagnostics::default());
         }
-        let found = cx.kubernetes()?.survey(&self.key().into()).await?.unwrap_or_default();
-        let warnings = found.iter().filter(|peer| !selectors::is_plain(peer, SELECTORS)).map(|peer| {
-            let detail =
-                format!("{} has {}. To keep them all, write them as `nodes` blocks.", peer.key, peer.at(SELECTORS));
-            Diagnostic::warning("This change replaces selectors that the plan does not show", detail)
-        });
-        Ok(warnings.collect())
+        Ok(selectors::warn_of_unseen(self.key(), "To keep them all, write them as `nodes` blocks.", cx).await?.into())
     }
 
     /// Of a peer's settings, only BFD can conflict with the pools that are announced to it.
@@ -252,7 +244,7 @@ impl KubeResource for BgpPeer {
             put(&mut peer, "spec.passwordSecret.name", own_secret(&self.key()).name.into());
         }
         if self.nodes.is_empty() {
-            put(&mut peer, SELECTORS, selectors::render(&self.node_selector));
+            put(&mut peer, NODE_SELECTORS, selectors::render(&self.node_selector));
         }
         let rest = json!({
             "bfdProfile": self.bfd.as_ref().map(|_| &self.name),
@@ -280,11 +272,11 @@ impl KubeResource for BgpPeer {
     }
 
     fn read_rest(seen: &mut Draft<Self>, prior: Option<&Self>, main: &Object, live: &Snapshot) {
-        let uses_blocks = prior.map_or(!selectors::is_plain(main, SELECTORS), |prior| !prior.nodes.is_empty());
+        let uses_blocks = prior.map_or(!selectors::is_plain(main, NODE_SELECTORS), |prior| !prior.nodes.is_empty());
         if uses_blocks {
             seen.set(Self::NODE_SELECTOR, Labels::default());
         } else {
-            seen.set_raw(Self::NODE_SELECTOR, selectors::read(main, SELECTORS));
+            seen.set_raw(Self::NODE_SELECTOR, selectors::read(main, NODE_SELECTORS));
             seen.set(Self::NODES, Vec::new());
         }
         let secret = own_secret(&main.key);

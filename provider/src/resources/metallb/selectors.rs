@@ -2,10 +2,13 @@
 //! [`Selector`] blocks for any list.
 
 use serde_json::{Value as Json, json};
-use tfplugin::{Choice, Schema};
+use tfplugin::{Choice, Diagnostic, Schema};
 
-use crate::kubernetes::Object;
+use crate::kubernetes::{Key, Object};
+use crate::lifecycle::Context;
 use crate::values::{Labels, find};
+
+pub const NODE_SELECTORS: &str = "spec.nodeSelectors";
 
 #[derive(Clone, Debug, Schema)]
 pub struct Selector {
@@ -53,6 +56,15 @@ pub fn is_plain(object: &Object, path: &str) -> bool {
         [only] => find(only, "matchExpressions").as_array().is_none_or(Vec::is_empty),
         _ => false,
     }
+}
+
+/// The warning for a write that replaces the node selectors of `key`, if [`read`] does not give all of them.
+pub async fn warn_of_unseen(key: Key, remedy: &str, cx: &Context<'_>) -> tfplugin::Result<Option<Diagnostic>> {
+    let found = cx.kubernetes()?.survey(&key.into()).await?.unwrap_or_default();
+    Ok(found.iter().find(|object| !is_plain(object, NODE_SELECTORS)).map(|object| {
+        let detail = format!("{} has {}. {remedy}", object.key, object.at(NODE_SELECTORS));
+        Diagnostic::warning("This change replaces selectors that the plan does not show", detail)
+    }))
 }
 
 /// The list for `labels`; null if there are none, which selects everything.

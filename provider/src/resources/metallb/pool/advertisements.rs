@@ -8,8 +8,9 @@ use tfplugin::{Choice, Diagnostic, Diagnostics, Draft, FieldRef, Result, Schema,
 use super::Pool;
 use crate::kubernetes::{Kind, Object, Snapshot, mapping};
 use crate::lifecycle::{Context, Desired, Role, marks};
+use crate::resources::metallb::selectors::NODE_SELECTORS;
 use crate::resources::metallb::{BGP_ADVERTISEMENT, COMMUNITY, L2_ADVERTISEMENT, selectors, speakers};
-use crate::values::{AddressRange, Labels, ObjectName, text_type};
+use crate::values::{AddressRange, Labels, ObjectName, find, text_type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Choice)]
 pub enum Protocol {
@@ -105,7 +106,7 @@ pub trait Advertisement: Schema + PartialEq {
         }
         let mut block = Draft::<Self>::default();
         mapping::read(&mut block, found.json());
-        block.set_raw(Self::NODES, selectors::read(found, "spec.nodeSelectors"));
+        block.set_raw(Self::NODES, selectors::read(found, NODE_SELECTORS));
         seen.set_raw(Self::BLOCK, block);
         Some(Self::PROTOCOL)
     }
@@ -145,6 +146,18 @@ pub async fn check_takeover(pool: &Pool, prior: Option<&Pool>, cx: &Context<'_>)
                 part.key
             );
             found.add(shared.then(|| cx.obstacle("The advertisement serves other pools", detail)));
+        }
+    }
+    Ok(found)
+}
+
+/// `node_selector` shows only the first of an advertisement's selectors, and a change to it replaces them all.
+pub async fn check_selectors(pool: &Pool, prior: Option<&Pool>, cx: &Context<'_>) -> Result<Diagnostics> {
+    let mut found = Diagnostics::default();
+    for (part, before) in pool.advertisements().into_iter().zip(prior.into_iter().flat_map(Pool::advertisements)) {
+        if before.role == Role::Follower && find(&part.body, NODE_SELECTORS) != find(&before.body, NODE_SELECTORS) {
+            let remedy = "To keep them all, leave `node_selector` as it was.";
+            found.add(selectors::warn_of_unseen(part.key, remedy, cx).await?);
         }
     }
     Ok(found)

@@ -136,6 +136,7 @@ impl Definition for Pool {
         found.add(aliases.at(Self::BGP));
         found.add(shared.at(Self::ADVERTISE));
         found.add(unloadable.at(Self::ADDRESSES));
+        found.add(advertisements::check_selectors(self, prior, cx).await?);
         Ok(found)
     }
 
