@@ -62,6 +62,11 @@ impl Azure {
         self.edit_tags(key, "Merge", tags, Goal::Tagged(tags)).await
     }
 
+    /// The same, without waiting for this run's other writes to the object or its children, which may be throttled.
+    pub async fn merge_tags_out_of_turn(&self, key: &Key, tags: &BTreeMap<String, String>) -> Result<()> {
+        self.perform_now(key, Goal::Tagged(tags), &self.tag_call(key, "Merge", tags).await?).await.map(drop)
+    }
+
     pub async fn remove_tags(&self, key: &Key, tags: &BTreeMap<String, String>) -> Result<()> {
         self.edit_tags(key, "Delete", tags, Goal::Untagged(tags)).await
     }
@@ -94,10 +99,14 @@ impl Azure {
         if tags.is_empty() {
             return Ok(());
         }
+        self.perform(key, goal, &self.tag_call(key, operation, tags).await?).await.map(drop)
+    }
+
+    async fn tag_call(&self, key: &Key, operation: &str, tags: &BTreeMap<String, String>) -> Result<Call> {
         let path = format!("{}/providers/Microsoft.Resources/tags/default", key.id);
         let call = self.call(Method::PATCH, &path, GROUP.version, format!("tag the {key}")).await?;
         let body = Some(json!({ "operation": operation, "properties": { "tags": tags } }));
-        self.perform(key, goal, &Call { body, ..call }).await.map(drop)
+        Ok(Call { body, ..call })
     }
 
     /// A reply is trusted over a read, which may not see a new object yet.
@@ -115,6 +124,10 @@ impl Azure {
     async fn perform(&self, key: &Key, goal: Goal<'_>, call: &Call) -> Result<Option<Json>> {
         let unit = if key.kind.serial { key.parent() } else { key.id.clone() };
         let _turn = self.connection.lock("write", &unit).write_owned().await;
+        self.perform_now(key, goal, call).await
+    }
+
+    async fn perform_now(&self, key: &Key, goal: Goal<'_>, call: &Call) -> Result<Option<Json>> {
         let registered = AtomicBool::new(false);
         let attempt = || async {
             match self.exchange(call).await {

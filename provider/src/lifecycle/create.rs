@@ -7,7 +7,6 @@ use tfplugin::{Diagnostic, Diagnostics, Draft, Result, Value};
 use super::context::Halt;
 use super::decision::{Decision, Guards, Intent, Refusal, Situation, decide};
 use super::inputs::{Scope, fill_unknowns, union};
-use super::kube::claim;
 use super::state::{Controls, Record, State, Timeouts};
 use super::{Context, Found, Ownership, Resource, Write, checks, refresh, rotation};
 
@@ -35,8 +34,8 @@ pub async fn create<R: Resource>(mut state: State, config: &Value, cx: &Context<
     let may_rotate = cx.succession().permits_rotation::<R>(&state);
     let predecessor = cx.succession().begin_create::<R>(&state);
     let mut ownership = Ownership::new_attempt();
-    if let Some(Ownership { attempt, uid, home, .. }) = predecessor.as_ref().map(State::ownership) {
-        (ownership.resumes, ownership.uid, ownership.home) = (attempt, uid, home);
+    if let Some(Ownership { attempt, uid, made_main, home, .. }) = predecessor.as_ref().map(State::ownership) {
+        ownership = Ownership { resumes: attempt, uid, made_main, home, ..ownership };
     }
     let mut attempt = Attempt { resource, ownership, succeeds, may_rotate, live: None, before: None };
     let lifts_guard = predecessor.as_ref().is_some_and(|predecessor| state.lifts_guard_of(predecessor));
@@ -53,13 +52,14 @@ pub async fn create<R: Resource>(mut state: State, config: &Value, cx: &Context<
         // An error would taint the resource. The CLI fails an interrupted run anyway.
         cx.report(if interrupted { Diagnostic::warning(error.summary, error.detail) } else { error });
     } else {
-        (attempt.ownership.pending, attempt.ownership.resumes) = (None, None);
+        attempt.ownership = Ownership { pending: None, resumes: None, made_main: None, ..attempt.ownership };
     }
 
     let Attempt { resource, mut ownership, live, .. } = attempt;
     let mut values = predecessor.map(|predecessor| predecessor.0).unwrap_or_default();
     if let Some(live) = &live {
         if let Found::Object(marks) = resource.find(live) {
+            ownership.made_main = (ownership.is_creating() && marks.uid.is_none()).then_some(true);
             ownership.uid = marks.uid;
         }
         values = resource.encode();
@@ -69,9 +69,7 @@ pub async fn create<R: Resource>(mut state: State, config: &Value, cx: &Context<
     state.resolve(&values);
     state.set_ownership(&ownership);
     cx.succession().note_created::<R>(&state);
-    if state.is(Controls::ALLOW_REPLACE) {
-        cx.succession().permit_deposed::<R>();
-    }
+    cx.succession().note_consent::<R>(&state, state.is(Controls::ALLOW_REPLACE));
     Ok(state)
 }
 
@@ -107,9 +105,7 @@ impl<R: Resource> Attempt<R> {
         let current = refresh::current(&self.resource, live, &self.ownership, scope);
         if let Found::Object(marks) = &found {
             check_same_immutables::<R>(&id, &current, planned)?;
-            if decision == Decision::ResumeIfAbandoned
-                && let Some(key) = self.resource.main_object()
-                && !claim::is_abandoned(&key, &self.ownership, cx).await?
+            if decision == Decision::ResumeIfAbandoned && !self.resource.is_abandoned(live, &self.ownership, cx).await?
             {
                 return Err(Refusal::Running.explain(R::TYPE, &id, &found));
             }

@@ -68,7 +68,7 @@ impl<R: Resource> ResourceHandler<Session> for Managed<R> {
             None if config.is_null() => Ok(Planned::default()),
             None => cx.interruptible(planner.create()).await,
             Some(prior) if config.is_null() => {
-                cx.interruptible(delete::plan::<R>(&prior, &Context::for_plan(call, R::TYPE))).await
+                cx.interruptible(delete::plan::<R>(&prior, &private, &Context::for_plan(call, R::TYPE))).await
             }
             Some(prior) => cx.interruptible(planner.update(&prior, private)).await,
         }
@@ -83,7 +83,7 @@ impl<R: Resource> ResourceHandler<Session> for Managed<R> {
         let prior = State::open::<R>(prior)?;
         let cx = Context::for_apply(call, &prior.subject::<R>());
         if planned.state.is_null() {
-            delete::delete::<R>(prior, &planned.private, &cx).await.map(|()| Stored::default())
+            Ok(delete::delete::<R>(prior, &planned.private, &cx).await)
         } else {
             Ok(update::update::<R>(self.schema(), prior, planned, &config, &cx).await)
         }

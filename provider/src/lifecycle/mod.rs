@@ -42,5 +42,5 @@ pub use lookups::{DataSource, Ephemeral, Lookup};
 pub use managed::Managed;
 pub use ownership::{Found, Leftover, Marks, Ownership, Progress};
 pub use plan::with_way_out;
-pub use resource::{Definition, Imported, Reading, Resource, Write};
+pub use resource::{Definition, Imported, Namesake, Reading, Resource, Write};
 pub use wait::{Readiness, Waiter};

@@ -14,6 +14,8 @@ pub struct Ownership {
     pub uid: Option<String>,
     /// For an imported object, an ID that a restore from a backup keeps, such as a hosted cluster's `clusterID`.
     pub lasting_id: Option<String>,
+    /// Whether an unfinished create has made its main object, if that has no unique ID to show it.
+    pub made_main: Option<bool>,
     /// The cluster or subscription that holds the object.
     pub home: Option<String>,
     /// What the next apply must finish.
@@ -126,7 +128,9 @@ impl Ownership {
         // A restore from a backup changes the UID, and keeps the marks and the spec.
         let imported_it = self.is_imported() && (took_it_over || same(&self.lasting_id, &marks.lasting_id));
         // An import's first refresh has no UID to compare yet, and Azure's objects have none at all.
-        let has_only_the_name = marks.unmarked || (self.is_imported() && self.uid.is_none());
+        let has_attempts_to_compare = self.resumes.is_some() && marks.attempt.is_some();
+        let has_only_the_name =
+            marks.unmarked || (self.is_imported() && self.uid.is_none() && !has_attempts_to_compare);
         let name_will_do = has_only_the_name && !moved && self.pending != Some(Pending::Cleanup);
         made_it || imported_it || self.has_uid_of(marks) || name_will_do
     }

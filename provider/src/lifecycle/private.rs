@@ -1,6 +1,6 @@
 //! The private data that the CLI carries from one call to another.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
@@ -26,13 +26,35 @@ pub enum Private {
         /// The plan has said that the create may rewrite a Secret of the objects that it goes on with.
         #[serde(default)]
         may_rotate: bool,
+        /// The name depends on something that is not applied yet, so it may turn out to be another.
+        #[serde(default)]
+        is_name_unknown: bool,
     },
     /// From the plan of a destroy. An ordinary destroy is planned by one process and applied by another. The CLI plans
     /// the delete of a deposed entry again while it applies, so a delete that finds its own process here is of that sort.
-    Destroy { planned_by: String },
-    /// Stored with an entry: the inputs that were last applied. A refresh overwrites those in the state, so only this
-    /// tells a change to the configuration from a change to the object.
-    Applied { inputs: String },
+    Destroy {
+        planned_by: String,
+        /// What is stored with the entry, which gets it back if the delete fails.
+        stored: Option<Applied>,
+    },
+    Applied(Applied),
+}
+
+/// What is stored with an entry.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Applied {
+    /// The inputs that were last applied. A refresh overwrites those in the state, so only this tells a change to the
+    /// configuration from a change to the object.
+    inputs: String,
+    /// For a deposed entry whose delete was refused, the resources that may have taken its place.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub successors: BTreeSet<String>,
+}
+
+impl Applied {
+    pub fn of<R: Definition>(state: &State) -> Self {
+        Self { inputs: digest_of_inputs(R::block(), &state.0), successors: BTreeSet::new() }
+    }
 }
 
 impl Private {
@@ -45,7 +67,16 @@ impl Private {
     }
 
     pub fn applied<R: Definition>(state: &State) -> Self {
-        Self::Applied { inputs: digest_of_inputs(R::block(), &state.0) }
+        Self::Applied(Applied::of::<R>(state))
+    }
+
+    /// What is, or was, stored with the entry.
+    pub fn stored(&self) -> Option<Applied> {
+        match self {
+            Self::Applied(applied) => Some(applied.clone()),
+            Self::Destroy { stored, .. } => stored.clone(),
+            Self::Successor { .. } => None,
+        }
     }
 
     /// An entry as the CLI is to store it.

@@ -8,7 +8,7 @@ use tfplugin::schema::Block;
 use tfplugin::{Diagnostic, Diagnostics, Draft, ImportKey, Result, Schema, Value};
 
 use super::kube::claim;
-use super::{Context, Dependents, Found, Ownership, Relabelling};
+use super::{Context, Dependents, Found, Marks, Ownership, Relabelling};
 use crate::kubernetes::Key;
 
 /// What every resource states, whichever API is behind it. The struct's fields are its inputs.
@@ -113,11 +113,27 @@ pub trait Resource: Definition {
         None
     }
 
+    /// For the plan of a create, the main object that has the name already. Other inputs than the name may be unknown.
+    async fn namesake(planned: &Draft<Self>, cx: &Context) -> Result<Option<Namesake>> {
+        match Self::decode(&planned.value().without_unknowns())?.main_object() {
+            Some(key) => claim::namesake(&key, cx).await,
+            None => Ok(None),
+        }
+    }
+
     /// Marks an unfinished create's main object as held by a state, or as free for any create to resume.
     async fn mark_held(&self, _live: &Self::Live, ownership: &Ownership, held: bool, cx: &Context) -> Result<()> {
         match self.main_object() {
             Some(key) => claim::mark_held(&key, ownership, held, cx).await,
             None => Ok(()),
+        }
+    }
+
+    /// Whether the run that left the main object unfinished is dead, so that the create `claimant` may resume it.
+    async fn is_abandoned(&self, _live: &Self::Live, claimant: &Ownership, cx: &Context) -> Result<bool> {
+        match self.main_object() {
+            Some(key) => claim::is_abandoned(&key, claimant, cx).await,
+            None => Ok(true),
         }
     }
 
@@ -185,6 +201,15 @@ pub trait Resource: Definition {
     async fn list(_config: &Value, _cx: &Context) -> Result<Vec<Imported<Self>>> {
         Ok(Vec::new())
     }
+}
+
+/// What [`Resource::namesake`] finds.
+pub struct Namesake {
+    /// The ID that imports it.
+    pub id: String,
+    /// Its name in a message.
+    pub label: String,
+    pub marks: Marks,
 }
 
 /// What [`Resource::read`] fills in.

@@ -21,8 +21,10 @@ pub async fn update<R: Resource>(
     cx: &Context<'_>,
 ) -> Stored {
     let (prior, mut planned) = (prior.restated::<R>(config), State(plan.state));
-    if planned.is(Controls::ALLOW_REPLACE) && !prior.is(Controls::ALLOW_REPLACE) {
-        cx.succession().permit_deposed::<R>();
+    let allows_replace = planned.is(Controls::ALLOW_REPLACE);
+    // An interrupted create has left its deposed predecessor to the run that finishes it.
+    if prior.ownership().is_creating() || (allows_replace && !prior.is(Controls::ALLOW_REPLACE)) {
+        cx.succession().note_consent::<R>(&prior, allows_replace);
     }
     let lifts_guard = only_lifts_a_guard::<R>(&prior, &planned);
     let limit = planned.timeout::<R>(Timeouts::UPDATE, lifts_guard);

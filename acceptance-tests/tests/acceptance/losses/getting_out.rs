@@ -11,6 +11,11 @@ use crate::hcl::{CLUSTER, WORKERS};
 fn an_upgrade_from_outside_does_not_block_a_destroy(cli: Cli) {
     let test = Test::new(cli);
     test.config(cluster(WORKERS)).apply();
+    // A destroy that fails must not make the state forget what was applied.
+    let proxy = test.proxy();
+    proxy.inject(sandbox::proxy::Fault::Status(403), usize::MAX, |request| request.is_write());
+    test.destroy_fails().assert_error(&["403"]);
+    proxy.clear_faults();
     let later = RELEASE_IMAGE.replace("4.18.28", "4.19.5");
     test.patch(HOSTED_CLUSTER, "hc", json!({"spec": {"release": {"image": later}}}));
     test.wait_for(HOSTED_CLUSTER, "hc", |cluster| {

@@ -99,4 +99,17 @@ fn the_settings_and_the_routers_of_a_hub_stay_too(cli: Cli) {
     hub.destroy().assert_warning(&["would break", "`force_destroy` is on"]);
 }
 
-on_both_clis!(a_hub_stays_whole_under_the_cluster_of_another_state, the_settings_and_the_routers_of_a_hub_stay_too);
+fn the_default_class_stays_for_the_workloads_of_a_cluster(cli: Cli) {
+    let hub = Test::on(cli, management_cluster());
+    let class = "resource \"hcp_storage_class\" \"fast\" {\n name = \"fast\"\n storage_provisioner = \"a.test/b\"\n default = true\n}";
+    hub.config(class).apply();
+    hub.create(STORAGE_CLASS, "slow", json!({"provisioner": "a.test/b"}));
+    hub.sibling().config(cluster("etcd { storage_class = \"slow\" }")).apply();
+    hub.destroy_fails().assert_error(&["/hc, which needs it for the volumes of its workloads"]);
+}
+
+on_both_clis!(
+    the_default_class_stays_for_the_workloads_of_a_cluster,
+    a_hub_stays_whole_under_the_cluster_of_another_state,
+    the_settings_and_the_routers_of_a_hub_stay_too
+);

@@ -1,5 +1,6 @@
 //! Nothing is lost, in any state: tainted, deposed, half restored, changed from outside, or contested.
 
+mod azure;
 mod getting_out;
 mod hubs;
 mod imports;

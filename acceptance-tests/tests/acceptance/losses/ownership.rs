@@ -53,7 +53,11 @@ fn the_plan_says_that_it_resumes_a_killed_create(cli: Cli) {
     let mut apply = test.config(cluster(GPU)).start_apply();
     apply.until("the pool exists", || test.exists(NODE_POOL, "hc-gpu"));
     apply.kill();
-    test.sibling().config(cluster("")).plan().assert_warning(&["resumes an unfinished object", "node pools"]);
+    let other = test.sibling();
+    other.config(cluster("")).plan().assert_warning(&["resumes an unfinished object", "node pools"]);
+    // The name is all that the plan has to know.
+    let unknown = cluster("labels = { run = terraform_data.run.id }") + "resource \"terraform_data\" \"run\" {}";
+    other.config(unknown).plan().assert_warning(&["resumes an unfinished object"]);
 }
 
 fn a_refused_create_leaves_the_parts_that_it_found(cli: Cli) {

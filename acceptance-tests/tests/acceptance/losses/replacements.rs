@@ -4,6 +4,7 @@ use acceptance_tests::*;
 use sandbox::stand_ins::ingress;
 
 use super::*;
+use crate::hcl::{CLUSTER, named_cluster};
 
 const CREATE_FIRST: &str = "lifecycle { create_before_destroy = true }\n";
 
@@ -33,7 +34,55 @@ fn a_protected_cluster_is_resumed(cli: Cli) {
     assert_eq!(fingerprint(&test), original);
 }
 
-on_both_clis!(renaming_a_tainted_cluster_needs_permission, a_protected_cluster_is_resumed);
+fn a_neighbour_cannot_let_a_deposed_cluster_go(cli: Cli) {
+    let test = Test::new(cli);
+    let renamed = |more: &str| cluster(&format!("{CREATE_FIRST}{more}")).replace("= \"hc\"", "= \"renamed\"");
+    let refusal = ["deposed", &format!("on hcp_hosted_cluster {}/renamed, and apply", test.namespace)];
+    test.config(cluster(CREATE_FIRST)).apply();
+    test.taint(CLUSTER);
+    test.config(renamed("") + &named_cluster("neighbour", "allow_replace = true")).apply_fails().assert_error(&refusal);
+    // Nor can its destroy, in a later run.
+    test.config(renamed("")).apply_fails().assert_error(&refusal);
+    assert_eq!(test.names(HOSTED_CLUSTER), ["hc", "renamed"]);
+    test.destroy();
+    assert_nothing_is_left(&test);
+}
+
+fn a_permitted_replacement_goes_on_wherever_it_was_cut_off(cli: Cli) {
+    let test = Test::new(cli);
+    test.config(cluster(&format!("{CREATE_FIRST}timeouts {{ delete = \"8s\" }}"))).apply();
+    test.script(HOSTED_CLUSTER, "hc").hold(step::TEARDOWN);
+    let successor = test.script(HOSTED_CLUSTER, "renamed");
+    successor.hold(step::AVAILABLE);
+    test.config(cluster(&format!("{CREATE_FIRST}allow_replace = true")).replace("= \"hc\"", "= \"renamed\""));
+    let mut apply = test.start_apply();
+    apply.until("the successor exists", || test.exists(HOSTED_CLUSTER, "renamed"));
+    apply.interrupt().expect_failure();
+    successor.release(step::AVAILABLE);
+
+    test.apply_fails().assert_error(&["delete timed out"]);
+    test.script(HOSTED_CLUSTER, "hc").release(step::TEARDOWN);
+    test.apply();
+    assert_eq!(test.names(HOSTED_CLUSTER), ["renamed"]);
+}
+
+fn a_tainted_cluster_is_not_handed_on_to_a_name_that_is_unknown(cli: Cli) {
+    let test = Test::new(cli);
+    leave_tainted(&test, "");
+    let name = "resource \"terraform_data\" \"name\" { input = \"renamed\" }";
+    test.config(cluster("").replace("= \"hc\"", "= terraform_data.name.output") + name);
+    test.apply_fails().assert_error(&["allow_replace"]);
+    test.destroy();
+    assert_nothing_is_left(&test);
+}
+
+on_both_clis!(
+    renaming_a_tainted_cluster_needs_permission,
+    a_protected_cluster_is_resumed,
+    a_neighbour_cannot_let_a_deposed_cluster_go,
+    a_permitted_replacement_goes_on_wherever_it_was_cut_off,
+    a_tainted_cluster_is_not_handed_on_to_a_name_that_is_unknown,
+);
 
 #[test]
 fn the_delete_of_a_replaced_policy_does_not_undo_its_successor() {

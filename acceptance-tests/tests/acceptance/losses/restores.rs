@@ -39,6 +39,27 @@ fn a_missing_cluster_is_made_anew_only_when_that_is_allowed(cli: Cli) {
     assert_ne!(fingerprint(&test).2, key);
 }
 
+fn an_allow_replace_that_was_set_all_along_deletes_no_key(cli: Cli) {
+    let test = Test::new(cli);
+    test.config(cluster("allow_replace = true")).apply();
+    let key = fingerprint(&test).2;
+    lose_main_object(&test);
+    test.apply_fails().assert_error(&["is missing", "use `-replace`"]);
+    assert_eq!(test.get(SECRET, ETCD_KEY).secret_data("key"), key);
+    test.apply_with(&[&format!("-replace={CLUSTER}")]);
+    assert_ne!(fingerprint(&test).2, key);
+}
+
+fn a_saved_plan_to_start_afresh_spares_a_cluster_that_is_restored_first(cli: Cli) {
+    let test = Test::new(cli);
+    test.config(cluster("")).apply();
+    let (key, backup) = (fingerprint(&test).2, lose_main_object(&test));
+    let plan = test.config(cluster("allow_replace = true")).plan();
+    restore(&test, HOSTED_CLUSTER, &backup);
+    test.apply_fails_with(&[plan.file()]).assert_error(&["exists again", "nothing was deleted"]);
+    assert_eq!(fingerprint(&test).2, key);
+}
+
 fn an_imported_cluster_is_ours_again_when_restored(cli: Cli) {
     let maker = Test::new(cli);
     maker.config(cluster("")).apply();
@@ -55,6 +76,8 @@ fn an_imported_cluster_is_ours_again_when_restored(cli: Cli) {
 on_both_clis!(
     a_cluster_that_is_missing_keeps_its_key_and_is_ours_again_when_restored,
     a_missing_cluster_is_made_anew_only_when_that_is_allowed,
+    an_allow_replace_that_was_set_all_along_deletes_no_key,
+    a_saved_plan_to_start_afresh_spares_a_cluster_that_is_restored_first,
     an_imported_cluster_is_ours_again_when_restored,
 );
 

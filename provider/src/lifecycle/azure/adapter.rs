@@ -6,9 +6,9 @@ use tfplugin::{Diagnostic, Draft, ImportKey, Result, Text, Value};
 
 use super::bundle::Bundle;
 use super::write::Writer;
-use super::{AzureResource, Inventory, Live, Tagged, marks};
+use super::{AzureResource, Live, Tagged, marks};
 use crate::lifecycle::ownership::Pending;
-use crate::lifecycle::{Context, Found, Imported, Leftover, Marks, Ownership, Reading};
+use crate::lifecycle::{Context, Found, Imported, Leftover, Marks, Namesake, Ownership, Progress, Reading};
 use crate::values::ArmId;
 
 pub async fn home<R: AzureResource>(cx: &Context<'_>) -> Result<Option<String>> {
@@ -21,8 +21,7 @@ pub async fn home<R: AzureResource>(cx: &Context<'_>) -> Result<Option<String>> 
 
 pub async fn observe<R: AzureResource>(resource: &R, ownership: &Ownership, cx: &Context<'_>) -> Result<Live<R::Rest>> {
     let azure = cx.azure()?;
-    let arm = Inventory::new(azure.account().await?);
-    let mut live = Live { arm, rest: R::Rest::default(), ownership: ownership.clone(), has_empty_group: false };
+    let mut live = Live::unobserved(azure.account().await?, ownership);
     live.arm.fetch(&resource.parts(&live), &azure).await?;
     live.rest = resource.observe_rest(&live.arm, cx).await?;
     let bundle = Bundle::of(resource, &live);
@@ -33,16 +32,31 @@ pub async fn observe<R: AzureResource>(resource: &R, ownership: &Ownership, cx: 
     Ok(live)
 }
 
+pub async fn namesake<R: AzureResource>(planned: &Draft<R>, cx: &Context<'_>) -> Result<Option<Namesake>> {
+    let (azure, mut resource) = (cx.azure()?, R::decode(&planned.value().without_unknowns())?);
+    let live = Live::unobserved(azure.account().await?, &Ownership::default());
+    resource.choose(cx).await?;
+    let (bundle, id) = (Bundle::of(&resource, &live), resource.arm_id(&live.arm.account.subscription));
+    let marks = bundle.marks(&bundle.fetch_marked(&azure).await?);
+    Ok(marks.map(|marks| Namesake { id: id.to_string(), label: format!("The {}", bundle.main), marks }))
+}
+
 pub fn find<R: AzureResource>(resource: &R, live: &Live<R::Rest>) -> Found {
     let (bundle, ownership) = (Bundle::of(resource, live), &live.ownership);
     if let Some(marks) = bundle.marks(&live.arm) {
         return Found::Object(marks);
     }
-    let has_parts = !bundle.own(&live.arm).is_empty() || (!ownership.is_creating() && resource.has_rest(live));
+    let had_main = !ownership.is_creating() || ownership.made_main == Some(true);
+    let has_parts = !bundle.own(&live.arm).is_empty() || (had_main && resource.has_rest(live));
     match ownership.pending {
         // The main part of a finished bundle is one among others: its loss is drift.
         None | Some(Pending::Update | Pending::Import) if has_parts => {
             Found::Object(Marks { unmarked: true, ..Marks::default() })
+        }
+        // The same goes for an unfinished bundle that got that far, whose marks were lost with the main part.
+        Some(Pending::Create) if has_parts && had_main => {
+            let attempt = ownership.resumes.clone().or(ownership.attempt.clone());
+            Found::Object(Marks { attempt, progress: Progress::Held, ..Marks::default() })
         }
         _ => {
             let has_by_products = live.has_empty_group || bundle.flag(&live.arm).is_some();
@@ -73,6 +87,19 @@ pub async fn write<R: AzureResource>(
     live: &mut Live<R::Rest>,
     cx: &Context<'_>,
 ) -> Result<()> {
+    let (bundle, azure) = (Bundle::of(next, live), cx.azure()?);
+    tokio::select! {
+        outcome = converge(next, current, live, cx) => outcome,
+        never = bundle.object_to_claims(&azure) => match never {},
+    }
+}
+
+async fn converge<R: AzureResource>(
+    next: &R,
+    current: Option<&R>,
+    live: &mut Live<R::Rest>,
+    cx: &Context<'_>,
+) -> Result<()> {
     let azure = &cx.azure()?;
     let former_tags = &current.map(marks::user_tags).unwrap_or_default();
     let mut done = BTreeSet::new();
@@ -92,7 +119,15 @@ pub async fn write<R: AzureResource>(
 }
 
 pub async fn finish<R: AzureResource>(resource: &R, live: &Live<R::Rest>, cx: &Context<'_>) -> Result<()> {
-    Bundle::of(resource, live).clear_flag(&live.arm, cx).await
+    let bundle = Bundle::of(resource, live);
+    if live.ownership.is_creating() {
+        bundle.check_still_ours(&cx.azure()?).await?;
+    }
+    bundle.clear_flag(&live.arm, cx).await
+}
+
+pub async fn is_abandoned<R: AzureResource>(resource: &R, live: &Live<R::Rest>, cx: &Context<'_>) -> Result<bool> {
+    Bundle::of(resource, live).is_abandoned(&live.arm, &cx.azure()?).await
 }
 
 pub async fn mark_held<R: AzureResource>(
@@ -114,7 +149,8 @@ pub async fn mark_held<R: AzureResource>(
 pub async fn delete<R: AzureResource>(resource: &R, mut live: Live<R::Rest>, cx: &Context<'_>) -> Result<()> {
     let bundle = Bundle::of(resource, &live);
     // Only a group is made before the main part. If a create did not get that far, any other part is a namesake's.
-    if live.arm.get(&bundle.main).is_some() || live.ownership.owns_leftover(&Leftover::Named) {
+    let had_main = live.ownership.made_main == Some(true) || live.ownership.owns_leftover(&Leftover::Named);
+    if had_main || live.arm.get(&bundle.main).is_some() {
         resource.delete_rest(&live, cx).await?;
         bundle.remove(&bundle.own(&live.arm), &mut live.arm, cx).await?;
     }

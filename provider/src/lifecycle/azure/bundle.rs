@@ -1,6 +1,6 @@
 //! One version of a resource's parts, held against what exists: whose each object is, and what is amiss.
 
-use super::marks::{self, ATTEMPT, HELD, Tags, UNFINISHED, fingerprint};
+use super::marks::{self, HELD, Tags, UNFINISHED, fingerprint};
 use super::part::{Part, Role};
 use super::{AzureResource, Inventory, Live, dns_tags};
 use crate::azure::kind::{GROUP, ROLE_ASSIGNMENT};
@@ -50,7 +50,7 @@ impl Bundle {
         };
         let is_tagless = self.main.kind.tagging == Tagging::None;
         let attempt =
-            if is_tagless { flag.as_deref().map(|it| it.trim_end_matches(HELD)) } else { marks::tag(main, ATTEMPT) };
+            if is_tagless { flag.as_deref().map(|it| it.trim_end_matches(HELD)) } else { marks::attempt(main) };
         let unmarked = is_tagless && flag.is_none();
         Some(Marks { attempt: attempt.map(str::to_owned), unmarked, progress, ..Marks::default() })
     }

@@ -15,6 +15,8 @@ const PREFIX: &str = "terraform_hcp_";
 pub const OWNER: &str = "terraform_hcp_owner";
 /// On the main part, for good: the ID of the create that made it.
 pub const ATTEMPT: &str = "terraform_hcp_attempt";
+/// Follows the value of [`ATTEMPT`] while another create, whose ID comes next, asks to resume that one.
+pub const CLAIMED_BY: &str = "_claimed_by_";
 /// On the main part, until its create has finished.
 pub const UNFINISHED: &str = "terraform_hcp_unfinished";
 /// Ends the value of [`UNFINISHED`] while a state holds the unfinished create.
@@ -65,6 +67,11 @@ pub fn is_mark(name: &str) -> bool {
 
 pub fn tag<'a>(object: &'a Object, name: &str) -> Option<&'a str> {
     object.entry("tags", name)
+}
+
+/// The ID of the create that made a main part, or last resumed it.
+pub fn attempt(main: &Object) -> Option<&str> {
+    tag(main, ATTEMPT)?.split(CLAIMED_BY).next()
 }
 
 pub fn owner<'a>(kind: &Kind, object: &'a Object) -> Option<&'a str> {

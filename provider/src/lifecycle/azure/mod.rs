@@ -3,10 +3,12 @@
 //! - A resource lists its [`Part`]s. `inventory` fetches them, and `bundle` says which are ours and what is amiss.
 //! - `write` and `remove` change them, concurrently, in the `order` that their IDs and references imply.
 //! - `marks` are the tags that show ownership, and `groups` has the rules for resource groups, which bundles share.
+//! - `claim` tells a killed create from one that is still running.
 //! - `dns_tags` says which of the user's tags a zone or a link can hold.
 
 pub mod adapter;
 mod bundle;
+mod claim;
 mod dns_tags;
 mod groups;
 mod inventory;
@@ -23,7 +25,7 @@ pub use part::Part;
 use tfplugin::{Draft, Result};
 
 use super::{Context, Definition, Ownership, Reading};
-use crate::azure::Key;
+use crate::azure::{Account, Key};
 use crate::values::{ArmId, Guid};
 
 /// A resource made of ARM objects, and perhaps of a `Rest` in other APIs. [`azure_resource!`] makes it a `Resource`.
@@ -98,13 +100,24 @@ pub struct Live<Rest> {
     has_empty_group: bool,
 }
 
+impl<Rest: Default> Live<Rest> {
+    fn unobserved(account: Account, ownership: &Ownership) -> Self {
+        Self {
+            arm: Inventory::new(account),
+            rest: Rest::default(),
+            ownership: ownership.clone(),
+            has_empty_group: false,
+        }
+    }
+}
+
 /// Implements `Resource` for an [`AzureResource`]. Rust allows one blanket implementation, which Kubernetes has.
 macro_rules! azure_resource {
     ($resource:ty) => {
         const _: () = {
             use tfplugin::{Draft, ImportKey, Result};
             use $crate::lifecycle::azure::{AzureResource, Live, adapter};
-            use $crate::lifecycle::{Context, Found, Imported, Ownership, Reading, Resource, Write};
+            use $crate::lifecycle::{Context, Found, Imported, Namesake, Ownership, Reading, Resource, Write};
 
             #[async_trait::async_trait]
             impl Resource for $resource {
@@ -112,6 +125,10 @@ macro_rules! azure_resource {
 
                 fn id(&self, live: &Self::Live) -> String {
                     self.arm_id(&live.arm.account.subscription).to_string()
+                }
+
+                async fn namesake(planned: &Draft<Self>, cx: &Context) -> Result<Option<Namesake>> {
+                    adapter::namesake(planned, cx).await
                 }
 
                 async fn home(&self, cx: &Context) -> Result<Option<String>> {
@@ -148,6 +165,10 @@ macro_rules! azure_resource {
 
                 async fn mark_held(&self, live: &Self::Live, _: &Ownership, held: bool, cx: &Context) -> Result<()> {
                     adapter::mark_held(self, live, held, cx).await
+                }
+
+                async fn is_abandoned(&self, live: &Self::Live, _: &Ownership, cx: &Context) -> Result<bool> {
+                    adapter::is_abandoned(self, live, cx).await
                 }
 
                 async fn delete(&self, live: Self::Live, _: &Ownership, cx: &Context) -> Result<()> {

@@ -108,7 +108,7 @@ impl Writer<'_> {
         let mut changed = self.tags_for(part, Some(&found));
         changed.retain(|name, value| marks::tag(&found, name) != Some(value));
         // An update that goes on with an interrupted create must leave the object marked as held.
-        if !changed.contains_key(ATTEMPT) && marks::tag(&found, UNFINISHED).is_some() {
+        if marks::attempt(&found) == bundle.ownership.attempt.as_deref() && marks::tag(&found, UNFINISHED).is_some() {
             changed.remove(UNFINISHED);
         }
         azure.merge_tags(&part.key, &changed).await?;

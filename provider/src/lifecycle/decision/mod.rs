@@ -3,10 +3,12 @@
 //! [`decide`] is a pure function of what the state holds, what was found, the guards and the intent. The refresh, the
 //! plan, the create, the update and the delete each ask it, and do as it says.
 
+mod deposed;
 mod refusal;
 #[cfg(test)]
 mod tests;
 
+pub use deposed::Consents;
 pub use refusal::Refusal;
 
 use super::ownership::{Found, Leftover, Marks, Ownership, Pending, Progress};
@@ -92,6 +94,7 @@ pub enum Decision {
 }
 
 /// What the entry has to do with what was found.
+#[derive(Clone, Copy)]
 enum Relation<'a> {
     Gone,
     Foreign,
@@ -176,7 +179,15 @@ fn delete(relation: Relation, Situation { entry, guards, .. }: Situation, cause:
         Relation::Ours(marks) => (true, is_terminating(marks)),
         Relation::Leftovers => (!entry.never_had_main(), false),
     };
-    if is_precious && guards.deletion_protection {
+    // A retry's plan promised to resume the object, or to clear away what was left of it. That no longer holds.
+    let outdated_plan = match (relation, entry.pending) {
+        (Relation::Ours(Some(_)), Some(Pending::Cleanup)) => Some(Refusal::Returned),
+        (Relation::Leftovers, Some(Pending::Create)) if is_precious => Some(Refusal::Vanished),
+        _ => None,
+    };
+    if let Some(refusal) = outdated_plan.filter(|_| cause == Cause::Retry) {
+        Decision::Refuse(refusal)
+    } else if is_precious && guards.deletion_protection {
         Decision::Refuse(Refusal::Protected)
     } else if is_precious && guards.forbid_replace && cause != Cause::Destroy {
         Decision::Refuse(Refusal::Replacement)

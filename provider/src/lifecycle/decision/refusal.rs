@@ -17,6 +17,8 @@ pub enum Refusal {
     Terminating,
     /// The object has gone, or become somebody else's, since the plan.
     Vanished,
+    /// The object was missing when its replacement was planned, and has been restored since.
+    Returned,
     /// Only parts are left, and making the main object anew is not permitted.
     MainMissing,
     Protected,
@@ -59,12 +61,17 @@ impl Refusal {
             Self::Vanished => {
                 ("The object is gone", format!("{subject} was deleted or replaced since the plan. Plan again."))
             }
+            Self::Returned => (
+                "The object is back",
+                format!("{subject} was missing at the plan, and exists again, so nothing was deleted. Plan again."),
+            ),
             Self::MainMissing => (
                 "The object is missing",
                 format!(
                     "{subject} is missing, and the objects that were made for it, such as its keys, are kept. Restore it \
                      from a backup, and this state takes it up again. To start afresh instead, which deletes those \
-                     objects, apply `deletion_protection = false` if that is on, and then `allow_replace = true`."
+                     objects, apply `deletion_protection = false` if that is on, and then `allow_replace = true`. \
+                     If that is set already, use `-replace`."
                 ),
             ),
             Self::Protected => (
@@ -81,6 +88,12 @@ impl Refusal {
             ),
         };
         Diagnostic::error(summary, detail)
+    }
+
+    /// The error of a create that was taken for dead.
+    pub fn taken_over(object: impl std::fmt::Display) -> Diagnostic {
+        let detail = format!("Another run took over the create of {object} while this one worked, and now owns it.");
+        Diagnostic::error("The object is no longer ours", detail)
     }
 
     /// `progress` says which object is being deleted, and what holds that up.

@@ -91,6 +91,8 @@ fn each_case_gets_its_decision() {
         ("a renamed tainted cluster needs permission", &tainted, ours.clone(), GUARDED, delete(Replacement), Refuse(Refusal::Replacement)),
         ("a key is protected without its cluster", &bereft, our_key.clone(), PROTECTED, delete(Destroy), Refuse(Refusal::Protected)),
         ("and is not made anew unasked", &bereft, our_key.clone(), GUARDED, delete(Replacement), Refuse(Refusal::Replacement)),
+        ("a plan to start afresh spares what was restored since", &bereft, object("ours", "uid2", Finished), OPEN, delete(Retry), Refuse(Refusal::Returned)),
+        ("a plan to resume deletes no key if the cluster has gone since", &tainted, our_key.clone(), OPEN, delete(Retry), Refuse(Refusal::Vanished)),
         ("leftovers may be in use", &bereft, our_key, OPEN, delete(Replacement), DeleteIfUnused),
         ("parts that never served need no permission", &new, left(Leftover::Provisional("ours".into())), PROTECTED, delete(Retry), DeleteIfUnused),
         ("what the successor took stays", &finished, Found::Unowned, OPEN, delete(Superseded), Forget),
@@ -107,6 +109,18 @@ fn in_another_cluster_or_subscription_a_name_is_no_proof() {
     for (entry, found) in [(azure_import, Found::Object(Marks::default())), (made(None), unmarked)] {
         let read = |moved| decide(Situation { entry: &entry, found: &found, moved, guards: OPEN }, Intent::Read);
         assert_eq!((read(false), read(true)), (Keep, Disown));
+    }
+}
+
+#[test]
+fn an_azure_import_does_not_own_what_a_later_create_made_under_its_name() {
+    let entry = Ownership { resumes: id("earlier"), uid: None, lasting_id: None, ..imported(None) };
+    for (attempt, expected) in [(id("earlier"), Keep), (None, Keep), (id("theirs"), Disown)] {
+        let found = Found::Object(Marks { attempt, ..Marks::default() });
+        assert_eq!(
+            decide(Situation { entry: &entry, found: &found, moved: false, guards: OPEN }, Intent::Read),
+            expected
+        );
     }
 }
 

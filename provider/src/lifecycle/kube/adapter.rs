@@ -8,9 +8,11 @@ use tfplugin::{Diagnostic, Diagnostics, Draft, ImportKey, Result, Schema, Value}
 use super::converge::converge;
 use super::sharing::Spared;
 use super::wait::wait;
-use super::{Desired, KubeResource, Objects, discovery, marks};
+use super::{Desired, KubeResource, Objects, claim, discovery, marks};
 use crate::kubernetes::{Key, Snapshot, mapping};
-use crate::lifecycle::{Context, Found, Imported, Leftover, Marks, Ownership, Readiness, Reading, Resource, Write};
+use crate::lifecycle::{
+    Context, Found, Imported, Leftover, Marks, Namesake, Ownership, Readiness, Reading, Resource, Write,
+};
 use crate::values::find;
 
 #[async_trait]
@@ -25,6 +27,13 @@ impl<R: KubeResource> Resource for R {
 
     fn main_object(&self) -> Option<Key> {
         (!self.patches_only()).then(|| self.key())
+    }
+
+    async fn namesake(planned: &Draft<Self>, cx: &Context) -> Result<Option<Namesake>> {
+        if Self::decode(&planned.value().without_unknowns()).is_ok_and(|resource| resource.patches_only()) {
+            return Ok(None);
+        }
+        claim::namesake(&discovery::key_of::<R>(planned.value()), cx).await
     }
 
     async fn home(&self, cx: &Context) -> Result<Option<String>> {

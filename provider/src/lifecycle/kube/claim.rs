@@ -8,10 +8,22 @@ use tokio::time::timeout;
 
 use super::marks::{self, CLAIM, HELD, NOT_HELD, UNFINISHED};
 use crate::kubernetes::{Key, Object, Snapshot};
-use crate::lifecycle::{Context, Ownership, Progress, Readiness};
+use crate::lifecycle::{Context, Namesake, Ownership, Progress, Readiness};
 
 /// The longest that a running create is given to object to a claim. Its watch shows the claim within milliseconds.
 const TIME_TO_OBJECT: Duration = Duration::from_secs(10);
+
+/// The object at `key`, for a plan. The run lists a kind once for each namespace, so a fleet's plan costs one request.
+pub async fn namesake(key: &Key, cx: &Context<'_>) -> Result<Option<Namesake>> {
+    let cluster = cx.kubernetes()?;
+    let siblings = key.namespace.iter().fold(key.kind.all(), |all, namespace| all.within(namespace));
+    let objects = match cluster.survey(&siblings).await? {
+        Some(objects) => objects,
+        None => cluster.survey(&key.clone().into()).await?.unwrap_or_default(),
+    };
+    let main = objects.iter().find(|object| object.key == *key);
+    Ok(main.map(|main| Namesake { id: key.id(), label: key.to_string(), marks: marks::of(main) }))
+}
 
 /// Marks an unfinished object of `ownership`'s as held by a state, or as free to be resumed.
 pub async fn mark_held(key: &Key, ownership: &Ownership, held: bool, cx: &Context<'_>) -> Result<()> {

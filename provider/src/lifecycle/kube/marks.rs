@@ -1,9 +1,9 @@
 //! The annotations by which the provider knows its objects, even when a killed run has lost the state.
 
 use serde_json::{Value as Json, json};
-use tfplugin::Diagnostic;
 
 use crate::kubernetes::{Key, Kind, Object, Snapshot};
+use crate::lifecycle::decision::Refusal;
 use crate::lifecycle::{Context, Leftover, Marks, Ownership, Progress};
 use crate::values::Annotations;
 
@@ -76,8 +76,7 @@ pub async fn clear_flags(
 ) -> tfplugin::Result<()> {
     let Some(main) = live.get(key) else { return Ok(()) };
     if ownership.is_creating() && !ownership.owns(&of(main), false) {
-        let detail = format!("Another run resumed the create of {key} while this one waited, and now owns it.");
-        return Err(Diagnostic::error("The object is no longer ours", detail));
+        return Err(Refusal::taken_over(key));
     }
     if [UNFINISHED, UPDATING, PARTS, CLAIM].iter().any(|flag| main.annotation(flag).is_some()) {
         let patch =

@@ -71,14 +71,16 @@ impl<R: Resource> Planner<'_, R> {
         Ok(of_resource.into_iter().filter(|_| is_permitted).map(|change| change.path).collect())
     }
 
-    /// Whether a resource whose main object is missing may be made anew, which deletes the parts that are left.
-    /// Otherwise the plan is an update, which the apply refuses unless the object is back by then.
+    /// Whether a resource whose main object is missing is to be made anew, which deletes the parts that are left. An
+    /// `allow_replace` that was set all along does not ask for that: the object may be in the middle of a restore.
     pub(super) fn may_start_afresh(&self, prior: &State) -> bool {
-        let forbid_replace = prior.is_guarded::<R>() && !State(self.config.clone()).is(Controls::ALLOW_REPLACE);
-        let is_refused = matches!(self.decide_replacement(prior, forbid_replace), Decision::Refuse(_));
-        let refusal = is_refused.then(|| prior.refusal::<R>(Refusal::MainMissing, &Found::Nothing));
-        self.cx.report(refusal.map(put_off_until_apply));
-        !is_refused
+        let is_asked = State(self.config.clone()).is(Controls::ALLOW_REPLACE) && !prior.is(Controls::ALLOW_REPLACE);
+        !matches!(self.decide_replacement(prior, prior.is_guarded::<R>() && !is_asked), Decision::Refuse(_))
+    }
+
+    /// The plan of a resource that is not made anew is an update, which the apply refuses unless the object is back.
+    pub(super) fn announce_missing(&self, prior: &State) {
+        self.cx.report(put_off_until_apply(prior.refusal::<R>(Refusal::MainMissing, &Found::Nothing)));
     }
 
     /// Warns of what a replacement does not carry over. The new object is made from the configuration alone.

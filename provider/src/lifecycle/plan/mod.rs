@@ -48,13 +48,15 @@ impl<'a, R: Resource> Planner<'a, R> {
             force_destroy: planned.is(Controls::FORCE_DESTROY),
             name: name_digest::<R>(&planned),
             may_rotate,
+            is_name_unknown: !self.knows_name(),
         };
         Ok(Planned { stored: successor.store(planned), requires_replace: Vec::new() })
     }
 
     pub async fn update(&self, stored: &State, private: Vec<u8>) -> Result<Planned> {
         let prior = &stored.restated::<R>(self.config);
-        if prior.pending() == Some(Pending::Cleanup) && self.may_start_afresh(prior) {
+        let is_missing = prior.pending() == Some(Pending::Cleanup);
+        if is_missing && self.may_start_afresh(prior) {
             return Ok(self.replacement(vec![Record::ID.into()]));
         }
         let (mut planned, before) = self.propose_update(prior, &stored.0).await?;
@@ -67,6 +69,9 @@ impl<'a, R: Resource> Planner<'a, R> {
         if !requires_replace.is_empty() {
             self.announce_replacement(prior, &resource, &planned).await;
             return Ok(self.replacement(requires_replace));
+        }
+        if is_missing {
+            self.announce_missing(prior);
         }
         let changed =
             |name: &str| self.schema.field(name).is_some_and(|f| !f.same(before.get(name), draft.value().get(name)));
@@ -131,6 +136,11 @@ impl<'a, R: Resource> Planner<'a, R> {
             }
             outputs => outputs,
         }
+    }
+
+    /// Whether the configuration's attributes that name the resource are known, or left out.
+    fn knows_name(&self) -> bool {
+        R::block().identity().all(|field| self.config.get(field.name).is_known())
     }
 
     /// The inputs, if all that the user gave is known. `computed` ones that apply will choose are `None`.

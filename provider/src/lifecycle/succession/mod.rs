@@ -15,8 +15,9 @@ use tokio::time::timeout;
 use uuid::Uuid;
 
 use super::Definition;
+use super::decision::Consents;
 use super::inputs::digest;
-use super::state::State;
+use super::state::{Record, State};
 use crate::kubernetes::Object;
 use crate::values::find;
 
@@ -28,8 +29,8 @@ pub struct Succession {
     /// Tells this process from the others of the run: the plan and the apply each have their own.
     pub process: String,
     notes: Mutex<Notes>,
-    /// The types of resource whose deposed entries this run may delete.
-    permitted: watch::Sender<BTreeSet<&'static str>>,
+    /// For each type of resource, who in this run allows its deposed entries to be deleted.
+    consents: watch::Sender<BTreeMap<&'static str, Consents>>,
     /// The UIDs of the main objects whose destroy this process has planned.
     doomed: watch::Sender<BTreeSet<String>>,
 }
@@ -42,16 +43,25 @@ struct Notes {
     handed_on: BTreeMap<Identity, State>,
     /// The entries whose Secrets the create that follows may rewrite.
     rotating: BTreeSet<Identity>,
-    created: BTreeSet<Identity>,
+    /// The `id` of each resource that this run has created.
+    created: BTreeMap<Identity, Value>,
 }
 
 /// A resource's type, and the values of the attributes that name it.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 struct Identity(&'static str, Vec<Value>);
 
 impl Identity {
     fn of<R: Definition>(state: &State) -> Self {
         Self(R::TYPE, R::block().identity().map(|field| field.canonical(state.0.get(field.name))).collect())
+    }
+
+    /// The note on the resource that this one, of a planned create, names. An attribute that the apply has yet to
+    /// choose, such as a derived `infra_id`, matches any value.
+    fn find<'a, T>(&self, notes: &'a BTreeMap<Self, T>) -> Option<(&'a Self, &'a T)> {
+        let agree = |(ours, theirs): (&Value, &Value)| ours == theirs || !ours.is_known();
+        let may_be_it = |(other, _): &(&Self, &T)| other.0 == self.0 && self.1.iter().zip(&other.1).all(agree);
+        notes.iter().find(may_be_it)
     }
 }
 
@@ -60,7 +70,7 @@ impl Succession {
         Self {
             process: Uuid::new_v4().to_string(),
             notes: Mutex::default(),
-            permitted: watch::Sender::default(),
+            consents: watch::Sender::default(),
             doomed: watch::Sender::default(),
         }
     }
@@ -72,7 +82,7 @@ impl Succession {
 
     /// Passes what the refresh noted on to the apply, where a create that comes before its delete has no other proof.
     pub fn prepare_create<R: Definition>(&self, planned: &State, may_rotate: bool) {
-        if let Some(attempt) = self.notes().unsettled.get(&Identity::of::<R>(planned)) {
+        if let Some((_, attempt)) = Identity::of::<R>(planned).find(&self.notes().unsettled) {
             ticket::issue::<R>(planned, attempt, may_rotate);
         }
     }
@@ -80,8 +90,8 @@ impl Succession {
     /// The ID of the earlier create that `planned` succeeds in this run's own state.
     pub fn earlier_attempt<R: Definition>(&self, planned: &State) -> Option<String> {
         let (notes, identity) = (self.notes(), Identity::of::<R>(planned));
-        let handed_on = notes.handed_on.get(&identity).and_then(|entry| entry.ownership().attempt);
-        let noted = handed_on.or_else(|| notes.unsettled.get(&identity).cloned());
+        let handed_on = identity.find(&notes.handed_on).and_then(|(_, entry)| entry.ownership().attempt);
+        let noted = handed_on.or_else(|| identity.find(&notes.unsettled).map(|(_, attempt)| attempt.clone()));
         noted.or_else(|| Some(ticket::read::<R>(planned)?.attempt))
     }
 
@@ -102,29 +112,35 @@ impl Succession {
     /// Uses up the notes for a create, and gives the entry that the CLI has dropped to make way for it, if there is one.
     pub fn begin_create<R: Definition>(&self, planned: &State) -> Option<State> {
         ticket::revoke::<R>(planned);
-        self.notes().handed_on.remove(&Identity::of::<R>(planned))
+        let mut notes = self.notes();
+        let identity = Identity::of::<R>(planned).find(&notes.handed_on)?.0.clone();
+        notes.handed_on.remove(&identity)
     }
 
     pub fn note_created<R: Definition>(&self, entry: &State) {
-        self.notes().created.insert(Identity::of::<R>(entry));
+        self.notes().created.insert(Identity::of::<R>(entry), entry.0.get(Record::ID.name()).clone());
     }
 
-    /// Whether this run has created a resource of the same name, which then has the entry's objects.
+    /// Whether this run has created a resource of the same name and ID, which then has the entry's objects.
     pub fn is_superseded<R: Definition>(&self, entry: &State) -> bool {
         let identity = Identity::of::<R>(entry);
-        !identity.1.is_empty() && self.notes().created.contains(&identity)
+        !identity.1.is_empty() && self.notes().created.get(&identity) == Some(entry.0.get(Record::ID.name()))
     }
 
-    /// Notes that a resource of this type was created with `allow_replace`, was given it, or is being destroyed.
-    pub fn permit_deposed<R: Definition>(&self) {
-        self.permitted.send_if_modified(|types| types.insert(R::TYPE));
+    /// Notes whether `entry` allows the deposed entry to go whose place it may have taken.
+    pub fn note_consent<R: Definition>(&self, entry: &State, is_given: bool) {
+        self.consents.send_modify(|all| {
+            let Consents { given, withheld } = all.entry(R::TYPE).or_default();
+            if is_given { given } else { withheld }.insert(entry.subject::<R>());
+        });
     }
 
-    /// Whether a deposed entry may be deleted though it lacks `allow_replace` itself. The CLI does not say which
-    /// resource has taken its place, so any resource of its type speaks for it.
-    pub async fn permits_deposed<R: Definition>(&self) -> bool {
-        let mut permitted = self.permitted.subscribe();
-        timeout(HEAD_START, permitted.wait_for(|types| types.contains(R::TYPE))).await.is_ok()
+    /// What the resources of a type have said, once that permits the delete of a deposed entry or nothing more is due.
+    pub async fn consents<R: Definition>(&self, successors: &BTreeSet<String>) -> Consents {
+        let mut consents = self.consents.subscribe();
+        let permit = |all: &BTreeMap<_, Consents>| all.get(R::TYPE).is_some_and(|it| it.permit(successors));
+        let _ = timeout(HEAD_START, consents.wait_for(permit)).await;
+        consents.borrow().get(R::TYPE).cloned().unwrap_or_default()
     }
 
     pub fn note_doomed(&self, entry: &State) {

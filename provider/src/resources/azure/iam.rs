@@ -116,6 +116,12 @@ impl Definition for Iam {
     const REPAIR_KEEPS_OUTPUTS: bool = true;
     type Outputs = Outputs;
 
+    async fn losses(&self, next: &Draft<Self>, _: &Context) -> Result<Vec<String>> {
+        let name = identity_name(&self.name, &KMS, self.infra_id.as_deref().unwrap_or_default());
+        let loses_kms = self.kms && next.get(Self::KMS) == Some(false);
+        Ok(Vec::from_iter(loses_kms.then(|| format!("the identity {name}, which unlocks the key of etcd"))))
+    }
+
     async fn choose(&mut self, cx: &Context) -> Result<()> {
         let derived = derived_infra_id(&self.name, &group_named(&self.resource_group_name, cx).await?)?;
         self.infra_id.get_or_insert(derived);

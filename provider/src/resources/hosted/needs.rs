@@ -35,8 +35,11 @@ pub fn clusters_with_volumes<'a>(is_affected: impl Fn(&Object) -> bool + Send + 
         if pools.any(|pool| serves(pool.text("spec.platform.kubevirt.rootVolume.persistent.storageClass"))) {
             return Some("the disks of its nodes");
         }
-        let mut mappings = cluster.items("spec.platform.kubevirt.storageDriver.manual.storageClassMapping").iter();
-        mappings.any(|it| serves(find(it, "infraStorageClassName").as_str())).then_some("the volumes of its workloads")
+        let maps_default = matches!(cluster.text("spec.platform.kubevirt.storageDriver.type"), None | Some("Default"));
+        let mappings = cluster.items("spec.platform.kubevirt.storageDriver.manual.storageClassMapping").iter();
+        let mut mapped =
+            mappings.map(|it| find(it, "infraStorageClassName").as_str()).chain(maps_default.then_some(None));
+        mapped.any(serves).then_some("the volumes of its workloads")
     };
     Dependents::new(HOSTED_CLUSTER, need).reading([STORAGE_CLASS.all(), NODE_POOL.all()])
 }

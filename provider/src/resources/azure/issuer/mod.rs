@@ -15,6 +15,7 @@ use super::secret::KeptSecret;
 use super::users::{self, refuse_lodgers};
 use crate::azure::kind::{CONTAINER, STORAGE_ACCOUNT, group};
 use crate::azure::{Container, Key};
+use crate::kubernetes::Object;
 use crate::lifecycle::azure::{AzureResource, Inventory, Live, Part, Tagged, azure_resource};
 use crate::lifecycle::{Context, Definition, Dependents, Ownership, Reading, Resource};
 use crate::resources::hosted::needs;
@@ -147,10 +148,19 @@ impl Definition for OidcIssuer {
         if users::clusters(cx).await?.is_empty() {
             return Ok(None);
         }
-        let container = self.container(&self.observe(&Ownership::default(), cx).await?.arm);
-        Ok(container.map(|Container { url, .. }| {
-            needs::clusters("signing in to Azure", move |cluster| cluster.text("spec.issuerURL") == Some(&url))
-        }))
+        let live = self.observe(&Ownership::default(), cx).await?;
+        if let Some(Container { url, .. }) = self.container(&live.arm) {
+            let uses_it = move |cluster: &Object| cluster.text("spec.issuerURL") == Some(&url);
+            return Ok(Some(needs::clusters("signing in to Azure", uses_it)));
+        }
+        // An account that was deleted can be made again, but only from the key.
+        let Some(secret) = live.rest.secret.filter(|secret| secret.own().is_some()) else { return Ok(None) };
+        let url_start = format!("https://{}.", self.name);
+        Ok(Some(needs::clusters("its signing key", move |cluster| {
+            let names_secret = cluster.key.namespace == secret.key.namespace
+                && cluster.text("spec.serviceAccountSigningKey.name") == Some(&secret.key.name);
+            names_secret || cluster.text("spec.issuerURL").is_some_and(|url| url.starts_with(&url_start))
+        })))
     }
 
     async fn ensure_unused(&self, next: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
