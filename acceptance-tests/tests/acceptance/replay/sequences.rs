@@ -245,6 +245,7 @@ fn an_update_ends_only_with_a_pass_that_succeeds() {
     Scene::running().updated("4.18.1", 2).expect([
         (Checked, Pending("not finished applying")),
         (Cluster("ReconciliationSucceeded=False: the object has been modified"), Pending("modified")),
+        (Cluster("ReconciliationSucceeded=False: Timeout: request did not complete within 34s"), Pending("Timeout")),
         (Cluster("ReconciliationSucceeded=False: failed to reconcile the dashboard"), Failed("dashboard")),
         (RECONCILED, Ready),
     ]);

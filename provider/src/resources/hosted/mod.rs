@@ -8,7 +8,7 @@ mod history;
 mod lookups;
 pub mod needs;
 mod pool;
-mod registry;
+mod outage;
 pub mod releases;
 mod versions;
 

@@ -3,7 +3,7 @@
 use serde_json::Value as Json;
 
 use crate::kubernetes::{Condition, Object};
-use crate::resources::hosted::registry;
+use crate::resources::hosted::outage;
 
 /// The outcome of the operator's last pass. Its message is whatever error ended that pass.
 pub const RECONCILED: &str = "ReconciliationSucceeded";
@@ -32,7 +32,7 @@ pub fn checks(cluster: &Object) -> impl Iterator<Item = Condition<'_>> {
 
 /// Why the operator will not go on with the current spec, and what to do about it.
 pub fn blocker(cluster: &Object) -> Option<String> {
-    let failed = |name| cluster.current(name).filter(|it| it.is_false() && !registry::is_outage(it.message()));
+    let failed = |name| cluster.current(name).filter(|it| it.is_false() && !outage::is_reported_in(it.message()));
     let mut failed_checks = CHECKS.iter().filter_map(|(name, advice)| Some((failed(name)?, *advice)));
     // The pull secret may only be missing from the operator's cache.
     if let Some((check, advice)) = failed_checks.find(|(check, _)| check.reason() != "SecretNotFound") {
@@ -52,7 +52,7 @@ pub fn blocker(cluster: &Object) -> Option<String> {
 pub fn reconciliation_error(cluster: &Object) -> Option<Condition<'_>> {
     let error = cluster.current(RECONCILED).filter(Condition::is_false)?;
     let message = error.message();
-    let passes = registry::is_outage(message) || PASSING_ERRORS.iter().any(|words| message.contains(words));
+    let passes = outage::is_reported_in(message) || PASSING_ERRORS.iter().any(|words| message.contains(words));
     (!passes).then_some(error)
 }
 

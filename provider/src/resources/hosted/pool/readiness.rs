@@ -4,7 +4,7 @@ use tfplugin::Text;
 
 use crate::kubernetes::{Condition, Object};
 use crate::lifecycle::Readiness;
-use crate::resources::hosted::registry;
+use crate::resources::hosted::outage;
 use crate::values::ReleaseImage;
 
 /// When one of these is False, the operator does no more for the pool. `SupportedVersionSkew` and
@@ -61,7 +61,7 @@ pub fn readiness(pool: &Object) -> Readiness {
 fn failure(pool: &Object) -> Option<Condition<'_>> {
     false_among(pool, &CHECKS)
         .find(|check| {
-            !awaits_control_plane(check) && !may_be_outdated(check, pool) && !registry::is_outage(check.message())
+            !awaits_control_plane(check) && !may_be_outdated(check, pool) && !outage::is_reported_in(check.message())
         })
         .or_else(|| false_among(pool, &UPDATES).find(|update| update.reason() == "InplaceUpgradeFailed"))
         .or_else(|| missing_payload(pool).filter(|payload| payload.message().contains(UNRENDERABLE)))
