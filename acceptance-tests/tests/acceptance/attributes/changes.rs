@@ -123,7 +123,14 @@ fn pass_through_stages(test: &Test, subjects: &[Subject], forced: impl Fn(&Test)
             let expected: BTreeSet<_> = subjects.iter().flat_map(|it| impossible(test, it, stage)).collect();
             // Without `allow_replace` and the like.
             let counts = |it: &Attribute| it.is_immutable() || !it.field().behaviour.local;
-            configure(test, subjects, |subject| subject.config(|it| subject.wanted(it, stage).filter(|_| counts(it))));
+            configure(test, subjects, |subject| {
+                let mut config = subject.config(|it| subject.wanted(it, stage).filter(|_| counts(it)));
+                // A pool of another platform with the block of this one would not pass validation.
+                if config["platform"].as_str().is_some_and(|platform| platform != subject.scenario.platform) {
+                    config.merge(&json!({subject.scenario.platform.to_lowercase(): null}));
+                }
+                config
+            });
             let missed: Vec<_> = expected.difference(&forced(test)).cloned().collect();
             assert!(missed.is_empty(), "at stage {stage}, the plan lets these through:\n{}", missed.join("\n"));
         }

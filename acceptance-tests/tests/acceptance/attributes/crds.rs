@@ -152,7 +152,8 @@ fn refuses_change(extra_spec: &Attribute, path: &str) -> bool {
     let plan = |prior, config| sandbox::runtime().block_on(handler.plan(&call, prior, config));
     let mut found: Diagnostics = handler.schema().validate(&before);
     if !found.has_errors() {
-        let state = plan(Stored::default(), before).unwrap().stored.state.without_unknowns();
+        let mut state = plan(Stored::default(), before).unwrap().stored.state.without_unknowns();
+        state.set("ownership", &json!({"attempt": "made"}));
         found.add(plan(Stored { state, private: Vec::new() }, after).err());
         found.add(call.reported());
     }

@@ -180,7 +180,7 @@ impl PoolSpec {
             let stated = Self::states_machines(spec, other);
             found
                 .add(stated.then(|| {
-                    Diagnostic::invalid(format!("does not apply to a {platform} cluster.")).at(other.block())
+                    Diagnostic::invalid(format!("does not apply to a cluster on {platform}.")).at(other.block())
                 }));
         }
         let unsupported = spec.get(Self::ARCH).filter(|arch| match arch {
