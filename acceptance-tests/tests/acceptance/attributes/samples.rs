@@ -51,7 +51,9 @@ fn listed(attribute: &Attribute, subject: &Subject) -> Option<Pair> {
         "pull_secret_wo" => both(NAMES, |name| json!({"auths": {name: {"auth": "dXNlcjpwYXNz"}}}).to_string()),
         "ssh_public_key" => both(NAMES, |name| format!("ssh-ed25519 AAAAC3NzaC1lZDI1NTE5{} {name}\n", "A".repeat(48))),
         "additional_trust_bundle" => CERTIFICATES.clone(),
-        "external_dns_domain" => both(NAMES, |name| format!("{name}.dns.test")),
+        // Clusters of one name in two namespaces cannot share a domain.
+        "external_dns_domain" => both(NAMES, |name| format!("{name}.{namespace}.dns.test")),
+        "base_domain" | "azure.infra.base_domain" => both(NAMES, |name| format!("{name}.{namespace}.test")),
         "paused_until" => [json!("2020-01-31T08:00:00Z"), json!("false")],
         "extra_spec" if is_pool => both(NAMES, |name| json!({"tuningConfig": [{"name": name}]}).to_string()),
         "extra_spec" => both(NAMES, |name| format!("channel: {name}")),

@@ -92,7 +92,8 @@ impl<'a, R: Resource> Planner<'a, R> {
                 findings.add(self.check_online(Some(&resource), &planned).await?);
             }
             findings.add(rotation::of_update(&prior.subject::<R>(), secrets.changed()));
-            self.enforce(findings, origin)?;
+            // No digest covers a write-only input, so one that differs counts as an edit to the configuration.
+            self.enforce(findings, if secrets.changed().is_empty() { origin } else { Origin::Configuration })?;
             leave_open::<R>(prior, &mut planned, &secrets);
             planned.0.extend(foreseen);
         }

@@ -155,9 +155,11 @@ impl Definition for Infrastructure {
 impl Infrastructure {
     /// The clusters that were built on it.
     async fn residents(&self, cx: &Context<'_>) -> Result<Dependents<'_>> {
-        let layout = Layout::of(self, &cx.azure()?.subscription().await?);
+        let subscription = cx.azure()?.subscription().await?;
+        let layout = Layout::of(self, &subscription);
         let lives_here = move |cluster: &Object| {
             names(cluster, "spec.infraID", &self.infra_id)
+                && names(cluster, "spec.platform.azure.subscriptionID", &subscription)
                 && names(cluster, "spec.platform.azure.resourceGroup", layout.group.id.name())
         };
         Ok(needs::clusters("its network and its machines", lives_here))
