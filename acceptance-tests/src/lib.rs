@@ -24,7 +24,7 @@ pub use running::Running;
 pub use sandbox::kinds::*;
 pub use sandbox::{Object, SECRET_MARKER, Sandbox};
 pub use serde_json::{Value, json};
-pub use test::{RELEASE_IMAGE, Test, shared_sandbox};
+pub use test::{RELEASE_IMAGE, Test, sandbox_without_clusters, shared_sandbox};
 pub use workspace::{PROVIDER_SOURCE, Workspace, built, provider_binary};
 
 /// How long the harness waits for anything. It is generous, because it only matters to a test that fails.

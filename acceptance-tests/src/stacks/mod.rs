@@ -7,7 +7,7 @@ use sandbox::{Kind, Sandbox, StandIn, paths};
 use serde_json::{Value, json};
 
 use crate::azure::*;
-use crate::{Cli, SECRET_MARKER, Test, pull_secret};
+use crate::{Cli, SECRET_MARKER, Test, pull_secret, sandbox_without_clusters};
 
 pub struct Stack {
     /// Its configuration is `<name>.tf`, beside this file.
@@ -87,7 +87,7 @@ pub const METALLB_STACK: Stack = Stack {
         (BFD_PROFILE, r#"{"spec": {"receiveInterval": 999}}"#),
         (SECRET, r#"{"data": {"password": "b3RoZXI="}}"#),
     ],
-    prepare: |cli| (Test::new(cli), None),
+    prepare: |cli| (Test::on(cli, sandbox_without_clusters()), None),
 };
 
 pub const PLATFORM: Stack = Stack {

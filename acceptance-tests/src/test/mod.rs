@@ -8,7 +8,7 @@ use std::ops::Deref;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock, Mutex};
 
-use sandbox::kinds::NAMESPACE;
+use sandbox::kinds::{HOSTED_CLUSTER, NAMESPACE};
 use sandbox::proxy::Proxy;
 use sandbox::stand_ins::metallb;
 use sandbox::{Access, SECRET_MARKER, Sandbox};
@@ -32,6 +32,28 @@ pub fn shared_sandbox() -> Arc<Sandbox> {
     Arc::clone(&SHARED)
 }
 
+/// A shared sandbox for the tests that destroy a MetalLB instance, which the hosted clusters of other tests would need.
+pub fn sandbox_without_clusters() -> Arc<Sandbox> {
+    static SHARED: LazyLock<Arc<Sandbox>> = LazyLock::new(|| Arc::new(Sandbox::with(&[metallb::STAND_IN]).unwrap()));
+    Arc::clone(&SHARED)
+}
+
+/// Deletes the hosted clusters of a namespace when it is dropped. Every plan of a new cluster lists those that exist, so
+/// the leftovers of earlier tests would slow down all later ones.
+struct Sweeper {
+    sandbox: Arc<Sandbox>,
+    namespace: String,
+}
+
+impl Drop for Sweeper {
+    fn drop(&mut self) {
+        for cluster in self.sandbox.list(HOSTED_CLUSTER, &self.namespace).unwrap_or_default() {
+            // A test may have left a webhook that refuses this.
+            let _ = self.sandbox.delete(&cluster.key());
+        }
+    }
+}
+
 fn next_number() -> usize {
     static COUNT: AtomicUsize = AtomicUsize::new(0);
     COUNT.fetch_add(1, Ordering::Relaxed)
@@ -47,6 +69,8 @@ pub struct Test {
     pub subnet: String,
     peers: Mutex<Vec<String>>,
     secrets: Mutex<Vec<String>>,
+    /// Shared with its siblings, so that it is dropped with the last of them.
+    sweeper: Option<Arc<Sweeper>>,
 }
 
 impl Deref for Test {
@@ -60,7 +84,9 @@ impl Deref for Test {
 impl Test {
     /// A test on the shared sandbox.
     pub fn new(cli: Cli) -> Self {
-        Self::on(cli, shared_sandbox())
+        let test = Self::on(cli, shared_sandbox());
+        let sweeper = Sweeper { sandbox: shared_sandbox(), namespace: test.namespace.clone() };
+        Self { sweeper: Some(Arc::new(sweeper)), ..test }
     }
 
     /// A test on another sandbox: one that lacks CRDs, or whose cluster-wide objects the test changes.
@@ -85,13 +111,14 @@ impl Test {
             subnet: format!("100.{}.{}", 64 + number / 256 % 64, number % 256),
             peers: Mutex::default(),
             secrets: Mutex::new(vec![SECRET_MARKER.into()]),
+            sweeper: None,
         }
     }
 
     /// A second workspace, with no state, on the same sandbox and with the same namespace and subnet.
     pub fn sibling(&self) -> Self {
         let (sandbox, namespace, subnet) = (self.sandbox.clone(), self.namespace.clone(), self.subnet.clone());
-        let sibling = Self { sandbox, namespace, subnet, ..Self::offline(self.cli()) };
+        let sibling = Self { sandbox, namespace, subnet, sweeper: self.sweeper.clone(), ..Self::offline(self.cli()) };
         if let Some(sandbox) = &sibling.sandbox {
             sibling.connect(sandbox.admin());
         }

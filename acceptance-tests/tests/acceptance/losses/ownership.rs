@@ -132,7 +132,20 @@ fn a_damaged_ownership_owns_nothing(cli: Cli) {
     assert!(!test.get(HOSTED_CLUSTER, "hc").is_terminating());
 }
 
+fn a_plan_that_was_saved_before_the_kill_resumes_nothing(cli: Cli) {
+    let test = Test::new(cli);
+    let other = test.sibling();
+    let plan = other.config(cluster("")).plan();
+    test.script(HOSTED_CLUSTER, "hc").hold(step::AVAILABLE);
+    let mut apply = test.config(cluster(GPU)).start_apply();
+    apply.until("the pool exists", || test.exists(NODE_POOL, "hc-gpu"));
+    apply.kill();
+    other.apply_fails_with(&[plan.file()]).assert_warning(&["a plan that did not say so"]);
+    assert!(!test.get(NODE_POOL, "hc-gpu").is_terminating());
+}
+
 on_both_clis!(
+    a_plan_that_was_saved_before_the_kill_resumes_nothing,
     a_create_that_a_state_holds_cannot_be_taken_over,
     a_create_that_is_running_cannot_be_taken_over,
     the_plan_says_that_it_resumes_a_killed_create,

@@ -48,4 +48,18 @@ fn a_renamed_issuer_inherits_the_key_that_it_uses(cli: Cli) {
     assert!(!test.exists(SECRET, "signing-key"));
 }
 
-on_both_clis!(the_secrets_that_another_cluster_names_stay, a_renamed_issuer_inherits_the_key_that_it_uses);
+fn an_importer_leaves_the_pull_secret_with_the_state_that_made_it(cli: Cli) {
+    let maker = Test::new(cli);
+    maker.config(cluster("")).apply();
+    let importer = maker.sibling();
+    importer.config(cluster("")).import(crate::hcl::CLUSTER, &format!("{}/hc", maker.namespace));
+    importer.destroy();
+    change_pull_secret(&importer);
+    importer.apply_fails().assert_error(&["Parts of an earlier object"]);
+}
+
+on_both_clis!(
+    an_importer_leaves_the_pull_secret_with_the_state_that_made_it,
+    the_secrets_that_another_cluster_names_stay,
+    a_renamed_issuer_inherits_the_key_that_it_uses
+);

@@ -8,7 +8,7 @@ fn instance(settings: &str) -> String {
 }
 
 fn an_instance_waits_for_the_operator_and_is_kept_under_a_service(cli: Cli) {
-    let test = Test::new(cli);
+    let test = Test::on(cli, sandbox_without_clusters());
     test.config(instance("")).apply();
     assert!(test.get(METALLB, "metallb").is_true("Available"));
 

@@ -143,8 +143,9 @@ impl<R: KubeResource> Resource for R {
         let objects = Objects::of(self, &live);
         let mut parts = objects.parts_to_delete(&live, ownership);
         let shared = objects.shared(&parts, cx).await?;
+        let from = if ownership.is_imported() { Spared::FromImportersDelete } else { Spared::FromDelete };
         for part in objects.handed_over(&live).into_iter().chain(shared.iter().map(|shared| shared.part)) {
-            objects.spare(part, Spared::FromDelete, &live, cx).await?;
+            objects.spare(part, from, &live, cx).await?;
         }
         if let Some(main) = live.get(&self.key()) {
             if let Some(patch) = self.farewell(main).filter(|_| !main.is_terminating()) {

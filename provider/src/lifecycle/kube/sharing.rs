@@ -25,6 +25,8 @@ pub(super) struct Shared<'a> {
 pub(super) enum Spared {
     /// The resource goes. The part keeps the resource's name, so that a new one of that name can take it up again.
     FromDelete,
+    /// The resource goes, and the part stays with the other state that made it.
+    FromImportersDelete,
     /// The resource stays, and the part is no longer its own.
     FromUpdate,
 }
@@ -74,6 +76,7 @@ impl Objects {
     pub(super) async fn spare(&self, part: &Object, from: Spared, live: &Snapshot, cx: &Context<'_>) -> Result<()> {
         let annotations = match from {
             Spared::FromDelete => json!({ marks::MADE_BY: null }),
+            Spared::FromImportersDelete => json!({}),
             Spared::FromUpdate => json!({ marks::MADE_BY: null, marks::OWNER: null }),
         };
         let owners = part.items("metadata.ownerReferences").iter();

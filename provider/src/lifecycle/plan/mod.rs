@@ -36,11 +36,15 @@ impl<'a, R: Resource> Planner<'a, R> {
     }
 
     pub async fn create(&self) -> Result<Planned> {
-        let planned = self.fresh();
+        let mut planned = self.fresh();
         let may_rotate = self.announce_rotation_by_resume(&planned).await;
         self.cx.succession().prepare_create::<R>(&planned, may_rotate);
-        let (findings, takeover) = futures::join!(self.check_online(None, &planned), self.announce_takeover(&planned));
-        self.cx.report(takeover);
+        let (findings, may_resume) =
+            futures::join!(self.check_online(None, &planned), self.announce_takeover(&planned));
+        // An apply plans again, and stops if a known value has become unknown. So it resumes only if its plan could.
+        if may_resume {
+            planned.mark_unknown(Record::DRIFT);
+        }
         self.enforce(findings?, Origin::Configuration)?;
         let successor = Private::Successor {
             immutables: Immutables::of(R::block(), &planned.0).fingerprint(),

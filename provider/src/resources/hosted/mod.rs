@@ -7,8 +7,8 @@ mod extra_spec;
 mod history;
 mod lookups;
 pub mod needs;
-mod pool;
 mod outage;
+mod pool;
 pub mod releases;
 mod versions;
 

@@ -178,10 +178,11 @@ impl PoolSpec {
         let mut found = Diagnostics::default();
         for other in Platform::ALL.into_iter().filter(|other| *other != platform) {
             let stated = Self::states_machines(spec, other);
-            found
-                .add(stated.then(|| {
+            found.add(
+                stated.then(|| {
                     Diagnostic::invalid(format!("does not apply to a cluster on {platform}.")).at(other.block())
-                }));
+                }),
+            );
         }
         let unsupported = spec.get(Self::ARCH).filter(|arch| match arch {
             Arch::Arm64 => platform == Platform::KubeVirt,
