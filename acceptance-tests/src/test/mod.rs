@@ -11,7 +11,7 @@ use std::sync::{Arc, LazyLock, Mutex};
 use sandbox::kinds::{HOSTED_CLUSTER, NAMESPACE};
 use sandbox::proxy::Proxy;
 use sandbox::stand_ins::metallb;
-use sandbox::{Access, SECRET_MARKER, Sandbox};
+use sandbox::{Access, Object, SECRET_MARKER, Sandbox};
 use serde_json::json;
 
 use crate::{Cli, PROVIDER_SOURCE, Workspace, pull_secret};

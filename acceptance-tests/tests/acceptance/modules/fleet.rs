@@ -47,8 +47,14 @@ fn one_file_runs_three_environments_with_the_rights_of_a_pipeline() {
     select("default", &fleet);
     test.plan_fails().assert_error(&["is no environment", "production"]);
 
-    select("production", fleet.split_once("          batch:").unwrap().0);
-    test.apply();
+    let unprotected = fleet.replace("deletion_protection: true", "deletion_protection: false");
+    let without_batch = unprotected.split_once("          batch:").unwrap().0;
+    select("production", without_batch);
+    test.plan_fails().assert_error(&["shop-batch", "deletion_protection = false"]);
+    for file in [&*unprotected, without_batch] {
+        select("production", file);
+        test.apply();
+    }
     assert!(!test.exists(NODE_POOL, "shop-batch"));
 
     select("dev", &fleet);
