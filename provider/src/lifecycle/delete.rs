@@ -70,10 +70,15 @@ async fn remove<R: Resource>(
     cx: &Context<'_>,
 ) -> Result<()> {
     let is_deposed =
-        matches!(&private, Some(Private::Destroy { planned_by, .. }) if *planned_by == cx.succession().process);
+        matches!(&private, Some(Private::Destroy { planned_by, .. }) if cx.succession().is_deposed(prior, planned_by));
     let is_recreated = matches!(&private, Some(Private::Successor { name, .. }) if *name == name_digest::<R>(prior));
-    let (cause, guards) =
-        if is_deposed { cause_of_deposed::<R>(prior, successors, cx).await } else { cause::<R>(prior, private, cx) };
+    let (cause, guards) = match private {
+        Some(Private::Destroy { .. }) if cx.succession().is_superseded::<R>(prior) => {
+            (Cause::Superseded, prior.guards::<R>())
+        }
+        _ if is_deposed => cause_of_deposed::<R>(prior, successors, cx).await,
+        _ => cause::<R>(prior, private, cx),
+    };
     let (resource, mut ownership) = (prior.inputs::<R>()?, prior.ownership());
     let Located { decision, found, live } =
         refresh::locate(&resource, &mut ownership, guards, Intent::Delete(cause), cx).await?;
@@ -132,9 +137,6 @@ async fn cause_of_deposed<R: Resource>(
     cx: &Context<'_>,
 ) -> (Cause, Guards) {
     let succession = cx.succession();
-    if succession.is_superseded::<R>(prior) {
-        return (Cause::Superseded, prior.guards::<R>());
-    }
     if prior.guards::<R>().forbid_replace {
         let consents = succession.consents::<R>(successors).await;
         if consents.permit(successors) {

@@ -75,6 +75,7 @@ pub fn read<R: Resource>(resource: &R, live: &R::Live, ownership: &Ownership) ->
 
 /// The state after a refresh; `None` if the resource is gone.
 pub async fn refresh<R: Resource>(mut state: State, cx: &Context<'_>) -> Result<Option<State>> {
+    cx.succession().note_refresh();
     let (resource, subject, mut ownership) = (state.inputs::<R>()?, state.subject::<R>(), state.ownership());
     let Located { decision, found, live } =
         locate(&resource, &mut ownership, Guards::default(), Intent::Read, cx).await?;

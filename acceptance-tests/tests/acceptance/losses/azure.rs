@@ -119,7 +119,19 @@ fn an_issuer_that_lost_its_account_keeps_the_key_of_its_clusters(cli: Cli) {
     assert!(test.exists(SECRET, "signing-key"));
 }
 
+fn the_identities_of_another_state_are_not_adopted_when_the_main_one_is_gone(cli: Cli) {
+    let (test, other, azure) = rivals(cli);
+    test.config(iam("demo", "common", "")).apply();
+    azure.remove(&identity_id(&azure, "common", "demo-control-plane-operator-demo-abc12"));
+    let before = azure.snapshot();
+    other.config(iam("demo", "common", "")).apply_fails().assert_error(&["Parts of an earlier object"]);
+    other.destroy();
+    assert_eq!(azure.snapshot().changes_since(&before), NOTHING);
+    test.apply();
+}
+
 on_both_clis!(
+    the_identities_of_another_state_are_not_adopted_when_the_main_one_is_gone,
     an_azure_create_that_is_running_cannot_be_taken_over,
     an_azure_plan_says_whose_unfinished_create_is_in_the_way,
     the_identity_of_an_etcd_key_is_not_dropped_unannounced,

@@ -7,6 +7,7 @@ use tfplugin::{Diagnostic, Draft, ImportKey, Result, Text, Value};
 use super::bundle::Bundle;
 use super::write::Writer;
 use super::{AzureResource, Live, Tagged, marks};
+use crate::azure::kind::ROLE_ASSIGNMENT;
 use crate::lifecycle::ownership::Pending;
 use crate::lifecycle::{Context, Found, Imported, Leftover, Marks, Namesake, Ownership, Progress, Reading};
 use crate::values::ArmId;
@@ -57,6 +58,11 @@ pub fn find<R: AzureResource>(resource: &R, live: &Live<R::Rest>) -> Found {
         Some(Pending::Create) if has_parts && had_main => {
             let attempt = ownership.resumes.clone().or(ownership.attempt.clone());
             Found::Object(Marks { attempt, progress: Progress::Held, ..Marks::default() })
+        }
+        // Only a group is made before the main part, so any other object is that of an earlier create, which a state may
+        // hold. A grant that was just deleted may linger in Azure's lists, and so is no proof.
+        Some(Pending::Create) if bundle.own(&live.arm).iter().any(|part| !part.key.is(&ROLE_ASSIGNMENT)) => {
+            Found::Leftovers(vec![Leftover::MadeBy("an earlier create".to_owned())])
         }
         _ => {
             let has_by_products = live.has_empty_group || bundle.flag(&live.arm).is_some();

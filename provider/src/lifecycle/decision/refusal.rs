@@ -51,7 +51,8 @@ impl Refusal {
                 format!(
                     "{id} does not exist, but objects that were made for it do, and another state may hold them. If a \
                      restore is under way, let it finish, and then {import}. Otherwise destroy them from their state, \
-                     or delete the objects whose annotation terraform-provider-hcp/owner names it."
+                     or delete them: they have the annotation terraform-provider-hcp/owner, or on Azure the tag \
+                     terraform_hcp_owner."
                 ),
             ),
             Self::Terminating => {

@@ -143,7 +143,7 @@ impl<R: KubeResource> Resource for R {
         let objects = Objects::of(self, &live);
         let mut parts = objects.parts_to_delete(&live, ownership);
         let shared = objects.shared(&parts, cx).await?;
-        let from = if ownership.is_imported() { Spared::FromImportersDelete } else { Spared::FromDelete };
+        let from = if ownership.is_imported() { Spared::ImportDeleted } else { Spared::ResourceDeleted };
         for part in objects.handed_over(&live).into_iter().chain(shared.iter().map(|shared| shared.part)) {
             objects.spare(part, from, &live, cx).await?;
         }

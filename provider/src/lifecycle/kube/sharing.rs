@@ -24,11 +24,11 @@ pub(super) struct Shared<'a> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Spared {
     /// The resource goes. The part keeps the resource's name, so that a new one of that name can take it up again.
-    FromDelete,
+    ResourceDeleted,
     /// The resource goes, and the part stays with the other state that made it.
-    FromImportersDelete,
+    ImportDeleted,
     /// The resource stays, and the part is no longer its own.
-    FromUpdate,
+    PartDropped,
 }
 
 impl Objects {
@@ -75,9 +75,9 @@ impl Objects {
     /// as the part has its label.
     pub(super) async fn spare(&self, part: &Object, from: Spared, live: &Snapshot, cx: &Context<'_>) -> Result<()> {
         let annotations = match from {
-            Spared::FromDelete => json!({ marks::MADE_BY: null }),
-            Spared::FromImportersDelete => json!({}),
-            Spared::FromUpdate => json!({ marks::MADE_BY: null, marks::OWNER: null }),
+            Spared::ResourceDeleted => json!({ marks::MADE_BY: null }),
+            Spared::ImportDeleted => json!({}),
+            Spared::PartDropped => json!({ marks::MADE_BY: null, marks::OWNER: null }),
         };
         let owners = part.items("metadata.ownerReferences").iter();
         let others: Vec<_> = owners.filter(|owner| !self.is_main(owner, live)).collect();

@@ -76,7 +76,7 @@ impl Objects {
         self.perform_all(steps.iter().filter(goes_last), live, &cluster).await?;
         let mut unused = Vec::from_iter(&obsolete);
         for shared in self.still_shared(self.shared(&unused, cx).await?, cx).await? {
-            self.spare(shared.part, Spared::FromUpdate, live, cx).await?;
+            self.spare(shared.part, Spared::PartDropped, live, cx).await?;
             unused.retain(|part| part.key != shared.part.key);
             cx.report(shared.warning());
         }

@@ -41,7 +41,7 @@ impl<'a, R: Resource> Planner<'a, R> {
         self.cx.succession().prepare_create::<R>(&planned, may_rotate);
         let (findings, may_resume) =
             futures::join!(self.check_online(None, &planned), self.announce_takeover(&planned));
-        // An apply plans again, and stops if a known value has become unknown. So it resumes only if its plan could.
+        // An apply plans again, and stops if a known value has become unknown. So it takes over only if its plan could.
         if may_resume {
             planned.mark_unknown(Record::DRIFT);
         }

@@ -10,7 +10,7 @@ use crate::lifecycle::{Found, Namesake, Ownership, Resource, checks};
 
 impl<R: Resource> Planner<'_, R> {
     /// Warns that the create will resume another run's object, or be refused it, if the API answers at once. Says
-    /// whether the create may resume anything, which it may also if inputs are unknown.
+    /// whether the create may resume a killed run's object, which it may also if inputs are unknown.
     pub(super) async fn announce_takeover(&self, planned: &State) -> bool {
         if !self.cx.is_configured() || !self.knows_name() {
             return true;
@@ -52,6 +52,6 @@ impl<R: Resource> Planner<'_, R> {
             _ => None,
         };
         self.cx.report(warning);
-        resumes
+        decision == Decision::ResumeIfAbandoned
     }
 }

@@ -43,8 +43,9 @@ struct Notes {
     handed_on: BTreeMap<Identity, State>,
     /// The entries whose Secrets the create that follows may rewrite.
     rotating: BTreeSet<Identity>,
-    /// The `id` of each resource that this run has created.
-    created: BTreeMap<Identity, Value>,
+    /// The `id` of each resource that this run has created, and the ID of its create.
+    created: BTreeMap<Identity, (Value, Option<String>)>,
+    has_refreshed: bool,
 }
 
 /// A resource's type, and the values of the attributes that name it.
@@ -118,13 +119,29 @@ impl Succession {
     }
 
     pub fn note_created<R: Definition>(&self, entry: &State) {
-        self.notes().created.insert(Identity::of::<R>(entry), entry.0.get(Record::ID.name()).clone());
+        let made = (entry.0.get(Record::ID.name()).clone(), entry.ownership().attempt);
+        self.notes().created.insert(Identity::of::<R>(entry), made);
     }
 
-    /// Whether this run has created a resource of the same name and ID, which then has the entry's objects.
+    pub fn note_refresh(&self) {
+        self.notes().has_refreshed = true;
+    }
+
+    /// Whether this run has created another resource of the same name and ID, which then has the entry's objects.
     pub fn is_superseded<R: Definition>(&self, entry: &State) -> bool {
         let identity = Identity::of::<R>(entry);
-        !identity.1.is_empty() && self.notes().created.get(&identity) == Some(entry.0.get(Record::ID.name()))
+        let took_its_place = |(id, attempt): &(Value, Option<String>)| {
+            id == entry.0.get(Record::ID.name()) && *attempt != entry.ownership().attempt
+        };
+        !identity.1.is_empty() && self.notes().created.get(&identity).is_some_and(took_its_place)
+    }
+
+    /// Whether the entry whose destroy the process `planned_by` has planned is a deposed one. The CLI plans the delete of
+    /// those again while it applies. Only `terraform test` has one process plan and apply everything, and that process
+    /// has also refreshed or created the entry.
+    pub fn is_deposed(&self, entry: &State, planned_by: &str) -> bool {
+        let (notes, attempt) = (self.notes(), entry.ownership().attempt);
+        planned_by == self.process && !notes.has_refreshed && !notes.created.values().any(|(_, made)| *made == attempt)
     }
 
     /// Notes whether `entry` allows the deposed entry to go whose place it may have taken.
