@@ -153,7 +153,10 @@ fn impossible(test: &Test, subject: &Subject, stage: usize) -> Vec<String> {
 }
 
 fn apply(test: &Test, subjects: &[Subject], stage: usize) {
-    let config_of = |subject: &Subject| subject.config(|attribute| subject.permitted(attribute, stage));
+    // A protected pool would refuse the replacements that the next stage plans.
+    let protects_pool = |attribute: &Attribute| attribute.resource == POOL && attribute.path == "deletion_protection";
+    let config_of =
+        |subject: &Subject| subject.config(|it| subject.permitted(it, stage).filter(|_| !protects_pool(it)));
     configure(test, subjects, config_of);
     test.apply();
     let mut faults = Vec::new();

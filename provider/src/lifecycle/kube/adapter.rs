@@ -1,7 +1,7 @@
 //! Every [`KubeResource`] is a [`Resource`].
 
 use async_trait::async_trait;
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 use tfplugin::schema::Block;
 use tfplugin::{Diagnostic, Diagnostics, Draft, ImportKey, Result, Schema, Value};
 
@@ -34,6 +34,19 @@ impl<R: KubeResource> Resource for R {
             return Ok(None);
         }
         claim::namesake(&discovery::key_of::<R>(planned.value()), cx).await
+    }
+
+    async fn mark_held(&self, live: &Snapshot, ownership: &Ownership, held: bool, cx: &Context) -> Result<()> {
+        let Some(key) = self.main_object() else { return Ok(()) };
+        claim::mark_held(&key, ownership, held, cx).await?;
+        // The create may have been cut off before it noted that these now have their main object.
+        for part in Objects::of(self, live).own_parts(live, false) {
+            if held && part.annotation(marks::PROVISIONAL).is_some() {
+                let patch = json!({ "metadata": { "annotations": { marks::PROVISIONAL: null } } });
+                cx.kubernetes()?.patch(part, patch).await?;
+            }
+        }
+        Ok(())
     }
 
     async fn home(&self, cx: &Context) -> Result<Option<String>> {

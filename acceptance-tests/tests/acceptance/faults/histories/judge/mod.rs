@@ -22,6 +22,8 @@ pub struct Judge {
     is_address_in_use: bool,
     /// The workspaces whose state was written against the previous hub, and that have not accepted the change.
     displaced: BTreeSet<Who>,
+    /// The workspaces that have imported a cluster and not written since. Nobody else can know that they hold it.
+    silent_importers: BTreeSet<Who>,
     breaches: Vec<String>,
     /// How many deletes and rewrites have been judged.
     pub losses: usize,
@@ -50,6 +52,7 @@ impl Judge {
         // An import brings no pools of the outsider's: the configuration has to adopt each.
         let imported = self.ledger.under(name).filter(|thing| !(thing.is(NODE_POOL) && thing.maker.is_none()));
         imported.for_each(|thing| thing.grant(who));
+        self.silent_importers.insert(who);
     }
 
     pub fn change_hub(&mut self) {
@@ -87,6 +90,9 @@ impl Judge {
         if run.settings.has(Edit::AllowClusterChange) {
             self.displaced.remove(&run.who);
         }
+        if !run.writes.is_empty() {
+            self.silent_importers.remove(&run.who);
+        }
         run.writes.iter().for_each(|event| self.write(run, event));
         self.observe(objects);
         self.check_memory(run);
@@ -94,9 +100,10 @@ impl Judge {
         if is_blocked {
             self.breaches.push("Rule 6: a destroy failed, and named no control that would let it run".into());
         }
-        // This is how the CLI refuses a saved plan when a Secret has come to differ since.
-        let refuses_rotation = |error: &Diagnostic| run.is_stale && error.mentions(&["secrets_revision"]);
-        if !run.apply.errors().iter().any(refuses_rotation) {
+        // This is how the CLI refuses a saved plan when a Secret has come to differ since, or a killed run has taken the name.
+        let refuses_stale_plan =
+            |error: &Diagnostic| run.is_stale && ["secrets_revision", ".drift"].iter().any(|it| error.mentions(&[it]));
+        if !run.apply.errors().iter().any(refuses_stale_plan) {
             self.breaches.extend(blame_of_provider(run.apply));
         }
         self.breaches.dedup();

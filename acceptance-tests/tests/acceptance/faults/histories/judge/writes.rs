@@ -83,7 +83,7 @@ impl Judge {
                 self.record_create(run, index);
             }
         } else if is_creating && keeps_it {
-            let is_free = thing.is_left_by_kill && thing.holders.is_empty();
+            let is_free = thing.is_left_by_kill && thing.holders.is_subset(&self.silent_importers);
             if !is_free {
                 return self.breaches.push(format!("Rule 5: {who:?} took {}, which no killed run left", thing.label()));
             }
