@@ -19,6 +19,7 @@ const FORGET_DEPOSED: &str = "use `state rm` on the resource, and import what yo
 /// The plan of a destroy. `optional` is for the checks that it can do without.
 pub async fn plan<R: Resource>(prior: &State, private: &[u8], optional: &Context<'_>) -> Result<Planned> {
     let succession = optional.succession();
+    succession.cancel_create::<R>(prior);
     let cause = if succession.is_superseded::<R>(prior) { Cause::Superseded } else { Cause::Destroy };
     let guards = prior.guards::<R>();
     match decide_from_state(&prior.ownership(), guards, Intent::Delete(cause)) {

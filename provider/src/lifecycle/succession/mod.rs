@@ -88,6 +88,11 @@ impl Succession {
         }
     }
 
+    /// The CLI makes an ordinary plan before that of a destroy, and no apply will follow the ordinary one.
+    pub fn cancel_create<R: Definition>(&self, entry: &State) {
+        ticket::revoke::<R>(entry);
+    }
+
     /// The ID of the earlier create that `planned` succeeds in this run's own state.
     pub fn earlier_attempt<R: Definition>(&self, planned: &State) -> Option<String> {
         let (notes, identity) = (self.notes(), Identity::of::<R>(planned));

@@ -20,7 +20,7 @@ use super::{is_soak, number, seed};
 
 /// The seeds that `make test` plays. Release 0.1.0 loses something in each of the first three. A change to
 /// [`choice`] gives every seed another meaning.
-const SAMPLE: [u64; 6] = [167, 702, 800, 44, 193, 496];
+const SAMPLE: [u64; 7] = [167, 702, 800, 44, 193, 496, 796];
 const SOAK_COUNT: u64 = 1000;
 /// A history spends most of its time waiting for a timeout or an operator.
 const AT_ONCE: usize = 8;

@@ -123,7 +123,9 @@ impl Judge {
             }
             // An import may take a Secret for one that the cluster only refers to.
             let is_spared = thing.is_part() && (thing.maker != Some(who) || self.is_needed_by_others(index, who));
-            if thing.exists && thing.holders.contains(&who) && !is_spared && !run.was_killed() {
+            // A saved plan that found nothing left has dropped the entry, whatever has been restored since.
+            let was_gone = run.is_stale && run.plans("create", thing.resource_type());
+            if thing.exists && thing.holders.contains(&who) && !is_spared && !was_gone && !run.was_killed() {
                 self.breaches.push(format!("Rule 5: {} exists, and {who:?}'s state has forgotten it", thing.label()));
             }
             let thing = &mut self.ledger.things[index];
