@@ -29,8 +29,9 @@ pub fn faults(sandbox: &Sandbox, position: usize) -> Vec<String> {
     let mut subjects = [CLUSTER, POOL].map(|resource| scenarios::subjects(resource, "default")).into_iter().flatten();
     let mut wanted = BTreeSet::new();
     while let Some((full, bare)) = subjects.next().zip(subjects.next()) {
-        // With every computed input given, the plan holds back no objection.
-        let computed = |it: &Attribute| full.wanted(it, 0).filter(|_| it.field().behaviour.computed);
+        // With every computed input given, the plan holds back no objection. Two clusters cannot share a pool's name.
+        let is_open = |it: &Attribute| it.field().behaviour.computed && it.path != "node_pool.name";
+        let computed = |it: &Attribute| full.wanted(it, 0).filter(|_| is_open(it));
         sweep.send(&bare, &Value::Null, bare.config(|it| bare.wanted(it, 0).or_else(|| computed(it))));
         sweep.send_every_value(&full);
         wanted.extend(
@@ -118,7 +119,7 @@ impl Sweep {
     /// Plans `config` until it is accepted. What an error points at goes back to its value in `base`, or else is removed.
     fn send(&mut self, subject: &Subject, base: &Value, mut config: Value) {
         let handler = &PROVIDER.resources[subject.scenario.resource];
-        loop {
+        for round in 0.. {
             let validation = handler.schema().validate(&(&config).into()).into_iter();
             let mut errors: Vec<_> = validation.filter(|it| it.severity == Severity::Error).collect();
             if errors.is_empty() {
@@ -130,6 +131,7 @@ impl Sweep {
                 }
                 errors.iter().for_each(|error| self.refused(subject, &config, error));
             }
+            assert!(round < 50, "{} keeps failing with {errors:?}", subject.address());
             if !errors.iter().all(|error| withdraw(subject, &mut config, base, &error.path)) {
                 return;
             }

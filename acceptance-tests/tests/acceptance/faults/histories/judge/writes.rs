@@ -91,7 +91,9 @@ impl Judge {
                 self.breaches.push(format!("Rule 5: {who:?} resumed {}, and the plan did not say so", thing.label()));
             }
             for resumed in self.ledger.under(&thing.entry).filter(|it| it.maker.is_some()) {
-                resumed.revoke(who.other());
+                if !self.silent_importers.contains(&who.other()) {
+                    resumed.revoke(who.other());
+                }
                 resumed.grant(who);
             }
             self.record_create(run, index);
