@@ -77,6 +77,13 @@ def build() -> list[TestProgram]:
     return sorted(programs, key=lambda program: program.executable)
 
 
+def expose_standard_library() -> None:
+    """The tests of a procedural macro load Rust's standard library at run time. `cargo test` would put it on the path."""
+    folder = subprocess.check_output(["rustc", "--print", "target-libdir"], text=True).strip()
+    variable = "DYLD_FALLBACK_LIBRARY_PATH" if sys.platform == "darwin" else "LD_LIBRARY_PATH"
+    os.environ[variable] = os.pathsep.join(filter(None, [folder, os.environ.get(variable)]))
+
+
 def may_listen_on(port: int) -> bool:
     with socket.socket() as listener:
         try:
@@ -158,6 +165,7 @@ def main() -> int:
     selection = [*arguments.filters, *(f"--skip={name}" for name in arguments.skip)]
     options = ["--nocapture"] if arguments.nocapture else []
 
+    expose_standard_library()
     tally = Tally()
     for program in build():
         run_program(program, selection, options, tally)

@@ -3,6 +3,8 @@
 use std::future::Future;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
+use std::thread::sleep;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use axum::body::Body;
@@ -72,7 +74,7 @@ impl Server {
         if let Some(Presence::Serving(task)) = presence.take_if(|it| matches!(it, Presence::Serving(_))) {
             task.abort();
             let _ = runtime().block_on(task);
-            *presence = Some(Presence::Away(bind(self.port)?));
+            *presence = Some(Presence::Away(bind_again(self.port)?));
         }
         Ok(())
     }
@@ -101,6 +103,17 @@ fn bind(port: u16) -> Result<TcpSocket> {
     socket.set_reuseaddr(true)?;
     socket.bind(SocketAddr::from((Ipv4Addr::LOCALHOST, port)))?;
     Ok(socket)
+}
+
+/// A child process that another thread is starting holds a copy of the closed listener, until it runs its program.
+fn bind_again(port: u16) -> Result<TcpSocket> {
+    let deadline = Instant::now() + Duration::from_secs(30);
+    loop {
+        match bind(port) {
+            Err(_) if Instant::now() < deadline => sleep(Duration::from_millis(10)),
+            outcome => return outcome,
+        }
+    }
 }
 
 async fn accept(listener: TcpListener, tls: TlsAcceptor, handler: Handler) {
