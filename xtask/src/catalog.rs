@@ -4,8 +4,8 @@ use std::fs;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use schema::{Block, Field};
 use tfplugin::Provider;
-use tfplugin::schema::{Block, Field};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Section {

@@ -26,7 +26,7 @@ fn generated_folders() -> impl Iterator<Item = PathBuf> {
 
 /// Every generated file, by path.
 fn generate() -> Result<BTreeMap<PathBuf, String>> {
-    let provider = terraform_provider_hcp::resources::provider();
+    let provider = terraform_provider_hcp::provider();
     let entries = catalog::entries(&provider);
     let mut files = BTreeMap::new();
     for entry in &entries {

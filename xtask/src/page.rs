@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::fs;
 
 use anyhow::{Context, Result};
-use tfplugin::schema::{Block, Field, Presence, Primitive, Type};
+use schema::{Block, Field, Presence, Primitive, Type};
 
 use crate::catalog::{Entry, Section};
 

@@ -1,8 +1,8 @@
 //! One file of `schemas/`: a line for each attribute, so that a review shows exactly what changed for users.
 
 use anyhow::Result;
+use schema::{Block, Field, Presence, Type};
 use serde_json::{Value as Json, json};
-use tfplugin::schema::{Block, Field, Presence, Type};
 
 use crate::catalog::Entry;
 use crate::page::type_name;

@@ -53,14 +53,14 @@ fn all_hcl_in_the_docs_is_from_a_tested_file() {
 
 #[test]
 fn all_rust_in_the_docs_is_from_a_compiled_file() {
-    let strays = unquoted_snippets(&["rust"], &["provider/src/resources/samples"], &["rs"]);
+    let strays = unquoted_snippets(&["rust"], &["provider/resources/src/samples"], &["rs"]);
     assert!(strays.is_empty(), "no sample holds these:\n{}", strays.join("\n"));
 }
 
 /// The derive cannot check this, since a resource's outputs and inputs are two structs.
 #[test]
 fn every_output_follows_inputs_that_exist() {
-    for (name, handler) in terraform_provider_hcp::resources::provider().resources {
+    for (name, handler) in terraform_provider_hcp::provider().resources {
         for input in handler.schema().fields.iter().flat_map(|field| field.behaviour.follows) {
             assert!(handler.schema().field(input).is_some(), "{name} has no input {input}");
         }

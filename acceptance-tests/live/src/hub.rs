@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use acceptance_tests::{HOSTED_CLUSTER, NAMESPACE, Object, json};
 use anyhow::{Context, Result, anyhow};
+use engine::kubernetes::{self, Connection};
 use sandbox::{Api, Key, runtime, status_code};
-use terraform_provider_hcp::kubernetes::{self, Connection};
 
 use crate::heading;
 use crate::interruptions::Interruptions;

@@ -5,7 +5,7 @@ use std::{env, fs, iter, path, slice};
 
 use acceptance_tests::{Cli, Value};
 use anyhow::{Context, Result, anyhow};
-use terraform_provider_hcp::kubernetes::Kubeconfig;
+use engine::kubernetes::Kubeconfig;
 
 pub const NODES_AT_FIRST: u32 = 1;
 pub const NODES_WHEN_SCALED: u32 = 2;

@@ -5,11 +5,9 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use async_trait::async_trait;
+use schema::{Block, Diagnostic, Diagnostics, Path, Result, Value};
 use serde_json::Value as Json;
 use tokio_util::sync::CancellationToken;
-
-use crate::schema::Block;
-use crate::{Diagnostics, Path, Result, Value};
 
 /// A provider's configuration and everything that it serves. `S` is what configuring it yields.
 pub struct Provider<S> {
@@ -17,6 +15,10 @@ pub struct Provider<S> {
     pub config: &'static Block,
     /// Takes the `provider` block, any part of which may be unknown. It must not block or do I/O.
     pub configure: fn(Value) -> S,
+    /// Puts a diagnostic's remedy into its text. Every diagnostic passes through this on its way to the CLI.
+    pub word: fn(Diagnostic) -> Diagnostic,
+    /// The crates whose log lines `TF_LOG` shows. Libraries are left out, since they log requests that hold secrets.
+    pub logged_crates: &'static [&'static str],
     /// Managed resources, by type name.
     pub resources: BTreeMap<&'static str, Box<dyn ResourceHandler<S>>>,
     /// Data sources, by type name.
@@ -93,11 +95,6 @@ pub trait ResourceHandler<S>: Send + Sync {
     /// The resource's attributes. Those marked `identity` make up its identity.
     fn schema(&self) -> &Block;
 
-    /// The API version and the kind of the object that the schema's `at` paths describe, if there is one.
-    fn object_type(&self) -> Option<(&'static str, &'static str)> {
-        None
-    }
-
     /// The version of the state's format.
     fn version(&self) -> i64;
 
@@ -117,7 +114,7 @@ pub trait ResourceHandler<S>: Send + Sync {
     async fn import(&self, call: &Call<S>, key: ImportKey) -> Result<Stored>;
 
     /// Translates the state of another type of resource, offline. A refresh follows.
-    fn move_from(&self, source_type: &str, source: &Json) -> Result<Stored>;
+    async fn move_from(&self, call: &Call<S>, source_type: &str, source: &Json) -> Result<Stored>;
 
     /// The schema of its `list` block, if it has one.
     fn list_schema(&self) -> Option<&Block>;

@@ -3,15 +3,14 @@
 use std::sync::LazyLock;
 
 use acceptance_tests::{Value, json};
-use terraform_provider_hcp::lifecycle::Session;
-use terraform_provider_hcp::resources;
+use schema::{Block, Field, Presence, Type};
+use terraform_provider_hcp::Run;
 use tfplugin::Provider;
-use tfplugin::schema::{Block, Field, Presence, Type};
 
 pub const CLUSTER: &str = "hcp_hosted_cluster";
 pub const POOL: &str = "hcp_node_pool";
 
-pub static PROVIDER: LazyLock<Provider<Session>> = LazyLock::new(resources::provider);
+pub static PROVIDER: LazyLock<Provider<Run>> = LazyLock::new(terraform_provider_hcp::provider);
 
 /// Objects whose members mean something only together.
 const TAKEN_WHOLE: [&str; 1] = ["signing_key_secret"];

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use acceptance_tests::*;
-use tfplugin::schema::Presence;
+use schema::Presence;
 
 use super::catalogue::{self, Attribute, CLUSTER, POOL};
 use super::live::Live;

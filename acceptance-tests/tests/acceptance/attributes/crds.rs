@@ -4,11 +4,11 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use acceptance_tests::*;
+use engine::values::put;
 use regex::Regex;
 use sandbox::kinds::Origin;
-use terraform_provider_hcp::values::put;
-use tfplugin::schema::{Primitive, Type};
-use tfplugin::{Call, Diagnostics, Stored};
+use schema::{Diagnostics, Primitive, Type};
+use tfplugin::{Call, Stored};
 
 use super::catalogue::{self, Attribute, CLUSTER, POOL, PROVIDER};
 use super::places::{self, Place};
@@ -146,9 +146,9 @@ fn refuses_change(extra_spec: &Attribute, path: &str) -> bool {
         let (mut object, mut config) = (json!({}), base.first_config());
         put(&mut object, path, json!(value));
         extra_spec.set(&mut config, json!(object["spec"].to_string()));
-        tfplugin::Value::from(&config)
+        schema::Value::from(&config)
     });
-    let call = Call::new(Arc::new((PROVIDER.configure)(tfplugin::Value::Unknown)), Default::default());
+    let call = Call::new(Arc::new((PROVIDER.configure)(schema::Value::Unknown)), Default::default());
     let plan = |prior, config| sandbox::runtime().block_on(handler.plan(&call, prior, config));
     let mut found: Diagnostics = handler.schema().validate(&before);
     if !found.has_errors() {

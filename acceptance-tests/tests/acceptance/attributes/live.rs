@@ -4,8 +4,8 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 
 use acceptance_tests::*;
+use engine::values::find;
 use sandbox::Key;
-use terraform_provider_hcp::values::find;
 
 use super::catalogue::{Attribute, CLUSTER, POOL};
 use super::places;

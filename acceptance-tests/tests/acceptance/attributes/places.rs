@@ -2,7 +2,7 @@
 
 use acceptance_tests::*;
 
-use super::catalogue::{Attribute, CLUSTER, PROVIDER};
+use super::catalogue::{Attribute, CLUSTER};
 
 /// Fields that have no `at` path, because code puts them in place. Their members' paths start where they go.
 const PLACED_BY_CODE: &[(&str, &str, Kind, &str)] = &[
@@ -27,7 +27,8 @@ pub struct Place {
 
 /// The kind of a resource's main object, if it has one.
 pub fn main_kind(resource: &str) -> Option<Kind> {
-    let (api_version, name) = PROVIDER.resources[resource].object_type()?;
+    let kind = resources::managed().iter().find(|it| it.resource_type().name == resource)?.kind()?;
+    let (api_version, name) = (kind.api_version, kind.name);
     Some(Kind::of(&json!({"apiVersion": api_version, "kind": name})).expect("the sandbox knows the kind"))
 }
 

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use acceptance_tests::{Value, json};
 use sandbox::pki::Authority;
-use tfplugin::schema::{Field, Primitive, Scalar, Type};
+use schema::{Field, Primitive, Scalar, Type};
 
 use super::catalogue::{Attribute, POOL};
 use super::scenarios::Subject;

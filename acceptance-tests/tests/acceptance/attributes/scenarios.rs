@@ -1,7 +1,7 @@
 //! Which attributes go together in one resource, and the stages that it passes through.
 
 use acceptance_tests::{Value, json};
-use tfplugin::schema::Presence;
+use schema::Presence;
 
 use super::catalogue::{self, Attribute, CLUSTER, Link, POOL};
 use super::samples::{self, DIAGNOSTICS_URI};

@@ -28,7 +28,7 @@ pub const CONDITIONS: &[(&str, &[&str], &str)] = &[
     ("Pod", &["Ready"], "k8s.io/api core/v1/types.go"),
 ];
 
-/// Where in `provider/src` they are read, the paths, and where they were confirmed or what they are read from.
+/// Where in the provider they are read, the paths, and where they were confirmed or what they are read from.
 #[rustfmt::skip]
 pub const PATHS: &[(&str, &[&str], &str)] = &[
     // Objects whose schema is not at hand.
@@ -39,10 +39,10 @@ pub const PATHS: &[(&str, &[&str], &str)] = &[
     ("resources/azure/hypershift_config/", &["versions"], "openshift/hypershift support/supportedversion/version.go"),
 
     // Not read from an object.
-    ("azure/", &["authentication.loginEndpoint", "microsoftGraphResourceId", "resourceManager"], "a cloud's metadata"),
-    ("azure/", &["access_token", "error", "expires_on", "oidcToken", "tid"], "replies to a sign-in, error replies, and a token's claims"),
-    ("kubernetes/kubeconfig", &["cluster", "clusters", "context.cluster", "context.user", "contexts", "current-context", "user", "users"], "a kubeconfig"),
-    ("lifecycle/", &["manifest.value", "object.value"], "the state of a kubernetes_manifest"),
+    ("engine/azure/", &["authentication.loginEndpoint", "microsoftGraphResourceId", "resourceManager"], "a cloud's metadata"),
+    ("engine/azure/", &["access_token", "error", "expires_on", "oidcToken", "tid"], "replies to a sign-in, error replies, and a token's claims"),
+    ("engine/kubernetes/kubeconfig", &["cluster", "clusters", "context.cluster", "context.user", "contexts", "current-context", "user", "users"], "a kubeconfig"),
+    ("terraform/", &["manifest.value", "object.value"], "the state of a kubernetes_manifest"),
     ("resources/azure/", &["aadClientSecret", "credentials", "key", "old-key.pub", "password-id"], "the content of Secrets that the provider writes"),
     ("resources/azure/issuer/", &["e", "kid", "n"], "a JSON web key"),
     ("resources/hosted/access/", &["kubeconfig", "password"], "the entries of HyperShift's Secrets"),
@@ -54,5 +54,5 @@ pub const PATHS: &[(&str, &[&str], &str)] = &[
     ("resources/upi/ignition/", &["architectures", "artifacts.metal.formats.iso.disk.location"], "CoreOS stream metadata"),
     ("resources/upi/ignition/", &["bootstrap", "master", "metadata.json", "worker"], "the installer's files"),
     ("resources/upi/ignition/", &["auths"], "a pull secret"),
-    ("values/", &["auth", "auths", "credsStore", "identitytoken", "password"], "a pull secret"),
+    ("engine/values/", &["auth", "auths", "credsStore", "identitytoken", "password"], "a pull secret"),
 ];

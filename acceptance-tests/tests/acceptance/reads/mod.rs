@@ -23,14 +23,15 @@ use schemas::Schema;
 use source::{KindName, Reads};
 use walkdir::WalkDir;
 
-/// The provider's files, by their paths below `provider/src`, less those that only hold tests.
+/// The provider's files, less those that only hold tests. Each is named by its crate's folder and its path below `src`.
 static SOURCES: LazyLock<BTreeMap<String, String>> = LazyLock::new(|| {
-    let root = sandbox::paths::repository().join("provider/src");
+    let root = sandbox::paths::repository().join("provider");
     let paths = WalkDir::new(&root).into_iter().map(|entry| entry.unwrap().into_path());
-    let names = paths.map(|path| path.strip_prefix(&root).unwrap().to_str().unwrap().to_owned());
-    let code = names.filter(|name| name.ends_with(".rs"));
-    let mut sources =
-        BTreeMap::from_iter(code.map(|name| (name.clone(), fs::read_to_string(root.join(name)).unwrap())));
+    let code = paths.filter(|path| path.extension().is_some_and(|extension| extension == "rs"));
+    let mut sources = BTreeMap::from_iter(code.map(|path| {
+        let name = path.strip_prefix(&root).unwrap().to_str().unwrap().replacen("/src/", "/", 1);
+        (name, fs::read_to_string(path).unwrap())
+    }));
     for module in Vec::from_iter(sources.iter().flat_map(|(file, text)| test_modules(file, text))) {
         sources.retain(|file, _| *file != format!("{module}.rs") && !file.starts_with(&format!("{module}/")));
     }
@@ -135,8 +136,7 @@ fn unknown_conditions(reads: &Reads) -> Vec<&Literal> {
 
 #[track_caller]
 fn assert_none(unknown: &[&Literal]) {
-    let lines =
-        String::from_iter(unknown.iter().map(|name| format!("  provider/src/{}: {:?}\n", name.file, name.text)));
+    let lines = String::from_iter(unknown.iter().map(|name| format!("  {}: {:?}\n", name.file, name.text)));
     let advice = "Correct each, or confirm it in upstream's source and add it to reads/confirmed.rs.";
     assert!(unknown.is_empty(), "The provider reads names that upstream is not known to have:\n{lines}{advice}");
 }

@@ -57,7 +57,7 @@ pub struct Reads {
 static ROOTED_PATH: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"^(spec|status|metadata|properties)(\.\w+)+$").unwrap());
 
-/// `sources` has each file's text, by its path below `provider/src`.
+/// `sources` has each file's text, by its name.
 pub fn reads(sources: &BTreeMap<String, String>) -> Reads {
     let mut findings = Findings::default();
     for (file, text) in sources {

@@ -6,8 +6,8 @@
 use std::sync::LazyLock;
 
 use acceptance_tests::{Value, json};
+use engine::Definition;
 use regex::Regex;
-use terraform_provider_hcp::lifecycle::Definition;
 
 const KEPT_BLOCKS: [&str; 8] =
     ["resource", "node_pool", "autoscaling", "kubevirt", "azure", "agent", "dpu_cluster", "dpu_deployment"];
@@ -43,7 +43,7 @@ impl Configuration {
 
     /// The resource of this type. No recording has two.
     pub fn resource<R: Definition>(&self) -> Option<R> {
-        let body = self.0.get(R::TYPE)?.as_object()?.values().next()?;
+        let body = self.0.get(R::TYPE.name)?.as_object()?.values().next()?;
         Some(R::decode(&body.into()).unwrap_or_else(|problem| panic!("{problem:?} in {body}")))
     }
 }

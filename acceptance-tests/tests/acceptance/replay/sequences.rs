@@ -1,9 +1,9 @@
 //! The sequences that matter most, stated here so that they are checked without the recordings.
 
 use acceptance_tests::{Object as _, Value, json};
-use terraform_provider_hcp::kubernetes::Snapshot;
-use terraform_provider_hcp::lifecycle::{KubeResource, Readiness};
-use terraform_provider_hcp::resources::hosted::HostedCluster;
+use engine::kubernetes::Snapshot;
+use engine::{KubeResource, Readiness};
+use resources::hosted::{HostedCluster, control_plane_first};
 
 use self::Change::*;
 use self::Verdict::*;
@@ -324,7 +324,7 @@ fn pools_wait_for_the_control_plane_unless_its_version_stays() {
     for (tag, waits) in
         [("4.19.1", true), ("4.18.2", true), ("stable", true), ("4.18.1-multi", false), ("4.18.0", false)]
     {
-        assert_eq!(configuration(tag, 2).first_step(&scene.wanted, &live).is_some(), waits, "{tag}");
+        assert_eq!(control_plane_first(&configuration(tag, 2), &scene.wanted, &live).is_some(), waits, "{tag}");
     }
 }
 

@@ -1,17 +1,17 @@
 //! Feeds a recording, event by event, to the functions by which the provider decides that a wait is over.
 
 use acceptance_tests::{Object as _, Value, json};
-use terraform_provider_hcp::kubernetes::{Kind, Object, Snapshot};
-use terraform_provider_hcp::lifecycle::{KubeResource, Readiness, Role, marks};
-use terraform_provider_hcp::resources::dpf::{DpuCluster, Provisioner, ProvisionerConfig};
-use terraform_provider_hcp::resources::hosted::{HostedCluster, NodePool};
+use engine::kubernetes::{Kind, Object, Snapshot};
+use engine::{KubeResource, Readiness, Role, marks};
+use resources::dpf::{DpuCluster, Provisioner, ProvisionerConfig};
+use resources::hosted::{HostedCluster, NodePool, control_plane_first};
 
 use super::configuration::Configuration;
 use super::recording::{Event, Line};
 
 /// The default of `failure_grace_period`.
 const GRACE_MS: u64 = 30_000;
-const KINDS: [Kind; 4] = [HostedCluster::KIND, NodePool::KIND, Provisioner::KIND, DpuCluster::KIND];
+const KINDS: [Kind; 4] = [HostedCluster::MAIN.kind, NodePool::MAIN.kind, Provisioner::MAIN.kind, DpuCluster::MAIN.kind];
 
 /// How the waits of one step went.
 #[derive(Debug, Default)]
@@ -32,7 +32,7 @@ type Wait = Box<dyn FnMut(&Snapshot) -> Option<Readiness>>;
 /// The name and the course of each step that is not a destroy.
 pub fn replay(lines: &[Line]) -> Vec<(String, Course)> {
     // The operator's Config was there throughout, but was not recorded.
-    let config = Object::new(ProvisionerConfig::KIND, json!({"metadata": {"name": "default"}}));
+    let config = Object::new(ProvisionerConfig::MAIN.kind, json!({"metadata": {"name": "default"}}));
     let mut live = Snapshot::from_iter([config]);
     let (mut previous, mut note, mut courses) = (None, String::new(), Vec::new());
     for step in lines.chunk_by(|_, next| !matches!(next.event, Event::Step { .. })) {
@@ -40,9 +40,11 @@ pub fn replay(lines: &[Line]) -> Vec<(String, Course)> {
             Event::Step { step: name, hcl } if !name.starts_with("destroy") => {
                 let wanted = Configuration::parse(hcl);
                 let waits = [
-                    waits_of::<HostedCluster>(&wanted, previous.as_ref(), &live, &mut note),
-                    waits_of::<NodePool>(&wanted, previous.as_ref(), &live, &mut note),
-                    waits_of::<Provisioner>(&wanted, previous.as_ref(), &live, &mut note),
+                    waits_of::<HostedCluster>(&wanted, previous.as_ref(), &live, &mut note, control_plane_first),
+                    waits_of::<NodePool>(&wanted, previous.as_ref(), &live, &mut note, |pool, current, _| {
+                        pool.grown_first(current)
+                    }),
+                    waits_of::<Provisioner>(&wanted, previous.as_ref(), &live, &mut note, |_, _, _| None),
                 ];
                 let course = follow(step, waits.into_iter().flatten().collect(), &mut live);
                 if course.ready.is_some() {
@@ -63,6 +65,7 @@ fn waits_of<R: KubeResource>(
     previous: Option<&Configuration>,
     live: &Snapshot,
     note: &mut String,
+    first_step: fn(&R, &R, &Snapshot) -> Option<R>,
 ) -> Vec<Wait> {
     let Some(resource) = wanted.resource::<R>() else { return Vec::new() };
     let existing = live.get(&resource.key()).map(|main| {
@@ -82,7 +85,7 @@ fn waits_of<R: KubeResource>(
         let mut live = live.clone();
         live.insert(with_note(main, note));
         // The recorded provider may have chosen other releases for the pools in its own first step.
-        waits.extend(resource.first_step(&current, &live).map(|step| wait(step, note.clone(), &["/spec/replicas"])));
+        waits.extend(first_step(&resource, &current, &live).map(|step| wait(step, note.clone(), &["/spec/replicas"])));
     }
     waits.push(wait(resource, note.clone(), &["/spec/replicas", "/spec/release/image"]));
     waits

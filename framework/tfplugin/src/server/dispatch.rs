@@ -6,11 +6,11 @@ use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use futures::FutureExt;
+use schema::{Block, Diagnostic, Result, Value};
 use tfplugin_proto as proto;
 use tokio_util::sync::CancellationToken;
 
-use crate::schema::Block;
-use crate::{Call, Diagnostic, Provider, Result, Value, wire};
+use crate::{Call, Provider, wire};
 
 pub struct Dispatcher<S> {
     pub provider: Provider<S>,
@@ -69,6 +69,20 @@ impl<S> Dispatcher<S> {
         Call::new(run.session.clone(), run.stop_applies.clone())
     }
 
+    /// Runs `work`, and gives its reply, or an empty one if it fails or panics, with all that it reported.
+    pub async fn guarded<R: Default>(
+        &self,
+        call: &Call<S>,
+        work: impl Future<Output = Result<R>>,
+    ) -> (R, Vec<proto::Diagnostic>) {
+        let outcome = AssertUnwindSafe(work).catch_unwind().await.unwrap_or_else(|panic| Err(describe_panic(&*panic)));
+        let reply = outcome.unwrap_or_else(|error| {
+            call.report(error);
+            R::default()
+        });
+        (reply, wire::diagnostics(call.reported().into_iter().map(self.provider.word).collect()))
+    }
+
     /// Keeps an ephemeral resource open, and gives the ticket that closes it.
     pub fn hold(&self, guard: Box<dyn Any + Send>) -> Vec<u8> {
         let mut run = self.run();
@@ -88,19 +102,6 @@ pub fn find<'a, H: ?Sized>(handlers: &'a BTreeMap<&str, Box<H>>, type_name: &str
     handlers.get(type_name).map(AsRef::as_ref).ok_or_else(missing)
 }
 
-/// Runs `work`, and gives its reply, or an empty one if it fails or panics, with all that it reported.
-pub async fn guarded<S, R: Default>(
-    call: &Call<S>,
-    work: impl Future<Output = Result<R>>,
-) -> (R, Vec<proto::Diagnostic>) {
-    let outcome = AssertUnwindSafe(work).catch_unwind().await.unwrap_or_else(|panic| Err(describe_panic(&*panic)));
-    let reply = outcome.unwrap_or_else(|error| {
-        call.report(error);
-        R::default()
-    });
-    (reply, wire::diagnostics(call.reported()))
-}
-
 fn describe_panic(panic: &(dyn Any + Send)) -> Diagnostic {
     let text = panic.downcast_ref::<String>().map(String::as_str).or_else(|| panic.downcast_ref().copied());
     let detail = format!("This is a bug in the provider. Please report it: {}", text.unwrap_or("no message"));
@@ -113,7 +114,7 @@ pub fn checked_config<S>(call: &Call<S>, block: &Block, message: Option<&proto::
     if config.is_null() {
         return Ok(config);
     }
-    let mut errors = block.validate(&config).into_iter().filter(|found| found.severity == crate::Severity::Error);
+    let mut errors = block.validate(&config).into_iter().filter(Diagnostic::is_error);
     match errors.next() {
         Some(first) => {
             errors.for_each(|error| call.report(error));
@@ -126,15 +127,25 @@ pub fn checked_config<S>(call: &Call<S>, block: &Block, message: Option<&proto::
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Schema;
+    use schema::Schema;
+
+    fn dispatcher(signalled: CancellationToken) -> Dispatcher<()> {
+        let provider = Provider {
+            config: <()>::block(),
+            configure: drop,
+            word: |diagnostic| diagnostic,
+            logged_crates: &[],
+            resources: BTreeMap::new(),
+            data_sources: BTreeMap::new(),
+            ephemeral_resources: BTreeMap::new(),
+        };
+        Dispatcher::new(provider, signalled)
+    }
 
     #[test]
     fn a_signal_stops_reads_and_only_the_cli_stops_an_apply() {
-        let (resources, data_sources, ephemeral_resources) = Default::default();
-        let provider =
-            Provider { config: <()>::block(), configure: drop, resources, data_sources, ephemeral_resources };
         let signalled = CancellationToken::new();
-        let dispatcher = Dispatcher::new(provider, signalled.clone());
+        let dispatcher = dispatcher(signalled.clone());
         let stopped = || [dispatcher.call(), dispatcher.apply_call()].map(|call| call.stop.is_cancelled());
         signalled.cancel();
         dispatcher.configure(Value::Null);
@@ -145,8 +156,9 @@ mod tests {
 
     #[tokio::test]
     async fn a_panic_becomes_a_diagnostic_with_its_text() {
-        let call = Call::new(Arc::new(()), CancellationToken::new());
-        let ((), diagnostics) = guarded(&call, async { panic!("index {} is out of range", 7) }).await;
+        let dispatcher = dispatcher(CancellationToken::new());
+        let ((), diagnostics) =
+            dispatcher.guarded(&dispatcher.call(), async { panic!("index {} is out of range", 7) }).await;
         assert_eq!(diagnostics.len(), 1);
         assert!(diagnostics[0].detail.ends_with("index 7 is out of range"));
     }

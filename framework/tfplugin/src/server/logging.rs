@@ -11,13 +11,12 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 use tracing_subscriber::util::SubscriberInitExt;
 
-pub fn install() {
+pub fn install(logged_crates: &[&str]) {
     let setting =
         ["TF_LOG_PROVIDER", "TF_LOG"].iter().find_map(|name| std::env::var(name).ok().filter(|s| !s.is_empty()));
     // The CLIs take any word that names no level, such as `json`, for trace.
     let Some(level) = setting.map(|word| word.parse().unwrap_or(LevelFilter::TRACE)) else { return };
-    // Libraries log requests and replies, which hold secrets, so only the provider and the framework are heard.
-    let own = Targets::new().with_target("terraform_provider", level).with_target("tfplugin", level);
+    let own = Targets::new().with_targets(logged_crates.iter().chain(&["tfplugin"]).map(|name| (*name, level)));
     let _ = tracing_subscriber::registry().with(JsonLines.with_filter(own)).try_init();
 }
 

@@ -10,7 +10,9 @@ mod tls;
 use std::io::{self, Write};
 use std::time::Duration;
 
+use dispatch::Dispatcher;
 use futures::{Stream, StreamExt};
+use listener::Listener;
 use serde_json::json;
 use tfplugin_proto::controller::grpc_controller_server::GrpcControllerServer;
 use tfplugin_proto::provider_server::ProviderServer;
@@ -19,8 +21,6 @@ use tokio_util::sync::CancellationToken;
 use tonic::transport::server::Connected;
 
 use crate::Provider;
-use dispatch::Dispatcher;
-use listener::Listener;
 
 const MAGIC_COOKIE: &str = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
 /// As much as providers written in Go accept.
@@ -47,7 +47,7 @@ pub fn launched_by_cli() -> bool {
 
 /// Serves `provider` until the CLI is done with it.
 pub fn serve<S: Send + Sync + 'static>(provider: Provider<S>, mode: Mode) -> io::Result<()> {
-    logging::install();
+    logging::install(provider.logged_crates);
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
     let outcome = runtime.block_on(run(provider, mode));
     runtime.shutdown_timeout(CLEAN_UP);

@@ -1,14 +1,14 @@
 //! The protocol's calls: each decodes its request, asks a handler, and encodes the reply.
 
 use futures::stream;
+use schema::{Block, Diagnostic, Result, Value};
 use serde_json::Value as Json;
 use tfplugin_proto as proto;
 use tonic::{Request, Response, Status};
 
-use super::dispatch::{Dispatcher, checked_config, find, guarded};
-use crate::schema::Block;
+use super::dispatch::{Dispatcher, checked_config, find};
 use crate::wire::{self, decode, encode};
-use crate::{Diagnostic, ImportKey, ResourceHandler, Result, Stored, Value};
+use crate::{ImportKey, ResourceHandler, Stored};
 
 type Reply<T> = std::result::Result<Response<T>, Status>;
 
@@ -54,11 +54,12 @@ impl<S: Send + Sync + 'static> proto::provider_server::Provider for Dispatcher<S
 
     async fn configure_provider(&self, request: Request<proto::ConfigureRequest>) -> Reply<proto::DiagnosticsReply> {
         let call = self.call();
-        let ((), diagnostics) = guarded(&call, async {
-            self.configure(checked_config(&call, self.provider.config, request.get_ref().config.as_ref())?);
-            Ok(())
-        })
-        .await;
+        let ((), diagnostics) = self
+            .guarded(&call, async {
+                self.configure(checked_config(&call, self.provider.config, request.get_ref().config.as_ref())?);
+                Ok(())
+            })
+            .await;
         Ok(Response::new(proto::DiagnosticsReply { diagnostics }))
     }
 
@@ -75,99 +76,112 @@ impl<S: Send + Sync + 'static> proto::provider_server::Provider for Dispatcher<S
 
     async fn upgrade_resource_state(&self, request: Request<proto::UpgradeRequest>) -> Reply<proto::ValueReply> {
         let request = request.get_ref();
-        let (value, diagnostics) = guarded(&self.call(), async {
-            let handler = self.resource(&request.type_name)?;
-            if request.version > handler.version() {
-                let detail = "A later release of this provider wrote the state. Upgrade the provider to open it.";
-                return Err(Diagnostic::error("State is too new", detail));
-            }
-            let mut state = parse_raw(request.raw.as_ref())?;
-            (request.version..handler.version()).try_for_each(|from| handler.upgrade(from, &mut state))?;
-            Ok(Some(encode_state(handler.schema(), &Value::from(&state))))
-        })
-        .await;
+        let (value, diagnostics) = self
+            .guarded(&self.call(), async {
+                let handler = self.resource(&request.type_name)?;
+                if request.version > handler.version() {
+                    let detail = "A later release of this provider wrote the state. Upgrade the provider to open it.";
+                    return Err(Diagnostic::error("State is too new", detail));
+                }
+                let mut state = parse_raw(request.raw.as_ref())?;
+                (request.version..handler.version()).try_for_each(|from| handler.upgrade(from, &mut state))?;
+                Ok(Some(encode_state(handler.schema(), &Value::from(&state))))
+            })
+            .await;
         Ok(Response::new(proto::ValueReply { value, diagnostics }))
     }
 
     async fn upgrade_resource_identity(&self, request: Request<proto::UpgradeRequest>) -> Reply<proto::IdentityReply> {
         let request = request.get_ref();
-        let (identity, diagnostics) = guarded(&self.call(), async {
-            Ok(identity(self.resource(&request.type_name)?.schema(), &Value::from(&parse_raw(request.raw.as_ref())?)))
-        })
-        .await;
+        let (identity, diagnostics) = self
+            .guarded(&self.call(), async {
+                Ok(identity(
+                    self.resource(&request.type_name)?.schema(),
+                    &Value::from(&parse_raw(request.raw.as_ref())?),
+                ))
+            })
+            .await;
         Ok(Response::new(proto::IdentityReply { identity, diagnostics }))
     }
 
     async fn read_resource(&self, request: Request<proto::ReadRequest>) -> Reply<proto::ReadReply> {
         let (request, call) = (request.into_inner(), self.call());
-        let (Encoded { state, private, identity }, diagnostics) = guarded(&call, async {
-            let handler = self.resource(&request.type_name)?;
-            let prior = Stored { state: decode(handler.schema(), request.state.as_ref())?, private: request.private };
-            Ok(Encoded::new(handler.schema(), handler.read(&call, prior).await?))
-        })
-        .await;
+        let (Encoded { state, private, identity }, diagnostics) = self
+            .guarded(&call, async {
+                let handler = self.resource(&request.type_name)?;
+                let prior =
+                    Stored { state: decode(handler.schema(), request.state.as_ref())?, private: request.private };
+                Ok(Encoded::new(handler.schema(), handler.read(&call, prior).await?))
+            })
+            .await;
         Ok(Response::new(proto::ReadReply { state, private, identity, diagnostics }))
     }
 
     async fn plan_resource_change(&self, request: Request<proto::PlanRequest>) -> Reply<proto::PlanReply> {
         let (request, call) = (request.into_inner(), self.call());
-        let (reply, diagnostics) = guarded(&call, async {
-            let handler = self.resource(&request.type_name)?;
-            let prior = Stored { state: decode(handler.schema(), request.prior.as_ref())?, private: request.private };
-            let config = checked_config(&call, handler.schema(), request.config.as_ref())?;
-            let planned = handler.plan(&call, prior, config).await?;
-            Ok(proto::PlanReply {
-                planned: Some(encode_state(handler.schema(), &planned.stored.state)),
-                requires_replace: planned.requires_replace.iter().map(wire::path).collect(),
-                private: planned.stored.private,
-                identity: request.identity,
-                diagnostics: Vec::new(),
+        let (reply, diagnostics) = self
+            .guarded(&call, async {
+                let handler = self.resource(&request.type_name)?;
+                let prior =
+                    Stored { state: decode(handler.schema(), request.prior.as_ref())?, private: request.private };
+                let config = checked_config(&call, handler.schema(), request.config.as_ref())?;
+                let planned = handler.plan(&call, prior, config).await?;
+                Ok(proto::PlanReply {
+                    planned: Some(encode_state(handler.schema(), &planned.stored.state)),
+                    requires_replace: planned.requires_replace.iter().map(wire::path).collect(),
+                    private: planned.stored.private,
+                    identity: request.identity,
+                    diagnostics: Vec::new(),
+                })
             })
-        })
-        .await;
+            .await;
         Ok(Response::new(proto::PlanReply { diagnostics, ..reply }))
     }
 
     async fn apply_resource_change(&self, request: Request<proto::ApplyRequest>) -> Reply<proto::ApplyReply> {
         let (request, call) = (request.into_inner(), self.apply_call());
-        let (Encoded { state, private, identity }, diagnostics) = guarded(&call, async {
-            let handler = self.resource(&request.type_name)?;
-            let block = handler.schema();
-            let prior = decode(block, request.prior.as_ref())?;
-            let planned = Stored { state: decode(block, request.planned.as_ref())?, private: request.private.clone() };
-            let config = checked_config(&call, block, request.config.as_ref())?;
-            Ok(Encoded::new(block, handler.apply(&call, prior, planned, config).await?))
-        })
-        .await;
+        let (Encoded { state, private, identity }, diagnostics) = self
+            .guarded(&call, async {
+                let handler = self.resource(&request.type_name)?;
+                let block = handler.schema();
+                let prior = decode(block, request.prior.as_ref())?;
+                let planned =
+                    Stored { state: decode(block, request.planned.as_ref())?, private: request.private.clone() };
+                let config = checked_config(&call, block, request.config.as_ref())?;
+                Ok(Encoded::new(block, handler.apply(&call, prior, planned, config).await?))
+            })
+            .await;
         let (state, private) = if state.is_some() { (state, private) } else { (request.prior, request.private) };
         Ok(Response::new(proto::ApplyReply { state, private, identity, diagnostics }))
     }
 
     async fn import_resource_state(&self, request: Request<proto::ImportRequest>) -> Reply<proto::ImportReply> {
         let (proto::ImportRequest { type_name, id, identity }, call) = (request.into_inner(), self.call());
-        let (resources, diagnostics) = guarded(&call, async {
-            let handler = self.resource(&type_name)?;
-            let identity = identity.and_then(|identity| identity.value);
-            let key = match decode(&wire::identity_block(handler.schema()), identity.as_ref())? {
-                Value::Null => ImportKey::Id(id),
-                identity => ImportKey::Identity(identity),
-            };
-            let Encoded { state, private, identity } =
-                Encoded::new(handler.schema(), handler.import(&call, key).await?);
-            Ok(vec![proto::import_reply::Resource { type_name, state, private, identity }])
-        })
-        .await;
+        let (resources, diagnostics) = self
+            .guarded(&call, async {
+                let handler = self.resource(&type_name)?;
+                let identity = identity.and_then(|identity| identity.value);
+                let key = match decode(&wire::identity_block(handler.schema()), identity.as_ref())? {
+                    Value::Null => ImportKey::Id(id),
+                    identity => ImportKey::Identity(identity),
+                };
+                let Encoded { state, private, identity } =
+                    Encoded::new(handler.schema(), handler.import(&call, key).await?);
+                Ok(vec![proto::import_reply::Resource { type_name, state, private, identity }])
+            })
+            .await;
         Ok(Response::new(proto::ImportReply { resources, diagnostics }))
     }
 
     async fn move_resource_state(&self, request: Request<proto::MoveRequest>) -> Reply<proto::MoveReply> {
-        let request = request.get_ref();
-        let (Encoded { state, private, identity }, diagnostics) = guarded(&self.call(), async {
-            let handler = self.resource(&request.type_name)?;
-            let moved = handler.move_from(&request.source_type_name, &parse_raw(request.source.as_ref())?)?;
-            Ok(Encoded::new(handler.schema(), moved))
-        })
-        .await;
+        let (request, call) = (request.get_ref(), self.call());
+        let (Encoded { state, private, identity }, diagnostics) = self
+            .guarded(&call, async {
+                let (handler, source) = (self.resource(&request.type_name)?, parse_raw(request.source.as_ref())?);
+                let moved = handler.move_from(&call, &request.source_type_name, &source).await?;
+                Ok(Encoded::new(handler.schema(), moved))
+            })
+            .await;
         Ok(Response::new(proto::MoveReply { state, private, identity, diagnostics }))
     }
 
@@ -181,20 +195,21 @@ impl<S: Send + Sync + 'static> proto::provider_server::Provider for Dispatcher<S
 
     async fn list_resource(&self, request: Request<proto::ListRequest>) -> Reply<Self::ListResourceStream> {
         let (request, call) = (request.get_ref(), self.call());
-        let (mut events, diagnostics) = guarded(&call, async {
-            let handler = self.resource(&request.type_name)?;
-            let config = checked_config(&call, self.list_block(&request.type_name)?, request.config.as_ref())?;
-            let found = handler.list(&call, config).await?.into_iter();
-            let events =
-                found.take(usize::try_from(request.limit).unwrap_or(usize::MAX)).map(|listed| proto::ListEvent {
-                    identity: identity(handler.schema(), &listed.state),
-                    state: request.include_state.then(|| encode_state(handler.schema(), &listed.state)),
-                    display_name: listed.display_name,
-                    diagnostics: Vec::new(),
-                });
-            Ok(events.map(Ok).collect::<Vec<_>>())
-        })
-        .await;
+        let (mut events, diagnostics) = self
+            .guarded(&call, async {
+                let handler = self.resource(&request.type_name)?;
+                let config = checked_config(&call, self.list_block(&request.type_name)?, request.config.as_ref())?;
+                let found = handler.list(&call, config).await?.into_iter();
+                let events =
+                    found.take(usize::try_from(request.limit).unwrap_or(usize::MAX)).map(|listed| proto::ListEvent {
+                        identity: identity(handler.schema(), &listed.state),
+                        state: request.include_state.then(|| encode_state(handler.schema(), &listed.state)),
+                        display_name: listed.display_name,
+                        diagnostics: Vec::new(),
+                    });
+                Ok(events.map(Ok).collect::<Vec<_>>())
+            })
+            .await;
         events.extend((!diagnostics.is_empty()).then(|| Ok(proto::ListEvent { diagnostics, ..Default::default() })));
         Ok(Response::new(stream::iter(events)))
     }
@@ -210,12 +225,13 @@ impl<S: Send + Sync + 'static> proto::provider_server::Provider for Dispatcher<S
 
     async fn read_data_source(&self, request: Request<proto::ConfigRequest>) -> Reply<proto::ValueReply> {
         let (request, call) = (request.get_ref(), self.call());
-        let (value, diagnostics) = guarded(&call, async {
-            let handler = find(&self.provider.data_sources, &request.type_name)?;
-            let config = checked_config(&call, handler.schema(), request.config.as_ref())?;
-            Ok(Some(encode_state(handler.schema(), &handler.read(&call, config).await?)))
-        })
-        .await;
+        let (value, diagnostics) = self
+            .guarded(&call, async {
+                let handler = find(&self.provider.data_sources, &request.type_name)?;
+                let config = checked_config(&call, handler.schema(), request.config.as_ref())?;
+                Ok(Some(encode_state(handler.schema(), &handler.read(&call, config).await?)))
+            })
+            .await;
         Ok(Response::new(proto::ValueReply { value, diagnostics }))
     }
 
@@ -230,12 +246,14 @@ impl<S: Send + Sync + 'static> proto::provider_server::Provider for Dispatcher<S
 
     async fn open_ephemeral_resource(&self, request: Request<proto::ConfigRequest>) -> Reply<proto::OpenReply> {
         let (request, call) = (request.get_ref(), self.call());
-        let ((result, private), diagnostics) = guarded(&call, async {
-            let handler = find(&self.provider.ephemeral_resources, &request.type_name)?;
-            let opened = handler.open(&call, checked_config(&call, handler.schema(), request.config.as_ref())?).await?;
-            Ok((Some(encode(handler.schema(), &opened.result)), Some(self.hold(opened.guard))))
-        })
-        .await;
+        let ((result, private), diagnostics) = self
+            .guarded(&call, async {
+                let handler = find(&self.provider.ephemeral_resources, &request.type_name)?;
+                let opened =
+                    handler.open(&call, checked_config(&call, handler.schema(), request.config.as_ref())?).await?;
+                Ok((Some(encode(handler.schema(), &opened.result)), Some(self.hold(opened.guard))))
+            })
+            .await;
         Ok(Response::new(proto::OpenReply { result, private, diagnostics }))
     }
 
@@ -257,12 +275,13 @@ impl<S> Dispatcher<S> {
 
     async fn validate(&self, block: Result<&Block>, config: Option<&proto::DynamicValue>) -> proto::DiagnosticsReply {
         let call = self.call();
-        let ((), diagnostics) = guarded(&call, async {
-            let block = block?;
-            call.report(block.validate(&decode(block, config)?));
-            Ok(())
-        })
-        .await;
+        let ((), diagnostics) = self
+            .guarded(&call, async {
+                let block = block?;
+                call.report(block.validate(&decode(block, config)?));
+                Ok(())
+            })
+            .await;
         proto::DiagnosticsReply { diagnostics }
     }
 }

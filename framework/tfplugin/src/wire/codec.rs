@@ -1,10 +1,8 @@
 //! Values in MessagePack. They carry no types of their own, so both directions follow the schema.
 
 use rmpv::Value as Packed;
+use schema::{Block, Diagnostic, Primitive, Result, Type, Value};
 use tfplugin_proto::DynamicValue;
-
-use crate::schema::{Block, Primitive, Type};
-use crate::{Diagnostic, Result, Value};
 
 /// Far deeper than any schema, and shallow enough for the stack.
 const MAX_DEPTH: usize = 128;
@@ -124,7 +122,7 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
-    use crate::schema::Field;
+    use schema::Field;
 
     fn block() -> Block {
         let fields = vec![

@@ -1,13 +1,12 @@
 //! Translation between the framework's types and the protocol's messages.
 
+mod blocks;
 mod codec;
-mod schema;
 
+pub use blocks::{identity_block, identity_schema, resource_schema, schema};
 pub use codec::{decode, encode};
-pub use schema::{identity_block, identity_schema, resource_schema, schema};
+use schema::{Diagnostics, Path, Severity, Step};
 use tfplugin_proto as proto;
-
-use crate::{Diagnostics, Path, Severity, Step};
 
 pub fn path(path: &Path) -> proto::Path {
     use proto::path::step::Selector;
@@ -23,7 +22,7 @@ pub fn diagnostics(diagnostics: Diagnostics) -> Vec<proto::Diagnostic> {
     let messages = diagnostics.into_iter().map(|diagnostic| proto::Diagnostic {
         severity: match diagnostic.severity {
             Severity::Error => proto::diagnostic::Severity::Error.into(),
-            Severity::Warning => proto::diagnostic::Severity::Warning.into(),
+            Severity::Warning | Severity::Deferred => proto::diagnostic::Severity::Warning.into(),
         },
         detail: diagnostic.message(),
         path: (!diagnostic.path.steps().is_empty()).then(|| path(&diagnostic.path)),

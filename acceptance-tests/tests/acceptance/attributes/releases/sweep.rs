@@ -8,9 +8,9 @@ use std::sync::Arc;
 
 use acceptance_tests::*;
 use sandbox::proxy::Proxy;
-use terraform_provider_hcp::lifecycle::Session;
-use tfplugin::schema::{Presence, Since, Type};
-use tfplugin::{Call, Diagnostics, Severity, Step, Stored};
+use schema::{Diagnostics, Presence, Severity, Since, Step, Type};
+use terraform_provider_hcp::Run;
+use tfplugin::{Call, Stored};
 
 use super::{DEVELOPMENT, RELEASES};
 use crate::attributes::catalogue::{self, Attribute, CLUSTER, POOL, PROVIDER};
@@ -83,7 +83,7 @@ fn values(attribute: &Attribute, subject: &Subject) -> Vec<Value> {
 }
 
 struct Sweep {
-    session: Arc<Session>,
+    session: Arc<Run>,
     position: usize,
     /// What the release has accepted, or what has been refused for needing a later one.
     judged: BTreeSet<Trial>,
@@ -148,7 +148,7 @@ impl Sweep {
         }
     }
 
-    fn refused(&mut self, subject: &Subject, config: &Value, error: &tfplugin::Diagnostic) {
+    fn refused(&mut self, subject: &Subject, config: &Value, error: &schema::Diagnostic) {
         let field = field_at(subject, &error.path);
         let since = field.as_ref().and_then(|field| self.unmet(field, config));
         let is_explained = since.is_some_and(|since| error.detail.contains(since.release));
@@ -192,7 +192,7 @@ fn position(since: &Since) -> usize {
     released.or(RELEASES.iter().position(|release| release.mce == DEVELOPMENT)).unwrap()
 }
 
-fn field_at(subject: &Subject, path: &tfplugin::Path) -> Option<Attribute> {
+fn field_at(subject: &Subject, path: &schema::Path) -> Option<Attribute> {
     let names = path.steps().iter().filter_map(|step| match step {
         Step::Attribute(name) => Some(name.as_str()),
         Step::Key(_) | Step::Index(_) => None,
@@ -202,7 +202,7 @@ fn field_at(subject: &Subject, path: &tfplugin::Path) -> Option<Attribute> {
 }
 
 /// Takes back the setting at `path`. Gives false if the configuration cannot do without it.
-fn withdraw(subject: &Subject, config: &mut Value, base: &Value, path: &tfplugin::Path) -> bool {
+fn withdraw(subject: &Subject, config: &mut Value, base: &Value, path: &schema::Path) -> bool {
     let Some(field) = field_at(subject, path).filter(|field| field.short_path() != "azure") else { return false };
     let steps = path.steps().iter().map(|step| match step {
         Step::Attribute(name) | Step::Key(name) => format!("/{name}"),

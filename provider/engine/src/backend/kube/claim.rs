@@ -1,0 +1,71 @@
+//! Who may go on with an unfinished create: the state that holds it, the run that is still at work, or else anybody.
+
+use std::time::Duration;
+
+use schema::Result;
+use serde_json::json;
+use tokio::time::timeout;
+
+use super::marks::{self, CLAIM, HELD, NOT_HELD, UNFINISHED};
+use crate::kubernetes::{Key, Object, Snapshot};
+use crate::{Context, Namesake, Ownership, Progress, Readiness};
+
+/// The longest that a running create is given to object to a claim. Its watch shows the claim within milliseconds.
+const TIME_TO_OBJECT: Duration = Duration::from_secs(10);
+
+/// The object at `key`, for a plan. The run lists a kind once for each namespace, so a fleet's plan costs one request.
+pub async fn namesake(key: &Key, cx: &Context) -> Result<Option<Namesake>> {
+    let cluster = cx.kubernetes()?;
+    let siblings = key.namespace.iter().fold(key.kind.all(), |all, namespace| all.within(namespace));
+    let objects = match cluster.survey(&siblings).await? {
+        Some(objects) => objects,
+        None => cluster.survey(&key.clone().into()).await?.unwrap_or_default(),
+    };
+    let main = objects.iter().find(|object| object.key == *key);
+    Ok(main.map(|main| Namesake { id: key.id(), label: key.to_string(), marks: marks::of(main) }))
+}
+
+/// Marks an unfinished object of `ownership`'s as held by a state, or as free to be resumed.
+pub async fn mark_held(key: &Key, ownership: &Ownership, held: bool, cx: &Context) -> Result<()> {
+    let cluster = cx.kubernetes()?;
+    let flag = if held { HELD } else { NOT_HELD };
+    let needs_flag =
+        |main: &Object| ownership.owns(&marks::of(main), false) && main.annotation(UNFINISHED) != Some(flag);
+    if let Some(main) = cluster.get(key).await?.filter(needs_flag) {
+        cluster.patch(&main, json!({ "metadata": { "annotations": { UNFINISHED: flag } } })).await?;
+    }
+    Ok(())
+}
+
+/// Whether the run that left the object unfinished is dead. A killed run and a running one leave the same marks, so
+/// this writes a claim on the object, which a running create removes: see [`object_to_claim`].
+pub async fn is_abandoned(key: &Key, claimant: &Ownership, cx: &Context) -> Result<bool> {
+    let cluster = cx.kubernetes()?;
+    let Some(main) = cluster.get(key).await? else { return Ok(false) };
+    let claimed = cluster.patch(&main, json!({ "metadata": { "annotations": { CLAIM: claimant.attempt } } })).await?;
+    let claim_stands = |main: &Object| {
+        main.annotation(CLAIM) == claimant.attempt.as_deref() && marks::of(main).progress == Progress::Unfinished
+    };
+    let is_answered = |live: &Snapshot| match live.get(key).is_some_and(claim_stands) {
+        true => Readiness::Pending(format!(
+            "{key} is unfinished. Waiting to hear whether another run is still creating it."
+        )),
+        false => Readiness::Ready,
+    };
+    let answer = cx.watch_after(vec![key.clone().into()], &Snapshot::from_iter([claimed]))?.until(is_answered);
+    let patience = cx.grace_period()?.clamp(Duration::from_secs(1), TIME_TO_OBJECT);
+    match timeout(patience, answer).await {
+        Ok(answer) => answer.map(|_| false),
+        // The watch may have been broken all along.
+        Err(_) => Ok(cluster.get(key).await?.as_ref().is_some_and(claim_stands)),
+    }
+}
+
+/// Tells another run that has claimed the object that its create is still running.
+pub async fn object_to_claim(main: &Object, ownership: &Ownership, cx: &Context) -> Result<()> {
+    let is_claimed = main.annotation(CLAIM).is_some_and(|claimant| Some(claimant) != ownership.attempt.as_deref());
+    if is_claimed && ownership.is_creating() && ownership.owns(&marks::of(main), false) {
+        cx.kubernetes()?.patch(main, json!({ "metadata": { "annotations": { CLAIM: null } } })).await?;
+    }
+    Ok(())
+}

@@ -1,0 +1,43 @@
+//! Writing one version of a resource over another.
+
+use schema::Result;
+use serde_json::{Value as Json, json};
+
+use super::backend::is_only_patched;
+use super::{KubeResource, Objects, Role, marks};
+use crate::kubernetes::Snapshot;
+use crate::values::put;
+use crate::{Context, Ownership};
+
+pub async fn converge<R: KubeResource>(
+    next: &R,
+    current: Option<&R>,
+    live: &mut Snapshot,
+    ownership: &Ownership,
+    cx: &Context,
+) -> Result<()> {
+    let (wanted, mut before) = (Objects::of(next, live), current.map(|current| Objects::of(current, live)));
+    let main = live.get(&next.key());
+    let starting_point = before.iter_mut().flat_map(|before| &mut before.items).find(|item| item.role == Role::Main);
+    if let Some((main, item)) = main.zip(starting_point) {
+        (R::MAIN.exact_paths)(next).iter().for_each(|path| put(&mut item.body, path, main.at(path).clone()));
+    }
+
+    let mut flags = marks::of_create(ownership, main);
+    let note = current.zip(main).and_then(|(current, main)| next.update_note(current, main, live));
+    if note.is_some() || !ownership.is_creating() {
+        let note = note.as_deref().or(main.and_then(marks::update_note)).unwrap_or_default();
+        put(&mut flags, "", json!({ marks::UPDATING: note }));
+    }
+    if !R::MAIN.part_kinds.is_empty() {
+        put(&mut flags, "", json!({ marks::PARTS: parts_at_stake(&wanted, before.as_ref()) }));
+    }
+    let flags = if is_only_patched(next) { json!({}) } else { flags };
+    wanted.write(before.as_ref(), &flags, live, ownership, cx).await
+}
+
+/// The parts that may exist if this write is cut off. They are recorded first, so that a resumed run can find them.
+fn parts_at_stake(wanted: &Objects, before: Option<&Objects>) -> Json {
+    let items = [wanted].into_iter().chain(before).flat_map(|objects| &objects.items);
+    marks::list_parts(items.filter(|item| item.may_be_own_part()).map(|item| &item.key)).into()
+}

@@ -1,0 +1,135 @@
+//! One object that a resource wants, and how far it is the resource's own.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use schema::{Path, Result};
+use serde_json::{Value as Json, json};
+
+use crate::kubernetes::Key;
+use crate::values::put;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// The object that the resource stands for. It carries the attempt's ID and the flags.
+    Main,
+    /// Written before the main object, and deleted after it.
+    Support,
+    /// Written after the main object, watched with it, and deleted after it.
+    Follower,
+    /// Written before the main object, and never deleted, since others may use it too.
+    Shared,
+    /// Somebody else's, which the resource reads or refers to. If it used to be ours, it is not pruned.
+    Referenced,
+    /// Let go. If it is ours, it loses the marks that say so, and no later write deletes it.
+    Detached,
+    /// Not wanted now. It is looked for, and deleted if it is ours.
+    Unwanted,
+    /// Made for the main object by somebody else, such as its operator, and so unmarked. It is deleted after the main
+    /// object, and keeps the resource in the state until then.
+    ByProduct,
+}
+
+#[derive(Clone)]
+pub struct Desired {
+    pub key: Key,
+    pub role: Role,
+    /// Without its kind and name.
+    pub body: Json,
+    /// The labelled block that it is made from, for errors. Empty for the resource as a whole.
+    pub origin: Path,
+    /// Makes the data of a Secret that is filled once, by the resource's create, and never again.
+    pub(super) generate: Option<fn() -> Result<Json>>,
+    /// The Secret whose data this one repeats.
+    pub(super) source: Option<Key>,
+    /// Whether the body holds a write-only input.
+    pub(super) write_only: bool,
+    /// The path of a list that is edited by the names of its entries.
+    pub(super) named_list: Option<&'static str>,
+    /// For a main object: the label of the parts that are garbage-collected with it.
+    pub(super) disposal_label: Option<&'static str>,
+}
+
+impl Desired {
+    pub fn new(role: Role, key: Key, body: Json) -> Self {
+        Self {
+            key,
+            role,
+            body,
+            origin: Path::default(),
+            generate: None,
+            source: None,
+            write_only: false,
+            named_list: None,
+            disposal_label: None,
+        }
+    }
+
+    pub fn referenced(key: Key) -> Self {
+        Self::new(Role::Referenced, key, json!({}))
+    }
+
+    pub fn detached(key: Key) -> Self {
+        Self::new(Role::Detached, key, json!({}))
+    }
+
+    pub fn unwanted(key: Key) -> Self {
+        Self::new(Role::Unwanted, key, json!({}))
+    }
+
+    pub fn by_product(key: Key) -> Self {
+        Self::new(Role::ByProduct, key, json!({}))
+    }
+
+    /// A supporting Secret whose content is no secret, such as a public key.
+    pub fn secret(key: Key, entry: &str, content: &str) -> Self {
+        Self::new(Role::Support, key, json!({ "data": Self::secret_data(entry, content.as_bytes()) }))
+    }
+
+    /// A supporting Secret that holds a write-only input, which is `None` outside plan and apply.
+    pub fn write_only_secret(key: Key, entry: &str, content: Option<&str>) -> Self {
+        let body = content.map_or(json!({}), |content| json!({ "data": Self::secret_data(entry, content.as_bytes()) }));
+        Self { write_only: content.is_some(), ..Self::new(Role::Support, key, body) }
+    }
+
+    /// A supporting Secret with a generated key. If it is lost it is not made again: the new key would open nothing.
+    pub fn generated_secret(key: Key, generate: fn() -> Result<Json>) -> Self {
+        Self { generate: Some(generate), ..Self::new(Role::Support, key, json!({})) }
+    }
+
+    /// A supporting Secret with the data of `source`, which must be among the resource's objects too.
+    pub fn copied_secret(key: Key, source: Key) -> Self {
+        Self { source: Some(source), ..Self::new(Role::Support, key, json!({})) }
+    }
+
+    /// Merges more into the body, at a dotted path.
+    #[must_use]
+    pub fn with(mut self, path: &str, value: Json) -> Self {
+        put(&mut self.body, path, value);
+        self
+    }
+
+    /// Says which labelled block it is made from.
+    #[must_use]
+    pub fn made_from(self, origin: Path) -> Self {
+        Self { origin, ..self }
+    }
+
+    /// The `data` of a Secret with one entry.
+    pub fn secret_data(entry: &str, content: &[u8]) -> Json {
+        json!({ entry: BASE64_STANDARD.encode(content) })
+    }
+
+    pub(super) fn is_written(&self) -> bool {
+        !matches!(self.role, Role::Referenced | Role::Detached | Role::Unwanted | Role::ByProduct)
+    }
+
+    /// Whether it is, or may once have been, made for this resource alone.
+    pub(super) fn may_be_own_part(&self) -> bool {
+        self.is_part() || self.role == Role::Unwanted
+    }
+
+    /// Whether it is made for this resource alone.
+    pub(super) fn is_part(&self) -> bool {
+        matches!(self.role, Role::Support | Role::Follower)
+    }
+}

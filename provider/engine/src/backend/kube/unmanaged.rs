@@ -1,0 +1,29 @@
+//! The settings of a main object that no attribute holds, and that a replacement therefore drops.
+
+use schema::Result;
+use serde_json::{Value as Json, json};
+
+use super::{KubeResource, marks};
+use crate::Context;
+use crate::kubernetes::surplus;
+
+const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+/// Names them, for the [losses](crate::Definition::losses) of a replacement. Values are left out, since one may be a
+/// password. It suits only a kind whose spec no operator fills in.
+pub async fn unmanaged_settings<R: KubeResource>(resource: &R, cx: &Context) -> Result<Vec<String>> {
+    let found = cx.kubernetes()?.survey(&resource.key().into()).await?.unwrap_or_default();
+    let rendered = resource.render();
+    let values = found.iter().flat_map(|main| surplus(&rendered, main.json()));
+    let settings = values.filter(|(keys, value)| is_setting(keys, value));
+    Ok(settings.map(|(keys, _)| format!("{}, which no attribute holds", keys.join("."))).collect())
+}
+
+fn is_setting(keys: &[&str], value: &Json) -> bool {
+    match keys {
+        ["metadata", "labels" | "annotations", key] => !key.starts_with(marks::PREFIX) && *key != LAST_APPLIED,
+        ["apiVersion" | "kind" | "metadata" | "status", ..] => false,
+        // The server's defaults.
+        _ => ![json!(false), json!(""), json!("0s")].contains(value),
+    }
+}

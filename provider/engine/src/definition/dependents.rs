@@ -1,0 +1,125 @@
+//! Keeping a resource while the objects of other states, such as hosted clusters, depend on it.
+
+use std::time::Duration;
+
+use schema::{Diagnostic, Diagnostics, ErrorKind, Result};
+
+use super::Holder;
+use crate::Context;
+use crate::kubernetes::{Kind, Object, Query, Snapshot};
+use crate::messages::listing;
+
+const CANNOT_TELL: &str = "Cannot tell whether the resource is in use";
+/// The deletes of unrelated resources are planned side by side, so a dependent's may come a moment after this one.
+const HEAD_START: Duration = Duration::from_secs(1);
+
+/// What an object needs the resource for, as in `its etcd volumes`, if it does.
+type Need<'a> = Box<dyn Fn(&Object, &Snapshot) -> Option<&'static str> + Send + Sync + 'a>;
+
+/// The objects of one kind that would break without a resource. They keep it from being deleted, and the plan of its
+/// destroy names them.
+pub struct Dependents<'a> {
+    kind: Kind,
+    need: Need<'a>,
+    /// What else `need` reads.
+    evidence: Vec<Query>,
+    is_second_guard: bool,
+    pub(crate) survive_recreation: bool,
+}
+
+impl<'a> Dependents<'a> {
+    pub fn new(kind: Kind, need: impl Fn(&Object, &Snapshot) -> Option<&'static str> + Send + Sync + 'a) -> Self {
+        Self { kind, need: Box::new(need), evidence: Vec::new(), is_second_guard: false, survive_recreation: false }
+    }
+
+    /// Adds to the snapshot by which a need is judged.
+    #[must_use]
+    pub fn reading(mut self, evidence: impl IntoIterator<Item = Query>) -> Self {
+        self.evidence.extend(evidence);
+        self
+    }
+
+    /// Says that another guard sees whatever is running, so that a user who may not list the kind can do without this one.
+    #[must_use]
+    pub fn as_second_guard(self) -> Self {
+        Self { is_second_guard: true, ..self }
+    }
+
+    /// Says that they come to no harm if the resource is deleted and at once made again under the same name.
+    #[must_use]
+    pub fn surviving_recreation(self) -> Self {
+        Self { survive_recreation: true, ..self }
+    }
+
+    /// Refuses while there are any. For a delete, it first waits for those that are being deleted.
+    pub async fn refuse(&self, deleting: bool, cx: &Context) -> Result<Diagnostics> {
+        let candidates = match self.is_second_guard {
+            true => cx.kubernetes()?.survey(&self.kind.all()).await?.unwrap_or_default(),
+            false => possible_dependents(self.kind, cx).await?,
+        };
+        let need_nothing = |object| self.evidence.is_empty() && (self.need)(object, &Snapshot::default()).is_none();
+        if candidates.iter().all(need_nothing) {
+            return Ok(Diagnostics::default());
+        }
+        let queries = self.evidence.iter().cloned().chain([self.kind.all()]).collect();
+        let holders = |live: &Snapshot| live.all(self.kind).filter_map(|object| self.holder(object, live)).collect();
+        cx.refuse_holders(deleting, queries, holders).await
+    }
+
+    /// The warning for the plan of a destroy. It leaves out the dependents that the same plan destroys.
+    pub(crate) async fn warning(&self, subject: &str, is_forced: bool, cx: &Context) -> Result<Option<Diagnostic>> {
+        let (cluster, deletes) = (cx.kubernetes()?, &cx.session().planned_deletes);
+        let mut dependents = cluster.survey(&self.kind.all()).await?.unwrap_or_default();
+        dependents.retain(|object| !object.is_terminating() && !deletes.include(object));
+        if dependents.is_empty() {
+            return Ok(None);
+        }
+        let evidence = cluster.survey_all(self.evidence.clone()).await?.visible;
+        dependents.retain(|object| (self.need)(object, &evidence).is_some());
+        deletes.wait_for(&dependents, HEAD_START).await;
+        dependents.retain(|object| !deletes.include(object));
+
+        let holders = dependents.iter().filter_map(|object| self.holder(object, &evidence));
+        let list = listing(&format!("Destroying {subject} would break:"), holders.map(|holder| holder.description));
+        let outcome = match is_forced {
+            true => "`force_destroy` is on, so the apply will go ahead.",
+            false => "The apply will refuse to destroy it, unless they are gone by then.",
+        };
+        Ok(list.map(|list| Diagnostic::warning("The resource is in use", format!("{list}\n\n{outcome}"))))
+    }
+
+    fn holder(&self, object: &Object, live: &Snapshot) -> Option<Holder> {
+        let description = format!("{}, which needs it for {}", object.key, (self.need)(object, live)?);
+        Some(Holder { description, terminating: object.is_terminating() })
+    }
+}
+
+/// Every object of `kind`, for a guard. A guard that is not allowed to look refuses, though a plan only warns of that.
+/// With no cluster configured there is nowhere to look, which is said in a warning.
+pub async fn possible_dependents(kind: Kind, cx: &Context) -> Result<Vec<Object>> {
+    let Ok(cluster) = cx.kubernetes() else {
+        let detail =
+            format!("The provider has no `kubernetes` block, so it goes ahead without looking for {}.", kind.plural);
+        cx.report(Diagnostic::warning(CANNOT_TELL, detail));
+        return Ok(Vec::new());
+    };
+    if let Some(objects) = cluster.survey(&kind.all()).await? {
+        return Ok(objects);
+    }
+    // The server forbids a list before it looks whether the kind exists.
+    if !cluster.serves(kind).await? {
+        return Ok(Vec::new());
+    }
+    let detail = format!(
+        "That needs the right to list and watch {}.{} in all namespaces. Grant it, or apply `force_destroy = true` to \
+         go ahead without looking.",
+        kind.plural,
+        kind.group().unwrap_or_default()
+    );
+    let refusal = cx.error_at_apply(CANNOT_TELL, detail).of_kind(ErrorKind::Denied);
+    if !cx.is_planning() {
+        return Err(refusal);
+    }
+    cx.report(refusal);
+    Ok(Vec::new())
+}

@@ -1,0 +1,106 @@
+//! The facts that hold for every resource of a type.
+
+use std::time::Duration;
+
+use schema::{Block, Draft, Result, Schema, Value};
+use serde_json::Value as Json;
+
+use super::{Definition, InUse};
+use crate::Relabelling;
+
+/// Rewrites a stored state from one format to the next.
+type Upgrade = fn(&mut Json) -> Result<()>;
+
+/// The facts about the resources of type `R`. Start from [`Type::named`], and set those that differ.
+pub struct Type<R: 'static> {
+    /// As users write it, such as `hcp_hosted_cluster`.
+    pub name: &'static str,
+    pub protection: Protection,
+    /// Whether a resource with these inputs holds anything worth protecting. If not, it is replaced without permission.
+    pub is_precious: fn(&R) -> bool,
+    /// The checks that nothing uses it. A type that has them gets the attribute `force_destroy`.
+    pub in_use: Option<&'static dyn InUse<R>>,
+    /// Whether it is checked against its siblings, as an address range is. Only one such resource at a time may then go
+    /// from its checks to its write.
+    pub is_serial: bool,
+    /// The default of each of its `timeouts`.
+    pub timeout: Duration,
+    /// Finds the labelled blocks of a state (the first argument) that a configuration has under another label.
+    pub relabellings: fn(&Draft<R>, &Draft<R>) -> Vec<Relabelling>,
+    /// Entry `n` rewrites a state of format `n` to format `n + 1`. Add one when a released state would no longer mean
+    /// the same.
+    pub upgrades: &'static [Upgrade],
+}
+
+/// What a user must say before a resource is destroyed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Protection {
+    None,
+    /// It has the attribute `deletion_protection`.
+    OnRequest,
+    /// It has `deletion_protection`, and is replaced only under `allow_replace`, because it holds data or grants access.
+    Always,
+}
+
+impl<R> Type<R> {
+    pub const fn named(name: &'static str) -> Self {
+        Self {
+            name,
+            protection: Protection::None,
+            is_precious: |_| true,
+            in_use: None,
+            is_serial: false,
+            timeout: Duration::from_mins(10),
+            relabellings: |_, _| Vec::new(),
+            upgrades: &[],
+        }
+    }
+}
+
+/// A [`Type`] for code that serves all types alike, and so works on plain values.
+pub struct ResourceType {
+    pub name: &'static str,
+    pub protection: Protection,
+    pub can_be_in_use: bool,
+    pub timeout: Duration,
+    pub upgrades: &'static [Upgrade],
+    inputs: fn() -> &'static Block,
+    outputs: fn() -> &'static Block,
+    pub(crate) is_precious: fn(&Value) -> bool,
+    pub(crate) relabellings: fn(&Value, &Value) -> Vec<Relabelling>,
+}
+
+impl ResourceType {
+    pub fn of<R: Definition>() -> &'static Self {
+        const {
+            &Self {
+                name: R::TYPE.name,
+                protection: R::TYPE.protection,
+                can_be_in_use: R::TYPE.in_use.is_some(),
+                timeout: R::TYPE.timeout,
+                upgrades: R::TYPE.upgrades,
+                inputs: R::block,
+                outputs: R::Outputs::block,
+                // Inputs that do not decode are given the benefit of the doubt.
+                is_precious: |inputs| R::decode(inputs).ok().is_none_or(|resource| (R::TYPE.is_precious)(&resource)),
+                relabellings: |state, config| {
+                    (R::TYPE.relabellings)(&Draft::new(state.clone()), &Draft::new(config.clone()))
+                },
+            }
+        }
+    }
+
+    /// The fields of the resource's own struct.
+    pub fn inputs(&self) -> &'static Block {
+        (self.inputs)()
+    }
+
+    pub fn outputs(&self) -> &'static Block {
+        (self.outputs)()
+    }
+
+    /// Whether `config` says which object it means: each attribute that is marked `identity` is known, or left out.
+    pub fn is_named_by(&self, config: &Value) -> bool {
+        self.inputs().identity().all(|field| config.get(field.name).is_known())
+    }
+}

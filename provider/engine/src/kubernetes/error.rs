@@ -1,0 +1,246 @@
+//! Why a request failed, whether to try again, and how to say it without giving away a secret.
+
+use std::error::Error as _;
+use std::time::Duration;
+use std::{fmt, io, iter};
+
+use kube::client::AuthError;
+use schema::{Diagnostic, ErrorKind};
+use serde_json::Value as Json;
+
+use super::objection::abridge;
+use super::{Kind, Objection, summarize};
+use crate::operation::{Failure, Retry};
+use crate::redact::Redactor;
+
+/// Long enough to fetch credentials afresh once or twice.
+const REAUTHENTICATION: Duration = Duration::from_millis(500);
+/// A webhook may quote a whole object in its message.
+const MAX_MESSAGE_CHARS: usize = 900;
+const NO_CREDENTIALS: &str = "Cannot get Kubernetes credentials";
+const REFUSED: &str = "The cluster refused a request";
+
+#[derive(Clone, Debug)]
+pub enum ApiError {
+    /// The provider's settings do not lead to a client.
+    Settings(Diagnostic),
+    /// The program that gives credentials did not finish.
+    NoCredentials { message: String, retry: Retry },
+    /// No answer came.
+    Unreachable { message: String, retry: Retry },
+    /// The kind has no CRD.
+    NotServed(Kind),
+    /// The API server refused.
+    Refused(Box<Refusal>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Refusal {
+    /// What was asked, as in `create Secret a/b`.
+    pub action: String,
+    pub code: u16,
+    /// Kubernetes' `Status`; null if the reply was something else, such as a proxy's page.
+    pub status: Json,
+    pub message: String,
+    /// The delay that the reply's header or its `Status` asks for.
+    pub retry_after: Option<Duration>,
+}
+
+impl Refusal {
+    /// The plural of the kind whose object the server says it does not have.
+    fn missing(&self) -> Option<&str> {
+        let details = self.status.get("details").filter(|details| self.code == 404 && details.get("name").is_some())?;
+        details.get("kind")?.as_str()
+    }
+
+    pub(super) fn is_unexplained_404(&self) -> bool {
+        self.code == 404 && self.missing().is_none()
+    }
+
+    /// Whether an admission webhook or a ValidatingAdmissionPolicy refused. Either may answer with any code.
+    fn is_denial(&self) -> bool {
+        ["denied the request", "denied request"].iter().any(|words| self.message.contains(words))
+    }
+
+    /// Whether it is a 403 that an API server also gives while it starts, before it has loaded its roles and what its
+    /// admission plugins need. The 403 of a quota or a policy is not.
+    pub(super) fn may_be_premature(&self) -> bool {
+        let says = |words| self.message.contains(words);
+        let lacks_a_right = says("User \"") && says("\" cannot ");
+        let lacks_a_cache = says("not yet ready to handle request") || says("caches not synchronized");
+        self.code == 403 && !self.is_denial() && (lacks_a_right || lacks_a_cache)
+    }
+
+    fn objections(&self) -> Vec<Objection> {
+        let is_validation = [400, 422].contains(&self.code) && !self.is_denial();
+        if is_validation { Objection::all_in(&self.message, &self.status) } else { Vec::new() }
+    }
+
+    /// Why the server refused, in a few lines.
+    fn reason(&self) -> String {
+        match self.objections().as_slice() {
+            [] => abridge(self.message.trim_end_matches('.'), MAX_MESSAGE_CHARS),
+            objections => summarize(objections.iter()),
+        }
+    }
+
+    /// A webhook may quote the Secret that it refuses.
+    pub(super) fn redact(&mut self, secret: &Json) {
+        let entries = secret.get("data").and_then(Json::as_object).into_iter().flatten();
+        let redactor = Redactor::new(entries.filter_map(|(_, encoded)| encoded.as_str()));
+        self.message = redactor.redact(&self.message);
+        for cause in self.status.pointer_mut("/details/causes").and_then(Json::as_array_mut).into_iter().flatten() {
+            if let Some(Json::String(text)) = cause.get_mut("message") {
+                *text = redactor.redact(text);
+            }
+        }
+    }
+}
+
+impl ApiError {
+    pub fn code(&self) -> Option<u16> {
+        match self {
+            Self::Refused(refusal) => Some(refusal.code),
+            _ => None,
+        }
+    }
+
+    /// Whether the API server itself says that an object of `kind` does not exist.
+    pub fn is_missing(&self, kind: Kind) -> bool {
+        matches!(self, Self::Refused(refusal) if refusal.missing() == Some(kind.plural))
+    }
+
+    /// Whether an admission webhook or policy refused.
+    pub fn is_denial(&self) -> bool {
+        matches!(self, Self::Refused(refusal) if refusal.is_denial())
+    }
+
+    /// The fields that do not fit the kind's schema; none if the request failed for another reason.
+    pub fn objections(&self) -> Vec<Objection> {
+        match self {
+            Self::Refused(refusal) => refusal.objections(),
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn names_unknown_fields(&self) -> bool {
+        self.objections().iter().any(Objection::is_unknown_field)
+    }
+
+    /// Whether the server refused the credentials, or says that the user lacks the right.
+    pub(super) fn denies_access(&self) -> bool {
+        matches!(self, Self::Refused(refusal) if refusal.code == 401 || refusal.may_be_premature())
+    }
+
+    pub(super) fn bad_credentials(detail: String) -> Self {
+        Self::Settings(Diagnostic::error(NO_CREDENTIALS, detail))
+    }
+
+    /// Classifies a failure that left no reply. `retry` applies if it is the network's.
+    pub(super) fn transport(error: &kube::Error, retry: Retry) -> Self {
+        let causes = || iter::successors(error.source(), |cause| unwrap_io(*cause).or_else(|| (*cause).source()));
+        let settings = |summary: &str, detail: String| Self::Settings(Diagnostic::error(summary, detail));
+        if let Some(problem) = causes().find_map(|cause| cause.downcast_ref::<AuthError>()) {
+            return Self::bad_credentials(describe_credentials(problem));
+        }
+        match (error, causes().find_map(|cause| cause.downcast_ref::<rustls::Error>())) {
+            (
+                kube::Error::HyperError(_) | kube::Error::Service(_),
+                Some(tls @ rustls::Error::InvalidCertificate(_)),
+            ) => {
+                let detail = format!(
+                    "{tls}.\nThe kubeconfig's certificate-authority, or cluster_ca_certificate, must hold the CA that \
+                     signed the API server's certificate. If the certificate is for another \
+                     name than the server's address, set tls-server-name, or tls_server_name."
+                );
+                settings("The API server's certificate is not trusted", detail)
+            }
+            (kube::Error::HyperError(_) | kube::Error::Service(_), Some(rustls::Error::AlertReceived(alert))) => {
+                let message =
+                    format!("The server ended the TLS handshake with {alert:?}. Check the client certificate.");
+                Self::Unreachable { message, retry: Retry::For(Duration::from_secs(5)) }
+            }
+            (kube::Error::HyperError(_) | kube::Error::Service(_), Some(rustls::Error::InvalidMessage(_))) => {
+                let message = "The server does not speak TLS. If it serves plain HTTP, start its address with http://.";
+                Self::Unreachable { message: message.to_owned(), retry }
+            }
+            (kube::Error::HyperError(_) | kube::Error::Service(_), _) => {
+                let cause = causes().last().map_or_else(|| error.to_string(), ToString::to_string);
+                Self::Unreachable { message: format!("The API server cannot be reached: {cause}."), retry }
+            }
+            _ => settings("Unusable Kubernetes settings", format!("{error}.")),
+        }
+    }
+}
+
+/// `io::Error::source` skips the error that it wraps.
+fn unwrap_io<'a>(error: &'a (dyn std::error::Error + 'static)) -> Option<&'a (dyn std::error::Error + 'static)> {
+    Some(error.downcast_ref::<io::Error>()?.get_ref()?)
+}
+
+/// Kube's own text has all that an auth-provider's command printed, which may hold a credential.
+fn describe_credentials(problem: &AuthError) -> String {
+    let description = match problem {
+        AuthError::AuthExecRun { out, .. } => {
+            format!("The auth-provider failed with {}: {}", out.status, String::from_utf8_lossy(&out.stderr).trim())
+        }
+        other => format!("{other}."),
+    };
+    Redactor::default().redact(&description)
+}
+
+impl Failure for ApiError {
+    fn retry(&self) -> Retry {
+        match self {
+            Self::Settings(_) => Retry::Never,
+            Self::NoCredentials { retry, .. } | Self::Unreachable { retry, .. } => *retry,
+            Self::NotServed(_) => Retry::WithBackoff,
+            Self::Refused(refusal) if refusal.is_denial() => Retry::Never,
+            // The server may have finished starting just after it refused.
+            Self::Refused(refusal) if refusal.may_be_premature() => Retry::Once,
+            Self::Refused(refusal) => match (refusal.code, refusal.retry_after) {
+                (401, _) => Retry::For(REAUTHENTICATION),
+                (404, _) if refusal.is_unexplained_404() => Retry::For(Duration::from_secs(5)),
+                (408 | 429 | 500.., Some(delay)) => Retry::After(delay),
+                (408 | 429 | 500.., None) => Retry::WithBackoff,
+                _ => Retry::Never,
+            },
+        }
+    }
+}
+
+impl fmt::Display for ApiError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Settings(diagnostic) => f.write_str(&diagnostic.detail),
+            Self::NoCredentials { message, .. } | Self::Unreachable { message, .. } => f.write_str(message),
+            Self::NotServed(kind) => {
+                write!(f, "The cluster does not serve {}: the CRD {}.", kind.name, kind.plural)?;
+                write!(f, "{} is missing.", kind.group().unwrap_or_default())?;
+                kind.supplier.map_or(Ok(()), |supplier| write!(f, " It comes with {supplier}; install that first."))
+            }
+            Self::Refused(refusal) => {
+                write!(f, "Cannot {}: {} (HTTP {}).", refusal.action, refusal.reason(), refusal.code)
+            }
+        }
+    }
+}
+
+impl From<ApiError> for Diagnostic {
+    fn from(error: ApiError) -> Self {
+        let (summary, kind) = match &error {
+            ApiError::Settings(diagnostic) => return diagnostic.clone(),
+            ApiError::NoCredentials { .. } => (NO_CREDENTIALS, ErrorKind::Denied),
+            ApiError::Unreachable { .. } => ("Cannot reach the cluster", ErrorKind::Unreachable),
+            ApiError::NotServed(_) => ("Missing CRD", ErrorKind::NeedsAttention),
+            ApiError::Refused(refusal) => match refusal.code {
+                401 => ("The cluster refused the credentials", ErrorKind::Denied),
+                403 => (REFUSED, ErrorKind::Denied),
+                404 | 409 => (REFUSED, ErrorKind::Conflict),
+                400 | 422 => (REFUSED, ErrorKind::Invalid),
+                _ => (REFUSED, ErrorKind::Other),
+            },
+        };
+        Self::error(summary, error.to_string()).of_kind(kind)
+    }
+}

@@ -1,0 +1,47 @@
+//! The engine: it reads, compares, writes, waits for and guards every resource in the same way, for any front end.
+//!
+//! Dependencies point one way, down this list:
+//!
+//! - [`Lifecycle`] is what a front end calls: observe, diff, check, create, update, delete, import and list.
+//! - A [`Backend`] knows how one API is read and written. [`Kube`], [`arm::Arm`] and [`Wait`] are the usual three.
+//! - [`Definition`] and the backend's own trait are what a resource implements. A resource states facts, and does not act.
+//! - [`kubernetes`] and [`azure`] are the clients, and [`operation`] is how they retry and report progress.
+//! - [`values`] parse users' text and compare it by meaning.
+
+#![warn(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing)]
+
+pub mod azure;
+mod backend;
+mod context;
+mod definition;
+pub mod environment;
+pub mod kubernetes;
+mod lifecycle;
+pub mod messages;
+pub mod operation;
+mod proxy;
+pub mod redact;
+mod session;
+pub mod values;
+mod waiter;
+
+pub use backend::kube::{
+    Desired, DryRun, Inputs, Kube, KubeResource, MainObject, Metadata, Objects, Related, Role, Selection, Steps, marks,
+    unmanaged_settings,
+};
+pub use backend::wait::{Wait, WaitResource};
+pub use backend::{Backend, ImportSource, Imported, Namesake, Reading, Write, arm};
+pub use context::Context;
+pub use definition::{
+    DataSource, Definition, Dependents, Ephemeral, Holder, InUse, Lookup, Protection, ResourceType, Successor, Type,
+    data_source, ephemeral, in_use, possible_dependents,
+};
+pub use lifecycle::{
+    Action, Cause, Change, Controls, Create, Decision, Delete, Deleted, Diff, Forecast, Found, Guards, Immutables,
+    Intent, Leftover, Lifecycle, Marks, Observation, Outcome, Ownership, Pending, Progress, Record, Refusal,
+    Relabelling, SecretChanges, State, Takeover, Update, lifecycle,
+};
+pub use session::{ProviderConfig, Session};
+pub use waiter::{Readiness, Waiter};
+
+const USER_AGENT: &str = concat!("terraform-provider-hcp/", env!("CARGO_PKG_VERSION"));

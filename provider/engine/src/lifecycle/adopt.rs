@@ -1,0 +1,67 @@
+//! Taking over what an import could not see.
+//!
+//! An import cannot know which labels the user will give to blocks, such as node pools. Nor can it know every immutable
+//! input that the object is consistent with. So when a configuration first names one of these, the object is read
+//! again in the light of that configuration, and the diff starts from what is found.
+
+use schema::{Block, Diagnostic, Path, Result, Value};
+
+use super::inputs::{Scope, Unclaimed, settle, union};
+use super::{Pending, State, observe};
+use crate::messages::listing;
+use crate::{Backend, Context, Definition};
+
+/// Adds to `before` what the objects hold of the blocks and immutable inputs that are new in `proposed`. Says whether
+/// there were any.
+pub async fn adopt<R: Definition, B: Backend<R>>(
+    prior: &State,
+    config: &Value,
+    proposed: &Value,
+    before: &mut Value,
+    unclaimed: &mut Unclaimed,
+    cx: &Context,
+) -> Result<bool> {
+    let fields = || R::block().inputs().filter(|field| !field.behaviour.local);
+    let labelled = fields().filter_map(|field| Some((field.name, field.labelled_block()?)));
+    let blocks =
+        labelled.flat_map(|(name, body)| proposed.get(name).entries().map(move |(label, _)| (name, label, body)));
+    let new_blocks: Vec<_> = blocks.filter(|(name, label, _)| before.get(name).get(label).is_null()).collect();
+    let immutables = fields().filter(|field| field.behaviour.immutable && !field.block).map(|field| field.name);
+    let is_first_diff = prior.pending() == Some(Pending::Import);
+    let is_new = |name: &&str| is_first_diff && before.get(name).is_null() && !proposed.get(name).is_null();
+    let new_immutables: Vec<_> = immutables.filter(is_new).collect();
+    if (new_blocks.is_empty() && new_immutables.is_empty()) || !cx.is_configured() {
+        return Ok(false);
+    }
+    let Ok(both) = R::decode(&union(R::block(), before, &proposed.without_unknowns())) else { return Ok(false) };
+    let ownership = prior.ownership();
+    let live = B::observe(&both, &ownership, cx).await?;
+    let seen = Value::from(observe::read::<R, B>(&both, &live, &ownership).inputs);
+    new_immutables.into_iter().for_each(|name| before.set(name, seen.get(name).clone()));
+    for (name, label, body) in new_blocks {
+        let found = seen.get(name).get(label);
+        if !found.is_null() {
+            let (path, found) = (Path::from(name).key(label), settle(body, &Value::Null, found, Scope::Whole).0);
+            let heading = "takes over an object that exists. The plan shows its values as new, and these change:";
+            let list = listing(heading, changes(body, &found, config.at(&path), &Path::default()));
+            cx.report(list.map(|list| Diagnostic::warning("An adopted object changes", list).at(path.clone())));
+            before.entry(name).set(label, found);
+            unclaimed.paths.insert(path.to_string());
+        }
+    }
+    Ok(true)
+}
+
+/// The values that an object has and that `config` overwrites, as in `replicas, from 12 to 2`.
+fn changes(block: &Block, found: &Value, config: &Value, path: &Path) -> Vec<String> {
+    let changes = block.inputs().flat_map(|field| {
+        let (found, config, path) = (found.get(field.name), config.get(field.name), path.join(field.name));
+        match field.single_block() {
+            _ if !field.is_set(found) || !field.is_set(config) || field.same(found, config) => Vec::new(),
+            Some(body) => changes(body, found, config, &path),
+            None if config.is_known() => vec![format!("{path}, from {} to {}", found.to_json(), config.to_json())],
+            None => vec![format!("{path}, from {} to a value that is not known yet", found.to_json())],
+        }
+    });
+    changes.collect()
+}

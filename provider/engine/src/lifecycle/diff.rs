@@ -1,0 +1,166 @@
+//! Comparing a configuration with a state.
+
+use std::collections::BTreeSet;
+
+use schema::{Block, Draft, Result, Value};
+
+use super::adopt::adopt;
+use super::inputs::{Change, Proposal, Unclaimed, fill_unknowns, overlay, propose};
+use super::{Pending, Record, State, checks};
+use crate::{Backend, Context, Definition, ResourceType};
+
+/// How a configuration differs from a state.
+pub struct Diff {
+    /// The state that the change starts from, with its blocks under their new labels. `None` for a create.
+    pub prior: Option<State>,
+    /// The state to aim for. A `computed` input that the apply has yet to choose is unknown. The outputs are those of
+    /// `prior`, overwritten by `predicted_outputs`.
+    pub next: State,
+    /// The outputs that follow from the inputs alone. One is unknown if an input that it needs is.
+    pub predicted_outputs: Value,
+    /// The names of the attributes whose meaning changes, or may. Outputs and write-only inputs are not among them.
+    pub changed: BTreeSet<&'static str>,
+    /// The inputs that change, or may, and that cannot do so in place.
+    pub immutable_changes: Vec<Change>,
+    /// Whether `next` differs from `prior` at all, if only in spelling.
+    pub changes_state: bool,
+    /// How the write-only inputs compare with their Secrets. An error here does not stand in the way of a replacement.
+    pub secrets: Result<SecretChanges>,
+    pub(super) config: Value,
+    /// The inputs that the change starts from, inherited and adopted settings included.
+    pub(super) before: Value,
+}
+
+/// The Secrets that a write would overwrite, because they hold something other than their write-only input.
+#[derive(Clone, Debug)]
+pub enum SecretChanges {
+    /// Each is named as in `Secret clusters/hc1-pull-secret`.
+    Known(Vec<String>),
+    /// An input, or the provider's configuration, is not known yet.
+    Unknown,
+}
+
+impl SecretChanges {
+    pub const NONE: Self = Self::Known(Vec::new());
+
+    pub fn names(&self) -> &[String] {
+        if let Self::Known(names) = self { names } else { &[] }
+    }
+
+    pub fn may_be_any(&self) -> bool {
+        matches!(self, Self::Unknown) || !self.names().is_empty()
+    }
+}
+
+pub fn of_create<R: Definition>(schema: &Block, config: &Value) -> Diff {
+    let nothing = Proposal { stated: &Value::Null, effective: &Value::Null, unclaimed: &Unclaimed::default() };
+    let mut next = State::new(ResourceType::of::<R>(), propose(schema, config, nothing).0);
+    let predicted_outputs = predict::<R>(&mut next, None, config);
+    next.record(Record::SECRETS_REVISION, &Some(1));
+    Diff {
+        prior: None,
+        next,
+        predicted_outputs,
+        changed: schema.inputs().map(|field| field.name).collect(),
+        immutable_changes: Vec::new(),
+        changes_state: true,
+        secrets: Ok(SecretChanges::NONE),
+        config: config.clone(),
+        before: Value::Null,
+    }
+}
+
+pub async fn of_update<R: Definition, B: Backend<R>>(
+    schema: &Block,
+    stored: &State,
+    config: &Value,
+    cx: &Context,
+) -> Result<Diff> {
+    let prior = stored.restated(config);
+    let (mut next, before) = propose_update::<R, B>(schema, stored, &prior, config, cx).await?;
+    let predicted_outputs = predict::<R>(&mut next, Some(&prior), config);
+    let after = next.draft::<R>(config);
+
+    let changed_inputs = schema
+        .inputs()
+        .filter(|field| !field.is_write_only() && !field.same(before.get(field.name), after.value().get(field.name)));
+    let changed = changed_inputs.map(|field| field.name).chain(prior.has_drift().then_some(Record::DRIFT.name()));
+    let (old, new) = (&prior.value, &next.value);
+    let changes_meaning = schema.fields.iter().any(|field| !field.same(old.get(field.name), new.get(field.name)));
+    let changes_spelling = schema.inputs().any(|field| old.get(field.name) != new.get(field.name));
+    Ok(Diff {
+        changed: changed.collect(),
+        immutable_changes: checks::immutable_changes::<R, B>(&before, after.value()),
+        changes_state: changes_meaning || changes_spelling,
+        secrets: compare_secrets::<R, B>(&after, cx).await,
+        prior: Some(prior),
+        next,
+        predicted_outputs,
+        config: config.clone(),
+        before,
+    })
+}
+
+/// The state to aim for, and the inputs that the change starts from. `prior` is `stored` under the labels of `config`.
+async fn propose_update<R: Definition, B: Backend<R>>(
+    schema: &Block,
+    stored: &State,
+    prior: &State,
+    config: &Value,
+    cx: &Context,
+) -> Result<(State, Value)> {
+    let mut before = prior.effective();
+    let mut unclaimed = Unclaimed {
+        everything: prior.pending() == Some(Pending::Import),
+        paths: prior.inherited().into_keys().collect(),
+    };
+    let propose_from = |effective: &Value, unclaimed: &Unclaimed| {
+        propose(schema, config, Proposal { stated: &stored.value, effective, unclaimed })
+    };
+    let (mut inputs, mut inherited) = propose_from(&before, &unclaimed);
+    if prior.ownership().is_imported() && adopt::<R, B>(prior, config, &inputs, &mut before, &mut unclaimed, cx).await?
+    {
+        (inputs, inherited) = propose_from(&before, &unclaimed);
+    }
+    let mut next = prior.clone();
+    next.value.extend(inputs);
+    next.record(Record::INHERITED, &inherited);
+    if !unclaimed.is_empty() && !config.is_known() {
+        // An input that is unknown may turn out to be null, and its setting would then stay inherited.
+        next.mark_unknown(Record::INHERITED);
+        before = overlay(R::block(), &before, &inherited);
+    }
+    next.record(Record::DRIFT, &Vec::new());
+    next.set_pending(None);
+    Ok((next, before))
+}
+
+/// Puts what the resource can predict into `next`, and gives the predicted outputs.
+fn predict<R: Definition>(next: &mut State, prior: Option<&State>, config: &Value) -> Value {
+    let mut inputs = Draft::<R>::new(next.effective());
+    let prior_outputs = prior.map(|prior| Draft::new(prior.value.clone()));
+    let outputs = Value::from(R::predict(&mut inputs, prior_outputs.as_ref()));
+    let proposed = next.value.clone();
+    next.resolve_inputs(inputs.value());
+    // The resource cannot tell an input that was left out from one that the user set to a value that is not known yet.
+    // If it has chosen a value for the second sort, that choice is undone, and so is every output that may rest on it.
+    let with_all_choices = next.value.clone();
+    fill_unknowns(config, &mut next.value, &proposed);
+    let outputs = match outputs {
+        Value::Map(outputs) if with_all_choices != next.value => {
+            outputs.into_keys().map(|name| (name, Value::Unknown)).collect()
+        }
+        Value::Unknown => Draft::<R::Outputs>::with_unknown_fields().into(),
+        outputs => outputs,
+    };
+    next.value.extend(outputs.clone());
+    outputs
+}
+
+async fn compare_secrets<R: Definition, B: Backend<R>>(inputs: &Draft<R>, cx: &Context) -> Result<SecretChanges> {
+    match inputs.complete() {
+        _ if !R::block().has_secrets() => Ok(SecretChanges::NONE),
+        Ok(resource) if cx.is_configured() => B::changed_secrets(&resource, cx).await.map(SecretChanges::Known),
+        _ => Ok(SecretChanges::Unknown),
+    }
+}

@@ -1,0 +1,81 @@
+//! Settings that stay as they were found, because no configuration has set them.
+//!
+//! A plan may not contain a block that the configuration lacks, so such values cannot always sit in their attributes.
+
+use std::collections::BTreeMap;
+
+use schema::{Block, Path, Value};
+use serde_json::Value as Json;
+
+/// Values in JSON, by the path of their attribute or block.
+pub type Inherited = BTreeMap<String, String>;
+
+fn parse(json: &str) -> Value {
+    serde_json::from_str::<Json>(json).map_or(Value::Null, |json| Value::from(&json))
+}
+
+/// `value`, with the inherited settings filled in wherever it has none.
+pub fn overlay(block: &Block, value: &Value, inherited: &Inherited) -> Value {
+    let mut value = value.clone();
+    if !inherited.is_empty() {
+        fill(block, &mut value, &Path::default(), inherited);
+    }
+    value
+}
+
+fn fill(block: &Block, value: &mut Value, path: &Path, inherited: &Inherited) {
+    if *value == Value::Unknown {
+        return;
+    }
+    for field in block.inputs() {
+        let path = path.join(field.name);
+        let name = path.to_string();
+        if let Some(json) = inherited.get(&name) {
+            if !field.is_set(value.get(field.name)) {
+                value.set(field.name, parse(json));
+            }
+        } else if !inherited.keys().any(|key| key.strip_prefix(&name).is_some_and(|rest| rest.starts_with(['.', '['])))
+        {
+        } else if let Some(body) = field.single_block() {
+            fill(body, value.entry(field.name), &path, inherited);
+        } else if let Some(body) = field.labelled_block() {
+            fill_labelled(body, value.entry(field.name), &path, inherited);
+        }
+    }
+}
+
+fn fill_labelled(body: &Block, blocks: &mut Value, path: &Path, inherited: &Inherited) {
+    if let Value::Map(blocks) = blocks {
+        blocks.iter_mut().for_each(|(label, block)| fill(body, block, &path.key(label), inherited));
+    }
+    let prefix = format!("{path}[\"");
+    let unlisted =
+        inherited.iter().filter_map(|(key, json)| Some((key.strip_prefix(&prefix)?.strip_suffix("\"]")?, json)));
+    for (label, json) in unlisted {
+        if blocks.get(label).is_null() {
+            blocks.set(label, parse(json));
+        }
+    }
+}
+
+/// Makes `current` agree with the plan on inherited settings, so that they are not written even if they have changed since.
+pub fn keep_inherited(block: &Block, current: &Value, planned: &Value, inherited: &Inherited) -> Value {
+    let mut current = overlay(block, current, inherited);
+    copy_inherited(block, &mut current, planned, &Path::default(), inherited);
+    current
+}
+
+fn copy_inherited(block: &Block, current: &mut Value, planned: &Value, path: &Path, inherited: &Inherited) {
+    for field in block.inputs() {
+        let (path, planned) = (path.join(field.name), planned.get(field.name));
+        if inherited.contains_key(&path.to_string()) {
+            current.set(field.name, planned.clone());
+        } else if let Some(body) = field.single_block().filter(|_| !current.get(field.name).is_null()) {
+            copy_inherited(body, current.entry(field.name), planned, &path, inherited);
+        } else if let (Some(body), Value::Map(blocks)) = (field.labelled_block(), current.entry(field.name)) {
+            for (label, block) in blocks {
+                copy_inherited(body, block, planned.get(label), &path.key(label), inherited);
+            }
+        }
+    }
+}

@@ -1,0 +1,21 @@
+//! The rules that go attribute by attribute, for any schema. None of them does I/O.
+
+mod immutable;
+mod inherited;
+mod propose;
+mod restate;
+mod settle;
+mod sticky;
+#[cfg(test)]
+mod tests;
+mod union;
+mod unknowns;
+
+pub use immutable::{Change, Immutables};
+pub use inherited::{Inherited, keep_inherited, overlay};
+pub use propose::{Proposal, Unclaimed, propose};
+pub use restate::{Relabelling, narrow, relabel};
+pub use settle::{Scope, settle};
+pub use sticky::keep_sticky;
+pub use union::union;
+pub use unknowns::fill_unknowns;

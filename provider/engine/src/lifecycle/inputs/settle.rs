@@ -1,0 +1,118 @@
+//! From what the API holds to what the state says.
+
+use schema::{Block, Field, Path, Type, Value};
+
+use super::Inherited;
+
+/// How much of a live object counts.
+#[derive(Clone, Copy)]
+pub enum Scope<'a> {
+    /// What the state sets or has a default for, less the given settings. What others added is not drift.
+    Ours(&'a Inherited),
+    /// The same, as the starting point of a write: an invalid value counts as none, so that it is overwritten.
+    Claimed,
+    /// All of it, for an object of which there is no state.
+    Whole,
+}
+
+/// The inputs after a refresh, in the spelling of `prior` wherever that still holds, and what no attribute can show.
+pub fn settle(block: &Block, prior: &Value, seen: &Value, scope: Scope) -> (Value, Vec<String>) {
+    let mut settler = Settler { scope, drift: Vec::new() };
+    (settler.block(block, prior, seen, &Path::default()), settler.drift)
+}
+
+struct Settler<'a> {
+    scope: Scope<'a>,
+    drift: Vec<String>,
+}
+
+impl Settler<'_> {
+    fn block(&mut self, block: &Block, prior: &Value, seen: &Value, path: &Path) -> Value {
+        let fields = block.inputs().map(|field| {
+            let name = field.name;
+            (name.to_owned(), self.field(field, prior.get(name), seen.get(name), &path.join(name)))
+        });
+        fields.collect()
+    }
+
+    fn field(&mut self, field: &Field, prior: &Value, seen: &Value, path: &Path) -> Value {
+        let behaviour = field.behaviour;
+        let (whole, inherited) = match self.scope {
+            Scope::Whole => (true, false),
+            Scope::Claimed => (false, false),
+            Scope::Ours(inherited) => (false, !inherited.is_empty() && inherited.contains_key(&path.to_string())),
+        };
+        let claimed = field.is_set(prior) || !prior.is_null() && !field.block || !field.default.is_null();
+        let counts = whole || behaviour.exact || behaviour.computed || claimed;
+        if field.is_write_only() {
+            Value::Null
+        } else if behaviour.local {
+            if whole { field.or_default(seen).clone() } else { prior.clone() }
+        } else if inherited && (behaviour.by_key || !field.is_set(prior)) {
+            prior.clone()
+        } else if let Some(body) = field.single_block().filter(|_| !field.nullable) {
+            let settled = self.block(body, prior, seen, path);
+            if prior.is_null() && field.same(&settled, prior) { Value::Null } else { settled }
+        } else if !counts {
+            prior.clone()
+        } else if let Some(body) = field.single_block() {
+            self.present_block(body, prior, seen, path)
+        } else if let Some(body) = field.labelled_block() {
+            let listed = seen.entries().filter(|(label, _)| whole || behaviour.exact || !prior.get(label).is_null());
+            let listed: Vec<_> = listed.filter(|(label, _)| !self.is_inherited(&path.key(label))).collect();
+            let blocks = listed.into_iter().map(|(label, seen)| {
+                (label.clone(), self.present_block(body, prior.get(label), seen, &path.key(label)))
+            });
+            blocks.collect()
+        } else {
+            self.value(field, prior, seen, path)
+        }
+    }
+
+    fn is_inherited(&self, path: &Path) -> bool {
+        matches!(self.scope, Scope::Ours(inherited) if inherited.contains_key(&path.to_string()))
+    }
+
+    /// A block whose presence means something. One that is new to the state is taken whole.
+    fn present_block(&mut self, body: &Block, prior: &Value, seen: &Value, path: &Path) -> Value {
+        if seen.is_null() {
+            return Value::Null;
+        }
+        let outer = self.scope;
+        self.scope = if prior.is_null() { Scope::Whole } else { outer };
+        let settled = self.block(body, prior, seen, path);
+        self.scope = outer;
+        settled
+    }
+
+    fn value(&mut self, field: &Field, prior: &Value, seen: &Value, path: &Path) -> Value {
+        // Labels, annotations and tags are shared with operators and policies even when the rest is taken whole.
+        // A map that the API holds as a list is written whole, so an entry that others add must show.
+        let is_list = field.behaviour.at.is_some_and(|at| at.contains('['));
+        let all_keys = field.behaviour.exact || is_list || (matches!(self.scope, Scope::Whole) && !is_metadata(field));
+        let seen = match field.ty {
+            Type::Map(..) if !all_keys => {
+                let ours = seen.entries().filter(|(key, _)| !prior.get(key).is_null());
+                &ours.map(|(key, value)| (key.clone(), value.clone())).collect()
+            }
+            _ => seen,
+        };
+        if field.same(prior, seen) {
+            return if matches!(self.scope, Scope::Whole) { field.or_default(prior).clone() } else { prior.clone() };
+        }
+        // The state holds only what decodes, so that it can always be planned and destroyed.
+        let seen = field.or_default(seen);
+        let problem = field.ty.validate(seen).into_iter().find(|found| found.severity == schema::Severity::Error);
+        match problem {
+            Some(problem) => self.drift.push(problem.at(path.clone()).message()),
+            None if seen.is_null() && !field.nullable => self.drift.push(format!("{path} is missing.")),
+            None => return seen.clone(),
+        }
+        let can_be_unset = matches!(self.scope, Scope::Claimed) && field.nullable && field.default.is_null();
+        if can_be_unset { Value::Null } else { prior.clone() }
+    }
+}
+
+fn is_metadata(field: &Field) -> bool {
+    ["labels", "annotations", "tags"].contains(&field.name)
+}

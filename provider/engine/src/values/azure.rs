@@ -1,0 +1,203 @@
+//! Azure's names, and the objects that pass whole from the Azure resources to a hosted cluster.
+
+use std::fmt;
+
+use schema::{Schema, Secret, Text};
+use serde_json::{Value as Json, json};
+
+use super::{ArmId, DnsLabel, DomainName, clean_text, text_type};
+
+text_type!(
+    /// The ID of a subscription, a tenant, a client or a role.
+    Guid,
+    |text| match uuid::Uuid::try_parse(text.trim()) {
+        Ok(guid) => Ok(guid.to_string()),
+        Err(_) => Err("expected a GUID such as 11111111-2222-3333-4444-555555555555".to_owned()),
+    }
+);
+
+text_type!(
+    /// An Azure region. `East US` is `eastus`.
+    Location,
+    |text| {
+        let name = text.replace(' ', "").to_ascii_lowercase();
+        let valid = !name.is_empty() && name.bytes().all(|c| c.is_ascii_alphanumeric());
+        valid.then_some(name).ok_or_else(|| "expected an Azure region such as eastus".to_owned())
+    }
+);
+
+text_type!(
+    /// The issuer of service-account tokens. It is never normalised: Azure compares it byte for byte.
+    IssuerUrl,
+    |text| {
+        let valid = text.starts_with("https://") && !text.contains(char::is_whitespace) && url::Url::parse(text).is_ok();
+        (valid && text.len() <= 255).then(|| text.to_owned()).ok_or_else(|| "expected an https URL".to_owned())
+    }
+);
+
+text_type!(
+    /// The name of a storage account.
+    StorageAccountName,
+    |text| {
+        let valid = (3..=24).contains(&text.len()) && text.bytes().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit());
+        let rule = "a storage account's name has 3 to 24 lower-case letters and digits";
+        valid.then(|| text.to_owned()).ok_or_else(|| rule.to_owned())
+    }
+);
+
+text_type!(
+    /// The name of a subnet or of a network link.
+    NetworkName,
+    |text| {
+        let valid = text.len() <= 80
+            && text.starts_with(|c: char| c.is_ascii_alphanumeric())
+            && !text.ends_with(['-', '.'])
+            && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
+        let rule = "expected at most 80 letters, digits and `-_.`, with a letter or a digit first, and no `-` or `.` last";
+        valid.then(|| text.to_owned()).ok_or_else(|| rule.to_owned())
+    }
+);
+
+/// The JSON file that `hcp --azure-creds` takes. It displays its secret, so hold it in a [`Secret`].
+#[derive(Clone, Debug)]
+pub struct AzureCredentials {
+    pub subscription_id: Guid,
+    pub tenant_id: Guid,
+    pub client_id: Guid,
+    pub client_secret: Secret,
+}
+
+impl Text for AzureCredentials {
+    fn parse(text: &str) -> Result<Self, String> {
+        let document: Json = serde_json::from_str(&clean_text(text)?)
+            .map_err(|error| format!("it is not JSON (line {}, column {})", error.line(), error.column()))?;
+        // Go, in which the upstream tools read it, ignores the letter case of members.
+        let member = |name: &str| {
+            let found = document.as_object().into_iter().flatten().find(|(key, _)| key.eq_ignore_ascii_case(name));
+            found
+                .and_then(|(_, value)| value.as_str())
+                .filter(|text| !text.is_empty())
+                .ok_or(format!("it has no {name}"))
+        };
+        let guid = |name| Guid::parse(member(name)?).map_err(|why| format!("{name}: {why}"));
+        Ok(Self {
+            subscription_id: guid("subscriptionId")?,
+            tenant_id: guid("tenantId")?,
+            client_id: guid("clientId")?,
+            client_secret: Secret::new(member("clientSecret")?.to_owned()),
+        })
+    }
+}
+
+impl fmt::Display for AzureCredentials {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let document = json!({
+            "subscriptionId": self.subscription_id, "tenantId": self.tenant_id, "clientId": self.client_id,
+            "clientSecret": self.client_secret.expose(),
+        });
+        write!(f, "{document}")
+    }
+}
+
+/// The name of a resource group. Letter case means nothing.
+#[derive(Clone, Debug, serde::Serialize)]
+pub struct ResourceGroupName(String);
+
+impl Text for ResourceGroupName {
+    const IGNORES_CASE: bool = true;
+
+    fn parse(text: &str) -> Result<Self, String> {
+        let valid = (1..=90).contains(&text.chars().count())
+            && text.chars().all(|c| c.is_alphanumeric() || "-_.()".contains(c))
+            && !text.ends_with('.');
+        let rule = "a resource group's name has 1 to 90 letters, digits and `-_.()`, and does not end in a dot";
+        valid.then(|| Self(text.to_owned())).ok_or_else(|| rule.to_owned())
+    }
+}
+
+impl fmt::Display for ResourceGroupName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// The workload identities of a cluster's components. The paths are those under a HostedCluster's `workloadIdentities`.
+#[derive(Clone, Debug, Schema)]
+pub struct Identities {
+    /// The Azure Disk CSI driver's.
+    #[schema(at = "disk")]
+    pub disk: Identity,
+    /// The Azure File CSI driver's.
+    #[schema(at = "file")]
+    pub file: Identity,
+    /// The image registry's.
+    #[schema(at = "imageRegistry")]
+    pub image_registry: Identity,
+    /// The ingress operator's.
+    #[schema(at = "ingress")]
+    pub ingress: Identity,
+    /// The cloud controller manager's.
+    #[schema(at = "cloudProvider")]
+    pub cloud_provider: Identity,
+    /// Cluster API's, which makes the nodes.
+    #[schema(at = "nodePoolManagement")]
+    pub node_pool_management: Identity,
+    /// The cloud network controller's.
+    #[schema(at = "network")]
+    pub network: Identity,
+    /// The control plane operator's, for Private Link. A public cluster can do without it.
+    #[schema(at = "controlPlaneOperator")]
+    pub control_plane_operator: Option<Identity>,
+    /// The one that encrypts etcd with a Key Vault key.
+    pub kms: Option<Identity>,
+}
+
+/// One managed identity.
+#[derive(Clone, Debug, Schema)]
+pub struct Identity {
+    /// What a workload presents. A cluster needs nothing else.
+    #[schema(at = "clientID")]
+    pub client_id: Guid,
+    /// What roles are assigned to.
+    pub principal_id: Option<Guid>,
+    /// The identity's own ID.
+    pub resource_id: Option<ArmId>,
+}
+
+/// Where a cluster lives in Azure. The paths are those in a HostedCluster's `spec`.
+#[derive(Clone, Debug, Schema)]
+pub struct Infra {
+    /// The ID that the names of the cluster's Azure resources hold.
+    #[schema(at = "infraID")]
+    pub infra_id: DnsLabel,
+    /// The cluster's domain, less its name.
+    #[schema(at = "dns.baseDomain")]
+    pub base_domain: DomainName,
+    /// The region.
+    #[schema(at = "platform.azure.location")]
+    pub location: Location,
+    /// The subscription.
+    #[schema(at = "platform.azure.subscriptionID")]
+    pub subscription_id: Guid,
+    /// The tenant.
+    #[schema(at = "platform.azure.tenantID")]
+    pub tenant_id: Guid,
+    /// The group that holds the nodes, disks and load balancers.
+    #[schema(at = "platform.azure.resourceGroup")]
+    pub resource_group_name: ResourceGroupName,
+    /// The nodes' virtual network.
+    #[schema(at = "platform.azure.vnetID", check = |id: &ArmId| id.expect_a("virtualNetworks"))]
+    pub vnet_id: ArmId,
+    /// The nodes' subnet.
+    #[schema(at = "platform.azure.subnetID", check = |id: &ArmId| id.expect_a("subnets"))]
+    pub subnet_id: ArmId,
+    /// That subnet's security group.
+    #[schema(at = "platform.azure.securityGroupID", check = |id: &ArmId| id.expect_a("networkSecurityGroups"))]
+    pub network_security_group_id: ArmId,
+    /// The public DNS zone of the base domain.
+    #[schema(at = "dns.publicZoneID")]
+    pub public_zone_id: Option<ArmId>,
+    /// The cluster's private DNS zone.
+    #[schema(at = "dns.privateZoneID")]
+    pub private_zone_id: Option<ArmId>,
+}

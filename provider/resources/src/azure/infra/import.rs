@@ -1,0 +1,75 @@
+//! Working out, from a cluster's private zone, the inputs that would have made what is around it.
+
+use engine::Context;
+use engine::azure::Object;
+use engine::azure::kind::{PRIVATE_ZONE, PUBLIC_IP, PUBLIC_ZONE, SUBNET, ZONE_LINK, group};
+use engine::values::{ArmId, DnsLabel, DomainName};
+use schema::{Draft, Result, Text};
+
+use super::Infrastructure as Inputs;
+use super::layout::Layout;
+use crate::azure::lookups::{cannot_import, existing, given, group_of};
+
+pub fn parse_id(id: &ArmId) -> Option<Draft<Inputs>> {
+    let (name, base_domain) = PRIVATE_ZONE.recognise(id).and(id.name().split_once('.'))?;
+    let mut inputs = Draft::default();
+    inputs.set(Inputs::NAME, DnsLabel::parse(name).ok()?);
+    inputs.set(Inputs::BASE_DOMAIN, DomainName::parse(base_domain).ok()?);
+    inputs.set(Inputs::RESOURCE_GROUP_NAME, Some(group_of(id)?));
+    Some(inputs)
+}
+
+pub async fn discover(inputs: &mut Draft<Inputs>, cx: &Context) -> Result<()> {
+    let azure = cx.azure()?;
+    let subscription = azure.subscription().await?;
+    let (name, base_domain) = (given(inputs, Inputs::NAME)?, given(inputs, Inputs::BASE_DOMAIN)?);
+    let home = match given(inputs, Inputs::RESOURCE_GROUP_NAME)? {
+        Some(home) => group(&subscription, home),
+        None => group(&subscription, format!("{name}-{}", given(inputs, Inputs::INFRA_ID)?)),
+    };
+    let zone = PRIVATE_ZONE.under(&home.id, format!("{name}.{base_domain}"));
+
+    let links = azure.list(&ZONE_LINK, &zone.id).await?;
+    let links = links.ok_or_else(|| cannot_import(format!("The {zone} does not exist.")))?;
+    let addresses = azure.list(&PUBLIC_IP, &home.id).await?.unwrap_or_default();
+    let found = link_and_address(&name, &links, &addresses);
+    let lost =
+        || cannot_import(format!("The {zone} has no link {name}-<infra ID> beside a public IP address <infra ID>."));
+    let (link, address) = found.ok_or_else(lost)?;
+    let network: ArmId = link.parse("properties.virtualNetwork.id").ok_or_else(lost)?;
+    inputs.set_raw(Inputs::INFRA_ID, address.name());
+    inputs.set_raw(Inputs::LOCATION, address.at("location"));
+    if home == group(&subscription, link.name()) && network.ancestor(4) != home.id {
+        inputs.set(Inputs::RESOURCE_GROUP_NAME, None);
+    }
+
+    let zones = azure.list(&PUBLIC_ZONE, &ArmId::of_subscription(&subscription)).await?.unwrap_or_default();
+    let public = zones.iter().find(|zone| zone.name().eq_ignore_ascii_case(&base_domain));
+    let public = public.and_then(|zone| group_of(&zone.parse("id")?));
+    let public = public.ok_or_else(|| cannot_import(format!("The subscription has no DNS zone {base_domain}.")))?;
+    inputs.set(Inputs::DNS_ZONE_RESOURCE_GROUP_NAME, public);
+
+    let so_far = inputs.complete()?;
+    let usual = Layout::of(&so_far, &subscription);
+    let subnet = if network == usual.network.id {
+        existing(&usual.subnet, cx).await?
+    } else {
+        // Nothing records which subnet was meant. The configuration can name another, which changes no object.
+        let subnets = azure.list(&SUBNET, &network).await?.unwrap_or_default();
+        let likeliest = subnets.into_iter().min_by_key(|subnet| subnet.at("properties.networkSecurityGroup").is_null());
+        let likeliest = likeliest.ok_or_else(|| cannot_import(format!("{network} has no subnet.")))?;
+        inputs.set(Inputs::SUBNET_ID, likeliest.parse("id"));
+        inputs.set(Inputs::VNET_ID, Some(network));
+        likeliest
+    };
+    if azure.get(&usual.security_group).await?.is_none() {
+        inputs.set(Inputs::NETWORK_SECURITY_GROUP_ID, subnet.parse("properties.networkSecurityGroup.id"));
+    }
+    Ok(())
+}
+
+/// Both are named after the infra ID.
+fn link_and_address<'a>(name: &str, links: &'a [Object], addresses: &'a [Object]) -> Option<(&'a Object, &'a Object)> {
+    let mut pairs = links.iter().flat_map(|link| addresses.iter().map(move |address| (link, address)));
+    pairs.find(|(link, address)| link.name() == format!("{name}-{}", address.name()))
+}

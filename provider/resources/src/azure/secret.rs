@@ -1,0 +1,89 @@
+//! The Secret in which an Azure resource keeps what must not reach the state.
+
+use engine::arm::fingerprint;
+use engine::kubernetes::{Key, Object, SECRET, Snapshot};
+use engine::values::{SecretReference, put};
+use engine::{Context, Desired, Objects, Ownership, Role, marks};
+use schema::{Diagnostic, Result};
+use serde_json::{Value as Json, json};
+
+pub struct KeptSecret {
+    pub key: Key,
+    /// What it is marked with, if the resource made it.
+    owner: String,
+    pub found: Option<Object>,
+}
+
+impl KeptSecret {
+    pub async fn fetch(reference: &SecretReference, owner: String, cx: &Context) -> Result<Self> {
+        let key = SECRET.key(&reference.namespace, &reference.name);
+        Ok(Self { found: cx.kubernetes()?.get(&key).await?, key, owner })
+    }
+
+    pub fn text(&self, entry: &str) -> Option<String> {
+        self.found.as_ref()?.secret_text(entry)
+    }
+
+    /// The Secret, if the resource made it.
+    pub fn own(&self) -> Option<&Object> {
+        self.found.as_ref().filter(|secret| secret.annotation(marks::OWNER) == Some(&self.owner))
+    }
+
+    /// Whether somebody else made it. It is then never written.
+    pub fn is_foreign(&self) -> bool {
+        self.found.is_some() && self.own().is_none()
+    }
+
+    pub fn refusal(&self, why: &str, cx: &Context) -> Diagnostic {
+        let detail = format!("{} was not made by this resource, so it is left as it is. {why}", self.key);
+        cx.error_at_apply("The Secret already exists", detail)
+    }
+
+    /// Sets each entry, or with `None` removes it.
+    pub async fn write(
+        &mut self,
+        entries: &[(&str, Option<String>)],
+        ownership: &Ownership,
+        cx: &Context,
+    ) -> Result<()> {
+        let objects = |text: &dyn Fn(&str, &Option<String>) -> Option<String>| {
+            let mut body: Json = json!({ "data": {} });
+            for (entry, wanted) in entries {
+                text(entry, wanted)
+                    .iter()
+                    .for_each(|text| put(&mut body, "data", Desired::secret_data(entry, text.as_bytes())));
+            }
+            let items = vec![Desired::new(Role::Support, self.key.clone(), body)];
+            Objects { owner: self.owner.clone(), items, creates_namespace: true }
+        };
+        let (before, after) = (objects(&|entry, _| self.text(entry)), objects(&|_, wanted| wanted.clone()));
+        let mut live = Snapshot::from_iter(self.found.clone());
+        after.write(Some(&before), &json!({}), &mut live, ownership, cx).await?;
+        self.found = live.get(&self.key).cloned();
+        Ok(())
+    }
+
+    /// Notes on the Secret of another resource that this one uses it too, or no longer does. Nothing is written to a
+    /// Secret that the user made.
+    pub async fn note_use(&self, is_used: bool, cx: &Context) -> Result<()> {
+        let is_anothers = |secret: &&Object| self.is_foreign() && secret.annotation(marks::OWNER).is_some();
+        let (note, user) = (format!("{}{}", marks::USED_BY, fingerprint(&self.owner)), is_used.then_some(&*self.owner));
+        if let Some(secret) = self.found.as_ref().filter(is_anothers).filter(|it| it.annotation(&note) != user) {
+            cx.kubernetes()?.patch(secret, json!({ "metadata": { "annotations": { note: user } } })).await?;
+        }
+        Ok(())
+    }
+
+    /// Deletes the Secret if the resource made it. If another resource uses it too, as a renamed issuer does under
+    /// `create_before_destroy`, that one inherits it.
+    pub async fn delete(&self, cx: &Context) -> Result<()> {
+        let Some(secret) = self.own() else { return self.note_use(false, cx).await };
+        let mut annotations = secret.at("metadata.annotations").as_object().into_iter().flatten();
+        let Some((note, heir)) = annotations.find(|(name, _)| name.starts_with(marks::USED_BY)) else {
+            return cx.delete_all(&[secret]).await;
+        };
+        let marks = json!({ marks::OWNER: heir, marks::MADE_BY: null, note: null });
+        cx.kubernetes()?.patch(secret, json!({ "metadata": { "annotations": marks } })).await?;
+        Ok(())
+    }
+}

@@ -1,0 +1,83 @@
+//! A provisioner's blocks and choices. The CRD lets some of them be added or removed, but the cluster would not follow.
+
+use engine::kubernetes::{Key, Kind};
+use engine::values::{Cidr, DnsLabel, Labels, ObjectName};
+use schema::{Choice, Schema};
+use serde_json::Value as Json;
+
+use crate::hosted::networks_are_disjoint;
+
+#[derive(Clone, Debug, Schema)]
+pub struct Reference {
+    /// Its name.
+    #[schema(immutable, at = "name")]
+    name: ObjectName,
+    /// Its namespace.
+    #[schema(immutable, default = "dpf-operator-system", at = "namespace")]
+    pub namespace: DnsLabel,
+}
+
+impl Reference {
+    pub fn key(&self, kind: Kind) -> Key {
+        kind.key(&self.namespace, &self.name)
+    }
+}
+
+#[derive(Clone, Debug, Schema)]
+pub struct Etcd {
+    /// The storage class of its volumes, which have 8Gi each. By default, the management cluster's default.
+    #[schema(immutable, at = "etcdStorageClass")]
+    pub storage_class: Option<ObjectName>,
+}
+
+#[derive(Clone, Debug, Schema)]
+pub struct ControlPlane {
+    /// The labels of the management cluster's nodes that may run it. By default, it runs on the control plane nodes.
+    #[schema(immutable, max = 20, at = "nodeSelector")]
+    pub node_selector: Labels,
+}
+
+#[derive(Clone, Debug, Schema)]
+#[schema(check = networks_are_disjoint)]
+pub struct Networking {
+    /// The pods' network, as a list of one.
+    #[schema(immutable, default = ["10.132.0.0/14"], min = 1, max = 1, at = "clusterNetwork[].cidr")]
+    cluster_cidrs: Vec<Cidr>,
+    /// The prefix length of each node's share of it.
+    #[schema(immutable, check = divides(cluster_cidrs))]
+    host_prefix: Option<u8>,
+    /// The Services' network, as a list of one.
+    #[schema(immutable, default = ["172.31.0.0/16"], min = 1, max = 1, at = "serviceNetwork[].cidr")]
+    service_cidrs: Vec<Cidr>,
+    /// The DPUs' network, as a list of one. By default, none is stated.
+    #[schema(immutable, max = 1, at = "machineNetwork[].cidr")]
+    machine_cidrs: Vec<Cidr>,
+}
+
+fn divides(host_prefix: &Option<u8>, pods: &[Cidr]) -> Result<(), String> {
+    match host_prefix.zip(pods.first()) {
+        Some((prefix, pods)) if !(pods.prefix_len()..pods.max_prefix_len()).contains(&prefix) => {
+            Err(format!("must be from {} to {}, to divide {pods}.", pods.prefix_len(), pods.max_prefix_len() - 1))
+        }
+        _ => Ok(()),
+    }
+}
+
+impl Networking {
+    pub fn render_host_prefix(&self, provisioner: &mut Json) {
+        let entry = provisioner.pointer_mut("/spec/networking/clusterNetwork/0").and_then(Json::as_object_mut);
+        if let Some((entry, prefix)) = entry.zip(self.host_prefix) {
+            entry.insert("hostPrefix".to_owned(), prefix.into());
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Choice)]
+pub enum WaitFor {
+    #[schema(rename = "ready")]
+    Ready,
+    #[schema(rename = "services")]
+    Services,
+    #[schema(rename = "none")]
+    Nothing,
+}

@@ -1,0 +1,96 @@
+//! A cluster on KubeVirt.
+
+use engine::kubernetes::KubeconfigText;
+use engine::values::{DnsLabel, LabelValue, ObjectName};
+use schema::{Diagnostic, Draft, Schema, Secret};
+use serde_json::{Value as Json, json};
+
+use super::HostedCluster;
+use super::objects::{INFRA_CREDENTIALS, own_or_named};
+
+#[derive(Clone, Debug, Schema)]
+#[schema(at_most_one_of(infra_kubeconfig_wo, infra_kubeconfig_secret_name))]
+pub struct KubeVirt {
+    /// The kubeconfig of another cluster that runs the machines. By default they run in the provider's cluster.
+    #[schema(requires(infra_namespace))]
+    pub infra_kubeconfig_wo: Option<Secret<KubeconfigText>>,
+    /// An existing Secret that holds that kubeconfig as `kubeconfig`. The Secret's name cannot change.
+    #[schema(requires(infra_namespace), at = "credentials.infraKubeConfigSecret.name")]
+    pub infra_kubeconfig_secret_name: Option<ObjectName>,
+    /// The namespace of the machines in that cluster. It must exist.
+    #[schema(immutable, at = "credentials.infraNamespace")]
+    #[schema(check = has_credentials(infra_kubeconfig_wo, infra_kubeconfig_secret_name))]
+    pub infra_namespace: Option<DnsLabel>,
+    /// Offers a storage class of the machines' cluster to the guest.
+    #[schema(block, immutable, max = 50, at = "storageDriver.manual.storageClassMapping")]
+    storage_class_mapping: Vec<StorageClassMapping>,
+    /// Offers a volume snapshot class of the machines' cluster to the guest.
+    #[schema(block, immutable, max = 50, at = "storageDriver.manual.volumeSnapshotClassMapping")]
+    volume_snapshot_class_mapping: Vec<SnapshotClassMapping>,
+}
+
+#[derive(Clone, Debug, Schema)]
+struct StorageClassMapping {
+    /// The class in the machines' cluster.
+    #[schema(at = "infraStorageClassName")]
+    infra_storage_class: ObjectName,
+    /// Its name in the guest.
+    #[schema(at = "guestStorageClassName")]
+    guest_storage_class: ObjectName,
+    /// Storage classes and snapshot classes of one group work together.
+    #[schema(at = "group")]
+    group: Option<LabelValue>,
+}
+
+#[derive(Clone, Debug, Schema)]
+struct SnapshotClassMapping {
+    /// The class in the machines' cluster.
+    #[schema(at = "infraVolumeSnapshotClassName")]
+    infra_snapshot_class: ObjectName,
+    /// Its name in the guest.
+    #[schema(at = "guestVolumeSnapshotClassName")]
+    guest_snapshot_class: ObjectName,
+    /// The group of the storage classes that it can snapshot.
+    #[schema(at = "group")]
+    group: Option<LabelValue>,
+}
+
+fn has_credentials(
+    namespace: &Option<DnsLabel>,
+    text: &Option<Secret<KubeconfigText>>,
+    name: &Option<ObjectName>,
+) -> Result<(), String> {
+    let alone = namespace.is_some() && text.is_none() && name.is_none();
+    if alone { Err("set `infra_kubeconfig_wo` or `infra_kubeconfig_secret_name` too.".to_owned()) } else { Ok(()) }
+}
+
+impl KubeVirt {
+    /// What its `at` paths leave out of `spec`.
+    pub fn spec(&self, cluster: &HostedCluster) -> Json {
+        let secret = own_or_named(cluster, INFRA_CREDENTIALS, self.infra_kubeconfig_secret_name.as_ref());
+        let credentials = self
+            .infra_namespace
+            .as_ref()
+            .map(|_| json!({ "infraKubeConfigSecret": { "name": secret, "key": "kubeconfig" } }));
+        let mapped = !self.storage_class_mapping.is_empty() || !self.volume_snapshot_class_mapping.is_empty();
+        json!({
+            "dns": { "baseDomain": cluster.base_domain.as_deref().unwrap_or_default() },
+            "platform": { "kubevirt": {
+                "baseDomainPassthrough": cluster.base_domain.is_none().then_some(true),
+                "credentials": credentials,
+                "storageDriver": mapped.then(|| json!({ "type": "Manual" })),
+            }},
+        })
+    }
+
+    /// The Secret's name is immutable, though it may pass between the two attributes.
+    pub fn review(&self, cluster: &HostedCluster, next: &Draft<Self>) -> Option<Diagnostic> {
+        let before = own_or_named(cluster, INFRA_CREDENTIALS, self.infra_kubeconfig_secret_name.as_ref());
+        let after = own_or_named(cluster, INFRA_CREDENTIALS, next.get(Self::INFRA_KUBECONFIG_SECRET_NAME)?.as_ref());
+        let detail =
+            format!("the cluster's Secret cannot change from {before} to {after}. Change what {before} holds instead.");
+        (before != after).then(|| {
+            Diagnostic::error("This change needs a replacement", detail).at(Self::INFRA_KUBECONFIG_SECRET_NAME)
+        })
+    }
+}

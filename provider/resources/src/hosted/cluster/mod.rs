@@ -1,0 +1,295 @@
+//! `hcp_hosted_cluster`. This file has its inputs, and hands each question of the lifecycle to the file that answers it.
+
+mod agent;
+mod azure;
+mod checks;
+mod failures;
+mod kubevirt;
+mod objects;
+mod pools;
+mod preflight;
+mod private_link;
+mod read;
+mod readiness;
+mod rollout;
+mod services;
+mod settings;
+mod status;
+mod upgrade;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use async_trait::async_trait;
+pub use checks::fits_control_plane_namespace;
+use engine::kubernetes::{CONFIG_MAP, Key, Object, SECRET, Snapshot};
+use engine::values::{
+    CertificateBundle, DnsLabel, Document, DomainName, ObjectName, PullSecret, ReleaseImage, SshPublicKey,
+};
+use engine::{
+    Context, Definition, Desired, KubeResource, MainObject, Metadata, Protection, Readiness, Reading, Steps, Successor,
+    Type,
+};
+pub use failures::blocker;
+pub use rollout::control_plane_first;
+use schema::{Diagnostics, Draft, Result, Schema, Secret};
+use serde_json::Value as Json;
+pub use settings::{Availability, disjoint_networks, networks_are_disjoint};
+use settings::{Capability, ControlPlane, Etcd, Networking, Pause, WaitFor};
+pub use status::{Status, awaits_password, control_plane_namespace};
+
+use super::pool::{PoolBlock, PoolBlocks, PoolSpec, Setting};
+use super::{HOSTED_CLUSTER, NODE_POOL, Platform, extra_spec, releases};
+
+/// An OpenShift cluster whose control plane runs as pods in the provider's cluster, with its node pools and Secrets.
+/// It makes what `hcp create cluster` makes, with the same defaults.
+#[derive(Clone, Debug, Schema)]
+#[schema(exactly_one_of(kubevirt, azure, agent), exactly_one_of(pull_secret_wo, pull_secret_name))]
+#[schema(at_most_one_of(ssh_public_key, ssh_key_secret_name), check = checks::across_blocks)]
+pub struct HostedCluster {
+    /// The name of the cluster.
+    #[schema(identity, check = fits_control_plane_namespace(namespace))]
+    name: DnsLabel,
+    /// The namespace of the HostedCluster. It is created if absent, and never deleted.
+    #[schema(identity, default = "clusters")]
+    namespace: DnsLabel,
+    /// The OpenShift release. A change upgrades the control plane, and then the pools that follow it.
+    #[schema(at = "spec.release.image")]
+    release_image: ReleaseImage,
+    /// Permit an upgrade that skips a minor version, or a move to an earlier patch version. OpenShift supports neither.
+    #[schema(local)]
+    allow_unsupported_upgrade: Option<bool>,
+    /// The pull secret, as JSON. A new value is noticed by comparing it with the cluster, and is written in place.
+    pull_secret_wo: Option<Secret<PullSecret>>,
+    /// An existing Secret that holds the pull secret as `.dockerconfigjson`.
+    #[schema(exact, at = "spec.pullSecret.name")]
+    pull_secret_name: Option<ObjectName>,
+    /// The SSH public key of the nodes' `core` user. A change rolls every node.
+    ssh_public_key: Option<SshPublicKey>,
+    /// An existing Secret that holds that key as `id_rsa.pub`.
+    #[schema(at = "spec.sshKey.name")]
+    ssh_key_secret_name: Option<ObjectName>,
+    /// The ID that the names of the cluster's infrastructure hold. By default that of `azure.infra`, or else the name
+    /// with a random suffix.
+    #[schema(immutable, computed, at = "spec.infraID")]
+    infra_id: Option<DnsLabel>,
+    /// The cluster's domain, less its name. By default, KubeVirt uses a subdomain of the applications of the cluster
+    /// that runs the machines, Azure uses that of `azure.infra`, and agents use `example.com`.
+    #[schema(immutable, at = "spec.dns.baseDomain")]
+    base_domain: Option<DomainName>,
+    /// Publish the control plane by Routes, which on Azure get host names in this domain from external-dns.
+    #[schema(immutable)]
+    external_dns_domain: Option<DomainName>,
+    /// A further DNS name of the API server, which gets a kubeconfig of its own.
+    #[schema(at = "spec.kubeAPIServerDNSName", since = releases::API_DNS_NAME)]
+    api_dns_name: Option<DomainName>,
+    /// Use only FIPS-validated cryptography.
+    #[schema(immutable, default = false, at = "spec.fips")]
+    fips: bool,
+    /// How many replicas the control plane's components have.
+    #[schema(immutable, default = "HighlyAvailable", at = "spec.controllerAvailabilityPolicy")]
+    control_plane_availability: Availability,
+    /// How many replicas the services on the nodes have, such as the router.
+    #[schema(default = "SingleReplica", at = "spec.infrastructureAvailabilityPolicy")]
+    infrastructure_availability: Availability,
+    /// Mirrors of the release's repositories: a list for each source. A change rolls every node.
+    #[schema(max = 255, at = "spec.imageContentSources[source].mirrors")]
+    image_mirrors: BTreeMap<String, Vec<String>>,
+    /// Further CA certificates to trust, in PEM. They go in a ConfigMap of this cluster's own.
+    additional_trust_bundle: Option<CertificateBundle>,
+    /// A ConfigMap that holds them as `ca-bundle.crt`, and that clusters may share. With `additional_trust_bundle` it is
+    /// written, but never deleted.
+    #[schema(at = "spec.additionalTrustBundle.name")]
+    additional_trust_bundle_name: Option<ObjectName>,
+    /// The optional components to leave out.
+    #[schema(immutable, at = "spec.capabilities.disabled", check = checks::console_goes_with_ingress)]
+    #[schema(since = releases::DISABLED_CAPABILITIES)]
+    disabled_capabilities: BTreeSet<Capability>,
+    /// Stop the operator from acting on the cluster and its pools: `true`, or a time in RFC 3339.
+    /// While it is paused, an apply does not wait.
+    #[schema(at = "spec.pausedUntil")]
+    paused_until: Option<Pause>,
+    /// Whether a destroy removes the guest's volumes and load balancers.
+    #[schema(local, default = true)]
+    destroy_cloud_resources: bool,
+    /// JSON or YAML that is merged into the HostedCluster's `spec`, for what has no attribute, such as OAuth or a proxy.
+    /// It is in the state, so refer to secrets by name.
+    #[schema(by_key, check = |extra: &Option<Document>| extra_spec::check(HostedCluster::block(), extra.as_ref()))]
+    extra_spec: Option<Document>,
+    /// What an apply waits for: the whole rollout and the pools, the API server alone, or nothing. By default
+    /// `completed` if a `node_pool` asks for nodes, and otherwise `available`.
+    #[schema(local)]
+    wait_for: Option<WaitFor>,
+    #[schema(flatten)]
+    metadata: Metadata,
+    /// The storage of the control plane's etcd.
+    #[schema(block, at = "spec.etcd.managed.storage.persistentVolume")]
+    etcd: Etcd,
+    /// The cluster's networks.
+    #[schema(block, at = "spec")]
+    networking: Networking,
+    /// Where the control plane's pods run.
+    #[schema(block, at = "spec")]
+    control_plane: ControlPlane,
+    /// Run the nodes as KubeVirt virtual machines.
+    #[schema(block, immutable, at = "spec.platform.kubevirt")]
+    kubevirt: Option<kubevirt::KubeVirt>,
+    /// Run the nodes on Azure.
+    #[schema(block, immutable, at = "spec.platform.azure", since = releases::AZURE)]
+    azure: Option<azure::Azure>,
+    /// Run the nodes on hosts that the agent service has discovered.
+    #[schema(block, immutable, at = "spec.platform.agent")]
+    agent: Option<agent::Agent>,
+    /// A node pool. Pools are added and changed in place, and those that were never listed are left alone. Removing a
+    /// block deletes the pool's nodes, unless the pool is in `detached_pools`. A pool is known by its `name`, so it can
+    /// move to a new label.
+    #[schema(block, max = 100)]
+    node_pool: PoolBlocks,
+    /// NodePools, by name, that the cluster stops managing without deleting them. Once that is applied, a name can be
+    /// taken out again. HyperShift still deletes such a pool with the cluster.
+    #[schema(local)]
+    detached_pools: BTreeSet<ObjectName>,
+}
+
+impl HostedCluster {
+    fn platform(config: &Draft<Self>) -> Option<Platform> {
+        Platform::ALL.into_iter().find(|platform| matches!(config.value().get(platform.block()), schema::Value::Map(_)))
+    }
+
+    /// What its pools take from it.
+    fn setting(&self) -> Setting<'_> {
+        let given = [self.kubevirt.is_some(), self.azure.is_some(), self.agent.is_some()];
+        let platform = Platform::ALL.into_iter().zip(given).find_map(|(platform, given)| given.then_some(platform));
+        Setting { platform, subnet_id: self.azure.as_ref().map(|azure| &azure.infra.subnet_id) }
+    }
+
+    fn pools(&self) -> impl Iterator<Item = (Key, &PoolBlock)> {
+        self.node_pool.iter().map(|(label, pool)| (NODE_POOL.key(&self.namespace, &pool.name(&self.name, label)), pool))
+    }
+
+    fn release_of<'a>(&'a self, pool: &'a PoolBlock) -> &'a ReleaseImage {
+        pool.release_image.as_ref().unwrap_or(&self.release_image)
+    }
+
+    fn asks_for_nodes(&self) -> bool {
+        self.node_pool.values().any(|pool| pool.spec.size().0 > 0)
+    }
+
+    /// The name of a Secret or ConfigMap that is made for it.
+    fn own_name(&self, suffix: &str) -> String {
+        format!("{}{suffix}", self.name)
+    }
+}
+
+#[async_trait]
+impl Definition for HostedCluster {
+    const TYPE: Type<Self> = Type {
+        protection: Protection::Always,
+        timeout: Duration::from_mins(60),
+        relabellings: pools::relabellings,
+        ..Type::named("hcp_hosted_cluster")
+    };
+    type Outputs = Status;
+
+    fn predict(inputs: &mut Draft<Self>, _: Option<&Draft<Status>>) -> Draft<Status> {
+        let infra_id = inputs
+            .optional(Self::AZURE)
+            .and_then(|azure| azure.part(azure::Azure::INFRA).get(engine::values::Infra::INFRA_ID));
+        if infra_id.is_some() {
+            inputs.set(Self::INFRA_ID, infra_id);
+        }
+        let (name, platform) = (inputs.get(Self::NAME), Self::platform(inputs));
+        let pools = inputs.labelled(Self::NODE_POOL).into_iter().map(|(label, mut pool)| {
+            if let Some(cluster) = &name {
+                pool.set_raw(PoolBlock::NAME, PoolBlock::default_name(cluster, &label).as_str());
+            }
+            if let Some(platform) = platform {
+                let mut spec = pool.part(PoolBlock::SPEC);
+                spec.set(PoolSpec::UPGRADE_TYPE, Some(platform.into()));
+                pool.set_raw(PoolBlock::SPEC, spec);
+            }
+            (label, pool.into())
+        });
+        inputs.set_raw(Self::NODE_POOL, pools.collect::<schema::Value>());
+        Draft::default()
+    }
+
+    async fn fill_defaults(&mut self, cx: &Context) -> Result<()> {
+        pools::keep_sizes(self, cx).await?;
+        if self.infra_id.is_none() {
+            self.infra_id = Some(objects::random_infra_id(&self.name)?);
+        }
+        match &mut self.agent {
+            Some(agent) => agent.choose_address(cx).await.map_err(|problem| problem.at(Self::AGENT)),
+            None => Ok(()),
+        }
+    }
+
+    fn validate_update(&self, status: &Draft<Status>, next: &Draft<Self>) -> Diagnostics {
+        upgrade::review(self, status, next)
+    }
+
+    async fn preflight(&self, prior: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
+        let refusals = checks::pools_have_images(self, prior);
+        if refusals.has_errors() { Ok(refusals) } else { preflight::check(self, prior, cx).await }
+    }
+
+    async fn losses(&self, successor: Successor<'_, Self>, cx: &Context) -> Result<Vec<String>> {
+        let Successor::Update(next) = successor else { return Ok(Vec::new()) };
+        pools::losses(self, next, cx).await
+    }
+}
+
+#[async_trait]
+impl KubeResource for HostedCluster {
+    const MAIN: MainObject<Self> = MainObject {
+        creates_namespace: true,
+        is_listed: true,
+        lasting_id: Some("spec.clusterID"),
+        part_kinds: &[NODE_POOL, SECRET, CONFIG_MAP],
+        disposal_label: Some(objects::DISPOSABLE_LABEL),
+        check_importable: |main| Platform::of(main).map(drop),
+        before_delete: objects::cleanup_request,
+        ..MainObject::of(HOSTED_CLUSTER)
+    };
+
+    fn key(&self) -> Key {
+        HOSTED_CLUSTER.key(&self.namespace, &self.name)
+    }
+
+    fn render(&self) -> Json {
+        let mut object = objects::hosted_cluster(self);
+        self.azure.iter().for_each(|azure| azure.omit_defaults(&mut object));
+        object
+    }
+
+    fn parts(&self, _: &Snapshot) -> Vec<Desired> {
+        objects::parts(self)
+    }
+
+    fn read(reading: &mut Reading<Self>, prior: Option<&Self>, main: &Object, live: &Snapshot) {
+        read::rest(&mut reading.inputs, prior, main, live);
+    }
+
+    fn outputs(&self, main: Option<&Object>, _: &Snapshot) -> Draft<Status> {
+        main.map(|cluster| Draft::from(&Status::from(cluster))).unwrap_or_default()
+    }
+
+    fn readiness(&self, main: &Object, live: &Snapshot) -> Readiness {
+        readiness::of(self, main, live)
+    }
+
+    async fn before_update(&self, steps: &mut Steps<'_, Self>, cx: &Context) -> Result<()> {
+        if let Some(step) = control_plane_first(self, steps.current(), steps.live()) {
+            steps.pass_through(step, cx).await?;
+        }
+        if let Some(deferred) = rollout::with_pools_deferred(self, steps.live()) {
+            steps.end_at(deferred);
+        }
+        Ok(())
+    }
+
+    fn update_note(&self, current: &Self, main: &Object, _: &Snapshot) -> Option<String> {
+        rollout::note(self, current, main)
+    }
+}

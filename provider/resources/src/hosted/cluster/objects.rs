@@ -1,0 +1,176 @@
+//! The objects of a cluster.
+
+use engine::kubernetes::{CONFIG_MAP, Key, Object, SECRET, mapping};
+use engine::values::{DnsLabel, ObjectName, put};
+use engine::{Desired, Role};
+use schema::{Diagnostic, Path, Result};
+use serde_json::{Value as Json, json};
+
+use super::{HostedCluster, agent, services};
+use crate::hosted::{NODE_POOL, extra_spec};
+
+// What follows the cluster's name in the names of its Secrets. All but the last are upstream's.
+pub const PULL_SECRET: &str = "-pull-secret";
+pub const SSH_KEY: &str = "-ssh-key";
+pub const INFRA_CREDENTIALS: &str = "-infra-credentials";
+pub const SIGNING_KEY: &str = "sa-token-issuer-key";
+const ETCD_KEY: &str = "-etcd-encryption-key";
+const CLOUD_CREDENTIALS: &str = "-cloud-credentials";
+/// Upstream gives all clusters of a namespace one ConfigMap, so that each overwrites the others' certificates.
+pub const TRUST_BUNDLE: &str = "-ca-bundle";
+
+/// With both labels, a Secret is garbage-collected with its cluster.
+const INFRA_LABEL: &str = "hypershift.openshift.io/auto-created-for-infra";
+pub const DISPOSABLE_LABEL: &str = "hypershift.openshift.io/safe-to-delete-with-cluster";
+const CLEANUP_ANNOTATION: &str = "hypershift.openshift.io/cleanup-cloud-resources";
+
+pub fn own_or_named(cluster: &HostedCluster, suffix: &str, named: Option<&ObjectName>) -> String {
+    named.map_or_else(|| cluster.own_name(suffix), ToString::to_string)
+}
+
+pub fn hosted_cluster(cluster: &HostedCluster) -> Json {
+    let mut object = mapping::render(cluster);
+    put(&mut object, "metadata.labels", json!({ INFRA_LABEL: cluster.infra_id }));
+    put(
+        &mut object,
+        "spec",
+        json!({
+            "platform": { "type": cluster.setting().platform.map(|platform| platform.to_string()) },
+            "pullSecret": { "name": own_or_named(cluster, PULL_SECRET, cluster.pull_secret_name.as_ref()) },
+            "etcd": { "managementType": "Managed", "managed": { "storage": { "type": "PersistentVolume" } } },
+            "olmCatalogPlacement": "management",
+            // The CRD fills in the autoscaler's defaults only if this is present.
+            "autoscaling": {},
+            // The CRDs of MCE 2.6 and 2.7 require this, even without a key.
+            "sshKey": {},
+            "services": services::render(cluster),
+        }),
+    );
+    if cluster.ssh_public_key.is_some() {
+        put(&mut object, "spec.sshKey.name", cluster.own_name(SSH_KEY).into());
+    }
+    if cluster.additional_trust_bundle.is_some() {
+        put(&mut object, "spec.additionalTrustBundle.name", trust_bundle_key(cluster).name.into());
+    }
+    if generates_etcd_key(cluster) {
+        let key = json!({ "type": "aescbc", "aescbc": { "activeKey": { "name": cluster.own_name(ETCD_KEY) } } });
+        put(&mut object, "spec.secretEncryption", key);
+    }
+    let platform = match (&cluster.kubevirt, &cluster.azure) {
+        (Some(kubevirt), _) => kubevirt.spec(cluster),
+        (_, Some(azure)) => azure.spec(cluster),
+        _ => json!({ "dns": { "baseDomain": cluster.base_domain.as_deref().unwrap_or(agent::BASE_DOMAIN) } }),
+    };
+    put(&mut object, "spec", platform);
+    extra_spec::merge(&mut object, cluster.extra_spec.as_ref());
+    object
+}
+
+pub fn parts(cluster: &HostedCluster) -> Vec<Desired> {
+    let labelled = |part: Desired| match part.role {
+        Role::Support if part.key.kind == SECRET => {
+            part.with("metadata.labels", json!({ INFRA_LABEL: cluster.infra_id, DISPOSABLE_LABEL: "true" }))
+        }
+        Role::Support | Role::Follower => part.with("metadata.labels", json!({ INFRA_LABEL: cluster.infra_id })),
+        _ => part,
+    };
+    let detached = cluster.detached_pools.iter().map(|name| Desired::detached(NODE_POOL.key(&cluster.namespace, name)));
+    let pools = node_pools(cluster).chain(detached);
+    secrets(cluster).into_iter().chain(trust_bundle(cluster)).chain(pools).map(labelled).collect()
+}
+
+fn secrets(cluster: &HostedCluster) -> Vec<Desired> {
+    let own = |suffix| SECRET.key(&cluster.namespace, &cluster.own_name(suffix));
+    // A Secret of ours that the configuration now names is handed over, not deleted.
+    let unless_named = |named: &Option<ObjectName>, secret: Desired| match named {
+        Some(name) => (secret.key.name == **name).then(|| Desired::referenced(secret.key)),
+        None => Some(secret),
+    };
+    let pull_secret = cluster.pull_secret_wo.as_ref().map(|secret| &**secret.expose());
+    let mut secrets = Vec::from_iter(unless_named(
+        &cluster.pull_secret_name,
+        Desired::write_only_secret(own(PULL_SECRET), ".dockerconfigjson", pull_secret),
+    ));
+    match &cluster.ssh_public_key {
+        Some(key) => secrets.push(Desired::secret(own(SSH_KEY), "id_rsa.pub", key)),
+        None if cluster.ssh_key_secret_name.as_deref() == Some(&own(SSH_KEY).name) => {
+            secrets.push(Desired::referenced(own(SSH_KEY)))
+        }
+        None => {}
+    }
+    if generates_etcd_key(cluster) {
+        secrets.push(Desired::generated_secret(own(ETCD_KEY), || Ok(Desired::secret_data("key", &random::<32>()?))));
+    }
+    if let Some(kubevirt) = cluster.kubevirt.as_ref().filter(|kubevirt| kubevirt.infra_namespace.is_some()) {
+        let kubeconfig = kubevirt.infra_kubeconfig_wo.as_ref().map(|secret| &**secret.expose());
+        secrets.extend(unless_named(
+            &kubevirt.infra_kubeconfig_secret_name,
+            Desired::write_only_secret(own(INFRA_CREDENTIALS), "kubeconfig", kubeconfig),
+        ));
+    }
+    if let Some(azure) = &cluster.azure {
+        let tenant = Desired::secret_data("AZURE_TENANT_ID", azure.infra.tenant_id.as_bytes());
+        secrets.push(
+            Desired::secret(own(CLOUD_CREDENTIALS), "AZURE_SUBSCRIPTION_ID", &azure.infra.subscription_id)
+                .with("data", tenant),
+        );
+        let source = SECRET.key(&azure.signing_key_secret.namespace, &azure.signing_key_secret.name);
+        secrets.extend(
+            azure.copies_signing_key(cluster).then(|| Desired::copied_secret(own(SIGNING_KEY), source.clone())),
+        );
+        secrets.push(Desired::referenced(source));
+    }
+    secrets
+}
+
+fn generates_etcd_key(cluster: &HostedCluster) -> bool {
+    cluster.azure.as_ref().is_none_or(|azure| azure.encryption_key_id.is_none())
+}
+
+pub fn trust_bundle_key(cluster: &HostedCluster) -> Key {
+    CONFIG_MAP
+        .key(&cluster.namespace, &own_or_named(cluster, TRUST_BUNDLE, cluster.additional_trust_bundle_name.as_ref()))
+}
+
+fn trust_bundle(cluster: &HostedCluster) -> Option<Desired> {
+    let (key, named) = (trust_bundle_key(cluster), cluster.additional_trust_bundle_name.is_some());
+    let is_own = key.name == cluster.own_name(TRUST_BUNDLE);
+    match &cluster.additional_trust_bundle {
+        Some(bundle) => Some(Desired::new(
+            if is_own { Role::Support } else { Role::Shared },
+            key,
+            json!({ "data": { "ca-bundle.crt": bundle } }),
+        )),
+        None => (named && is_own).then(|| Desired::referenced(key)),
+    }
+}
+
+fn node_pools(cluster: &HostedCluster) -> impl Iterator<Item = Desired> {
+    cluster.node_pool.keys().zip(cluster.pools()).map(|(label, (key, pool))| {
+        let mut object = mapping::render(pool);
+        let release = cluster.release_of(pool);
+        put(&mut object, "spec", json!({ "clusterName": cluster.name, "release": { "image": release }, "pausedUntil": cluster.paused_until }));
+        Desired::new(Role::Follower, key, pool.spec.render(object, cluster.setting())).made_from(Path::from(HostedCluster::NODE_POOL).key(label))
+    })
+}
+
+/// The annotation is set only now, as upstream does: before that, it would make any stray delete take the volumes too.
+pub fn cleanup_request(cluster: &HostedCluster, main: &Object) -> Option<Json> {
+    let wanted = cluster.destroy_cloud_resources;
+    let patch = json!({ "metadata": { "annotations": { CLEANUP_ANNOTATION: wanted.to_string() } } });
+    (wanted != (main.annotation(CLEANUP_ANNOTATION) == Some("true"))).then_some(patch)
+}
+
+/// Its suffix is five characters that spell no word.
+pub fn random_infra_id(name: &DnsLabel) -> Result<DnsLabel> {
+    const ALPHABET: &[u8] = b"bcdfghjklmnpqrstvwxz2456789";
+    let letters = random::<5>()?.into_iter().filter_map(|byte| ALPHABET.get(usize::from(byte) % ALPHABET.len()));
+    name.infra_id(&letters.map(|letter| char::from(*letter)).collect::<String>())
+}
+
+fn random<const N: usize>() -> Result<[u8; N]> {
+    let mut bytes = [0; N];
+    aws_lc_rs::rand::fill(&mut bytes)
+        .map_err(|_| Diagnostic::error("No randomness", "The system's random source failed."))?;
+    Ok(bytes)
+}

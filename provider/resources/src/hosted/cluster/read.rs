@@ -1,0 +1,120 @@
+//! From a cluster's objects back to the inputs that no `at` path covers.
+
+use engine::kubernetes::{Object, SECRET, Snapshot};
+use engine::values::{ObjectName, find};
+use schema::{Draft, FieldRef, Value};
+
+use super::agent::{self, Agent};
+use super::azure::Azure;
+use super::kubevirt::KubeVirt;
+use super::objects::{INFRA_CREDENTIALS, PULL_SECRET, SSH_KEY, TRUST_BUNDLE, trust_bundle_key};
+use super::{HostedCluster, rollout, services};
+use crate::hosted::extra_spec;
+
+type Seen = Draft<HostedCluster>;
+
+pub fn rest(seen: &mut Seen, prior: Option<&HostedCluster>, main: &Object, live: &Snapshot) {
+    domains(seen, prior, main);
+    if let Some(azure) = seen.optional(HostedCluster::AZURE) {
+        seen.set_raw(HostedCluster::AZURE, Azure::read(azure, prior, main));
+    }
+    if let Some(mut agent) = seen.optional(HostedCluster::AGENT) {
+        agent.set_raw(Agent::API_ADDRESS, find(services::strategy(main, "APIServer"), "nodePort.address"));
+        seen.set_raw(HostedCluster::AGENT, agent);
+    }
+    // An import claims no Secrets and no pools. It refers to the Secrets by name.
+    let Some(prior) = prior else { return seen.set(HostedCluster::EXTRA_SPEC, extra_spec::import(seen, main)) };
+    keep_overridden(seen, prior);
+    own_secrets(seen, prior, main, live);
+    seen.set(HostedCluster::EXTRA_SPEC, extra_spec::read(prior.extra_spec.as_ref(), main));
+    let pools = prior.node_pool.keys().zip(prior.pools()).filter_map(|(label, (key, pool))| {
+        let object = live
+            .get(&key)
+            .filter(|object| object.text("spec.clusterName") == Some(&prior.name) && !object.is_terminating())?;
+        let mut seen = pool.read(object, main, prior.setting());
+        rollout::hide_deferral(&mut seen, pool, prior, main);
+        Some((label.to_string(), seen.into()))
+    });
+    seen.set_raw(HostedCluster::NODE_POOL, pools.collect::<Value>());
+}
+
+fn domains(seen: &mut Seen, prior: Option<&HostedCluster>, main: &Object) {
+    let domain = main.text("spec.dns.baseDomain");
+    let is_default = match main.text("spec.platform.type") {
+        Some("Agent") => domain == Some(agent::BASE_DOMAIN),
+        Some("Azure") => true,
+        // Under passthrough, the operator fills in the management cluster's domain for applications, unless one is
+        // given. An import can tell the two apart only by their looks.
+        _ => {
+            let may_be_filled_in = prior.is_some() || domain.is_none_or(|domain| domain.starts_with("apps."));
+            main.at("spec.platform.kubevirt.baseDomainPassthrough") == true && may_be_filled_in
+        }
+    };
+    if is_default && prior.is_none_or(|prior| prior.base_domain.is_none()) {
+        seen.set(HostedCluster::BASE_DOMAIN, None);
+    }
+    let configured = prior.and_then(|prior| prior.external_dns_domain.as_ref());
+    seen.set(HostedCluster::EXTERNAL_DNS_DOMAIN, services::external_dns_domain(main, configured));
+}
+
+/// The attributes that are read from `spec.services` say nothing about it once `extra_spec` has replaced that list.
+fn keep_overridden(seen: &mut Seen, prior: &HostedCluster) {
+    if !prior.extra_spec.as_ref().is_some_and(|extra| extra.0.contains_key("services")) {
+        return;
+    }
+    let stated = Draft::from(prior);
+    seen.set(HostedCluster::EXTERNAL_DNS_DOMAIN, prior.external_dns_domain.clone());
+    if let Some((mut agent, stated)) = seen.optional(HostedCluster::AGENT).zip(stated.optional(HostedCluster::AGENT)) {
+        agent.set(Agent::API_ADDRESS, stated.get(Agent::API_ADDRESS).flatten());
+        seen.set_raw(HostedCluster::AGENT, agent);
+    }
+    if let Some((mut azure, stated)) = seen.optional(HostedCluster::AZURE).zip(prior.azure.as_ref()) {
+        azure.set(Azure::OAUTH_PUBLISHING, stated.oauth_publishing);
+        seen.set_raw(HostedCluster::AZURE, azure);
+    }
+}
+
+/// Where the cluster refers to an object that was made from an attribute, shows that attribute and not the name.
+fn own_secrets(seen: &mut Seen, prior: &HostedCluster, main: &Object, live: &Snapshot) {
+    hide_own_name(
+        seen,
+        HostedCluster::PULL_SECRET_NAME,
+        prior.pull_secret_name.is_none(),
+        &prior.own_name(PULL_SECRET),
+    );
+    if let Some((mut kubevirt, before)) = seen.optional(HostedCluster::KUBEVIRT).zip(prior.kubevirt.as_ref()) {
+        let unnamed = before.infra_kubeconfig_secret_name.is_none();
+        hide_own_name(
+            &mut kubevirt,
+            KubeVirt::INFRA_KUBECONFIG_SECRET_NAME,
+            unnamed,
+            &prior.own_name(INFRA_CREDENTIALS),
+        );
+        seen.set_raw(HostedCluster::KUBEVIRT, kubevirt);
+    }
+    let referred = |key, reference| live.get(&key).filter(|object| main.text(reference) == Some(&object.key.name));
+    if prior.ssh_public_key.is_some() {
+        let secret = referred(main.key.beside(SECRET, &prior.own_name(SSH_KEY)), "spec.sshKey.name");
+        let key = secret.and_then(|secret| secret.secret_text("id_rsa.pub"));
+        seen.set_raw(HostedCluster::SSH_PUBLIC_KEY, key.map_or(Value::Null, Value::String));
+        hide_own_name(seen, HostedCluster::SSH_KEY_SECRET_NAME, true, &prior.own_name(SSH_KEY));
+    }
+    if prior.additional_trust_bundle.is_some() {
+        let config_map = referred(trust_bundle_key(prior), "spec.additionalTrustBundle.name");
+        let bundle = config_map.and_then(|config_map| config_map.at("data").get("ca-bundle.crt"));
+        seen.set_raw(HostedCluster::ADDITIONAL_TRUST_BUNDLE, bundle.map_or(Value::Null, Value::from));
+        let unnamed = prior.additional_trust_bundle_name.is_none();
+        hide_own_name(seen, HostedCluster::ADDITIONAL_TRUST_BUNDLE_NAME, unnamed, &prior.own_name(TRUST_BUNDLE));
+    }
+}
+
+fn hide_own_name<S: schema::Schema>(
+    seen: &mut Draft<S>,
+    field: FieldRef<S, Option<ObjectName>>,
+    unnamed: bool,
+    own: &str,
+) {
+    if unnamed && seen.get(field).flatten().as_deref() == Some(own) {
+        seen.set(field, None);
+    }
+}

@@ -1,0 +1,107 @@
+//! Whether a cluster's status answers its spec.
+
+use engine::Readiness;
+use engine::kubernetes::{Condition, Object, Snapshot};
+
+use super::azure::Access;
+use super::settings::{Pause, WaitFor};
+use super::status::awaits_password;
+use super::{HostedCluster, failures, private_link};
+use crate::hosted::history::{Baseline, Rollout};
+use crate::hosted::pool;
+
+/// These only explain a wait. Most are False during any installation. The control plane's own checks may be too, such as
+/// while Azure spreads a new role.
+const STAGES: [&str; 11] = [
+    failures::RECONCILED,
+    "ValidHostedControlPlaneConfiguration",
+    "ValidReleaseInfo",
+    "ValidAzureKMSConfig",
+    "InfrastructureReady",
+    "EtcdAvailable",
+    "KubeAPIServerAvailable",
+    "ExternalDNSReachable",
+    "IgnitionEndpointAvailable",
+    "Available",
+    "ClusterVersionSucceeding",
+];
+
+pub fn of(cluster: &HostedCluster, main: &Object, live: &Snapshot) -> Readiness {
+    let goal =
+        cluster.wait_for.unwrap_or(if cluster.asks_for_nodes() { WaitFor::Completed } else { WaitFor::Available });
+    if goal == WaitFor::Nothing || cluster.paused_until.as_ref().is_some_and(Pause::is_in_force) {
+        return Readiness::Ready;
+    }
+    // By default the pools count even if none asks for nodes, since their last nodes may still have to go.
+    let awaits_pools = cluster.wait_for != Some(WaitFor::Available);
+    let pools = cluster.pools().filter(|_| awaits_pools).map(|(key, _)| match live.get(&key) {
+        Some(pool) if !pool.is_terminating() => pool::readiness(pool),
+        _ => Readiness::Failed(format!("{key} has been deleted. Apply again to create it.")),
+    });
+    [control_plane(cluster, main, goal)].into_iter().chain(pools).collect()
+}
+
+fn control_plane(cluster: &HostedCluster, main: &Object, goal: WaitFor) -> Readiness {
+    if let Some(blocker) = failures::blocker(main) {
+        return Readiness::Failed(blocker);
+    }
+    let shortfall = unaccepted_spec(main)
+        .or_else(|| unfinished_installation(cluster, main))
+        .or_else(|| unfinished_rollout(cluster, main, goal));
+    let shortfall = match (shortfall, main.condition(failures::RECONCILED)) {
+        (Some(shortfall), _) => shortfall,
+        (None, Some(reconciled)) if !reconciled.is_current() || !reconciled.is_true() => {
+            // The cluster is up, so an error is no longer one that an installation passes through.
+            if let Some(error) = failures::reconciliation_error(main) {
+                return Readiness::Failed(failures::describe(main, error, failures::MEND_THE_ERROR));
+            }
+            "has a spec that the operator has not finished applying.".to_owned()
+        }
+        (None, _) => return Readiness::Ready,
+    };
+    let stages = STAGES.iter().filter_map(|name| main.condition(name)).filter(Condition::is_false);
+    let details: String = stages
+        .chain(main.condition("Degraded").filter(Condition::is_true))
+        .map(|stage| format!("\n  {stage}"))
+        .collect();
+    Readiness::Pending(format!("{} {shortfall}{details}", main.key))
+}
+
+fn unaccepted_spec(main: &Object) -> Option<String> {
+    if main.conditions().next().is_none() {
+        return Some("has no status yet. If this lasts, check that the HyperShift operator is running.".to_owned());
+    }
+    match failures::checks(main).find(|check| check.is_current() && check.is_false()) {
+        Some(check) => Some(format!("has a spec that the operator has not accepted yet: {check}")),
+        None if failures::checks(main).all(|check| check.is_current()) => None,
+        None => Some("has a spec that the operator has not checked yet.".to_owned()),
+    }
+}
+
+fn unfinished_installation(cluster: &HostedCluster, main: &Object) -> Option<String> {
+    let is_private = cluster.azure.as_ref().is_some_and(|azure| azure.endpoint_access != Access::Public);
+    if let Some(obstacle) = is_private.then(|| private_link::obstacle(main)).flatten() {
+        return Some(obstacle);
+    }
+    // Older control planes are Available well before they make the password, and start the operator of their version.
+    let stages = [
+        (main.is("Available"), "is not available yet."),
+        (main.text("status.kubeconfig.name").is_some(), "has not published its kubeconfig yet."),
+        (!awaits_password(main), "has not published the password of kubeadmin yet."),
+        (super::Status::from(main).version.is_some(), "has not reported its version yet."),
+    ];
+    stages.into_iter().find(|(is_done, _)| !is_done).map(|(_, shortfall)| shortfall.to_owned())
+}
+
+fn unfinished_rollout(cluster: &HostedCluster, main: &Object, goal: WaitFor) -> Option<String> {
+    let (release, baseline) = (&cluster.release_image, Baseline::noted(main));
+    let rollout = Rollout::of_release(main, release, baseline.as_ref());
+    let control_plane_has_completed = |rollout: Rollout| {
+        Rollout::of_control_plane(main).is_none_or(|own| own.is_completed() && own.version() == rollout.version())
+    };
+    let is_done = match goal {
+        WaitFor::Completed => rollout.is_some_and(|rollout| rollout.is_completed()),
+        _ => baseline.is_none() || rollout.is_some_and(control_plane_has_completed),
+    };
+    (!is_done).then(|| format!("is available, and is rolling out {release}."))
+}

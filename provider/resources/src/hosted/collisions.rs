@@ -1,0 +1,93 @@
+//! Names that a cluster derives from its own, and that another cluster may derive too. The cluster `a-b` in the
+//! namespace `x` and the cluster `b` in `x-a` get one namespace for their control planes, and destroying either would
+//! delete it. Two clusters of one name in two namespaces get the same DNS names.
+
+use engine::Context;
+use engine::kubernetes::{Cluster, INGRESS_CONTROLLER, Key, Object};
+use engine::values::find;
+use schema::{Diagnostic, Diagnostics, Result};
+use serde_json::Value as Json;
+
+use super::{HOSTED_CLUSTER, NODE_POOL, control_plane_namespace};
+
+const SHARED: &str = "Two clusters would share a name";
+
+/// Refuses a new HostedCluster that would share a name with one that exists, or with one that this run also creates.
+/// Clusters that the provider may not list are not seen.
+pub async fn of_cluster(key: &Key, cluster: &Json, management: Cluster, cx: &Context) -> Result<Diagnostics> {
+    let (mut names, every_cluster) = (exclusive_names(key, cluster), HOSTED_CLUSTER.all());
+    // Without a router, nothing serves such a route.
+    let router = INGRESS_CONTROLLER.key("openshift-ingress-operator", "default").into();
+    let (others, router) = futures::try_join!(management.survey(&every_cluster), async {
+        if wildcard_route(key, cluster).is_some() { management.survey(&router).await } else { Ok(None) }
+    })?;
+    names.extend(wildcard_route(key, cluster).filter(|_| router.is_some_and(|found| !found.is_empty())));
+    let others: Vec<_> = others.into_iter().flatten().filter(|other| other.key != *key).collect();
+    let existing = others.iter().find_map(|other| {
+        let mut theirs = exclusive_names(&other.key, other.json());
+        theirs.extend(domain(&other.key, other.json()).into_iter().chain(wildcard_route(&other.key, other.json())));
+        let shared = names.iter().find(|name| theirs.contains(name)).cloned();
+        Some((shared.or_else(|| nesting(key, &other.key))?, other.key.to_string()))
+    });
+    Ok(match existing.or_else(|| cx.reserve(&names, &key.to_string())) {
+        Some((name, rival)) => refusal(key, &name, &rival, cx).into(),
+        None => shared_domain(key, cluster, &others).into(),
+    })
+}
+
+/// Outside Azure the user publishes a cluster's domain, and may mean to move it from one cluster to another.
+fn shared_domain(key: &Key, cluster: &Json, others: &[Object]) -> Option<Diagnostic> {
+    let own = domain(key, cluster)?;
+    let rival = others.iter().find(|other| domain(&other.key, other.json()).as_ref() == Some(&own))?;
+    let detail = format!("{key} would share {own} with {}. Its names can lead to only one of them.", rival.key);
+    Some(Diagnostic::warning(SHARED, detail))
+}
+
+/// Refuses a new pool of `cluster` whose name another cluster's has, as the pool `b-c` of `a` and the pool `c` of `a-b`.
+pub async fn of_pool(pool: &Key, cluster: &Key, management: Cluster, cx: &Context) -> Result<Diagnostics> {
+    let siblings = NODE_POOL.all().within(pool.namespace.as_deref().unwrap_or_default());
+    let pools = management.survey(&siblings).await?.unwrap_or_default();
+    let holder = pools.iter().find(|other| other.key == *pool).and_then(|other| other.text("spec.clusterName"));
+    let rival = holder.filter(|name| *name != cluster.name).map(|name| pool.beside(HOSTED_CLUSTER, name).to_string());
+    let rival = rival.or_else(|| Some(cx.reserve(&[pool.to_string()], &cluster.to_string())?.1));
+    Ok(rival.map(|rival| refusal(cluster, &pool.to_string(), &rival, cx)).into())
+}
+
+fn refusal(cluster: &Key, name: &str, rival: &str, cx: &Context) -> Diagnostic {
+    let detail = format!("{cluster} would share {name} with {rival}. Choose another, or apply once the other is gone.");
+    cx.error_at_apply(SHARED, detail)
+}
+
+fn control_plane(cluster: &Key) -> String {
+    format!("the control plane's namespace {}", control_plane_namespace(cluster))
+}
+
+/// The control plane's namespace of either cluster, if the other lives in it and so would be deleted with it.
+fn nesting(one: &Key, other: &Key) -> Option<String> {
+    let holds = |(outer, inner): &(&Key, &Key)| inner.namespace == Some(control_plane_namespace(outer));
+    [(one, other), (other, one)].into_iter().find(holds).map(|(outer, _)| control_plane(outer))
+}
+
+/// The names that the operator takes for a cluster. Each is worded for a message: `the host api-demo.hcp.example.com`.
+fn exclusive_names(key: &Key, cluster: &Json) -> Vec<String> {
+    let services = find(cluster, "spec.services").as_array().into_iter().flatten();
+    let hosts = services.flat_map(|service| {
+        ["route", "loadBalancer"].map(|way| find(service, &format!("servicePublishingStrategy.{way}.hostname")))
+    });
+    let hosts = hosts.filter_map(Json::as_str).map(|host| format!("the host {}", host.to_lowercase()));
+    let zone = domain(key, cluster).filter(|_| find(cluster, "spec.platform.type") == "Azure");
+    zone.into_iter().chain(hosts).chain([control_plane(key)]).collect()
+}
+
+fn domain(key: &Key, cluster: &Json) -> Option<String> {
+    let prefix = find(cluster, "spec.dns.baseDomainPrefix").as_str().unwrap_or(&key.name);
+    let base = find(cluster, "spec.dns.baseDomain").as_str().filter(|base| !base.is_empty())?;
+    Some(format!("the domain {}", format!("{prefix}.{base}").trim_start_matches('.').to_lowercase()))
+}
+
+/// A KubeVirt cluster without a domain of its own gets one under that of the management cluster's applications.
+fn wildcard_route(key: &Key, cluster: &Json) -> Option<String> {
+    let kubevirt = find(cluster, "spec.platform.kubevirt");
+    let is_routed_here = find(kubevirt, "baseDomainPassthrough") == true && find(kubevirt, "credentials").is_null();
+    is_routed_here.then(|| format!("the wildcard route for *.apps.{}", key.name))
+}

@@ -1,0 +1,137 @@
+//! `hcp_ingress_policy`.
+
+use async_trait::async_trait;
+use engine::kubernetes::{INGRESS_CONTROLLER, Object, Snapshot, patch};
+use engine::values::{ObjectName, find, put};
+use engine::{Context, Definition, Dependents, Holder, InUse, KubeResource, MainObject, Readiness, Reading, Type};
+use schema::{Diagnostics, Result, Schema};
+use serde_json::{Value as Json, json};
+
+use super::kinds::ROUTE;
+use crate::hosted::needs;
+
+const ALLOWED: &str = "WildcardsAllowed";
+/// On the controller while it is not as a destroy would leave it. A create that is resumed has no other way to know.
+const AFTER_DESTROY: &str = "terraform-provider-hcp/allow-wildcards-after-destroy";
+
+/// Whether one of the cluster's IngressControllers admits wildcard routes, which KubeVirt clusters need for their
+/// `*.apps` names. It changes that one field, notes in an annotation what it was, and never creates or deletes the controller.
+#[derive(Clone, Debug, Schema)]
+pub struct IngressPolicy {
+    /// The IngressController, in `openshift-ingress-operator`.
+    #[schema(identity, default = "default")]
+    name: ObjectName,
+    /// Admit wildcard routes.
+    allow_wildcards: bool,
+    /// What destroy goes back to. By default, what the create found. After an import, destroy changes nothing.
+    #[schema(local, computed)]
+    allow_wildcards_after_destroy: Option<bool>,
+}
+
+fn allows_wildcards(controller: &Object) -> bool {
+    controller.at("spec.routeAdmission.wildcardPolicy") == ALLOWED
+}
+
+fn policy(allowed: bool) -> Json {
+    json!({ "spec": { "routeAdmission": { "wildcardPolicy": if allowed { ALLOWED } else { "WildcardsDisallowed" } } } })
+}
+
+impl IngressPolicy {
+    /// Whether wildcard routes stop being admitted when this becomes `next`, or with `None` is destroyed.
+    fn turns_off(&self, next: Option<&Self>) -> bool {
+        let after = next.map_or(self.allow_wildcards_after_destroy, |next| Some(next.allow_wildcards));
+        self.allow_wildcards && after == Some(false)
+    }
+
+    /// HyperShift makes a cluster's wildcard route for the default controller.
+    fn served_clusters(&self) -> Dependents<'_> {
+        let is_served = |cluster: &Object| &*self.name == "default" && needs::has_wildcard_route(cluster);
+        needs::clusters("its console and its routes", is_served).as_second_guard()
+    }
+
+    /// Leaving the field out is how a new cluster disallows them.
+    fn policy_after_destroy(&self, main: &Object) -> Option<Json> {
+        let mut patch = match self.allow_wildcards_after_destroy.filter(|after| *after != allows_wildcards(main)) {
+            Some(true) => Some(policy(true)),
+            Some(false) => patch::difference(&policy(true), &json!({ "spec": {} }), main.json()),
+            None => None,
+        };
+        if main.annotation(AFTER_DESTROY).is_some() {
+            patch.get_or_insert(json!({}))["metadata"] = json!({ "annotations": { AFTER_DESTROY: null } });
+        }
+        patch
+    }
+}
+
+#[async_trait]
+impl Definition for IngressPolicy {
+    const TYPE: Type<Self> = Type { in_use: Some(&Users), ..Type::named("hcp_ingress_policy") };
+    type Outputs = ();
+
+    async fn fill_defaults(&mut self, cx: &Context) -> Result<()> {
+        let found = cx.kubernetes()?.get(&self.key()).await?;
+        let noted = found.as_ref().and_then(|controller| controller.annotation(AFTER_DESTROY)?.parse().ok());
+        self.allow_wildcards_after_destroy.get_or_insert(noted.unwrap_or(found.as_ref().is_some_and(allows_wildcards)));
+        Ok(())
+    }
+}
+
+/// Finds what would break without the resource.
+struct Users;
+
+#[async_trait]
+impl InUse<IngressPolicy> for Users {
+    async fn dependents<'a>(&self, ingress: &'a IngressPolicy, _: &Context) -> Result<Option<Dependents<'a>>> {
+        Ok(ingress.turns_off(None).then(|| ingress.served_clusters()))
+    }
+
+    async fn ensure_unused(
+        &self,
+        ingress: &IngressPolicy,
+        next: Option<&IngressPolicy>,
+        cx: &Context,
+    ) -> Result<Diagnostics> {
+        if !ingress.turns_off(next) {
+            return Ok(Diagnostics::default());
+        }
+        let is_served_here = |route: &&Object| {
+            route.at("spec.wildcardPolicy") == "Subdomain"
+                && route.items("status.ingress").iter().any(|entry| *find(entry, "routerName") == *ingress.name)
+        };
+        let routes = |live: &Snapshot| live.all(ROUTE).filter(is_served_here).map(Holder::from).collect();
+        let mut found = cx.refuse_holders(next.is_none(), vec![ROUTE.all()], routes).await?;
+        if next.is_some() {
+            found.add(ingress.served_clusters().refuse(false, cx).await?);
+        }
+        Ok(found)
+    }
+}
+
+impl KubeResource for IngressPolicy {
+    const MAIN: MainObject<Self> = MainObject {
+        namespace: "openshift-ingress-operator",
+        is_only_patched: |_| true,
+        before_delete: Self::policy_after_destroy,
+        ..MainObject::of(INGRESS_CONTROLLER)
+    };
+
+    fn render(&self) -> Json {
+        let mut controller = policy(self.allow_wildcards);
+        if let Some(after) = self.allow_wildcards_after_destroy.filter(|after| *after != self.allow_wildcards) {
+            put(&mut controller, "metadata.annotations", json!({ AFTER_DESTROY: after.to_string() }));
+        }
+        controller
+    }
+
+    fn read(reading: &mut Reading<Self>, _: Option<&Self>, main: &Object, _: &Snapshot) {
+        reading.inputs.set(Self::ALLOW_WILDCARDS, allows_wildcards(main));
+    }
+
+    fn readiness(&self, main: &Object, _: &Snapshot) -> Readiness {
+        match main.condition("Available").filter(|_| main.is_observed()) {
+            Some(available) if available.is_true() => Readiness::Ready,
+            Some(unavailable) => Readiness::Pending(format!("{} reports {unavailable}", main.key)),
+            None => Readiness::Pending(format!("The ingress operator has not seen the change to {} yet.", main.key)),
+        }
+    }
+}

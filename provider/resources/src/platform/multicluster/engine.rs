@@ -1,0 +1,115 @@
+//! `hcp_multicluster_engine`.
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use engine::kubernetes::{Object, Snapshot};
+use engine::values::{DnsLabel, ObjectName};
+use engine::{
+    Context, Definition, Dependents, Holder, InUse, KubeResource, MainObject, Metadata, Readiness, Reading, Related,
+    Type,
+};
+use schema::{Diagnostics, Result, Schema};
+use serde_json::Value as Json;
+
+use super::super::checks::{engine_is_acms, singleton};
+use super::super::kinds::MULTI_CLUSTER_ENGINE;
+use super::super::operator::acm_engine::MANAGED_BY_HUB;
+use super::hosting;
+use super::settings::{self, Release, Settings};
+
+/// The multicluster engine (MCE), which installs HyperShift. It is ready once HostedClusters can be created. Destroy
+/// is refused while there is a hosted or a managed cluster. With ACM, use `hcp_multicluster_hub` in its place.
+#[derive(Clone, Debug, Schema)]
+pub struct MulticlusterEngine {
+    /// The name of the MultiClusterEngine. A cluster can have one.
+    #[schema(identity, default = "multiclusterengine")]
+    name: ObjectName,
+    /// Where its components run.
+    #[schema(immutable, default = "multicluster-engine", at = "spec.targetNamespace")]
+    target_namespace: DnsLabel,
+    #[schema(flatten)]
+    settings: Settings,
+    #[schema(flatten)]
+    metadata: Metadata,
+}
+
+impl MulticlusterEngine {
+    fn turns_off(&self, component: &str) -> bool {
+        self.settings.components.get(component) == Some(&false)
+    }
+}
+
+#[async_trait]
+impl Definition for MulticlusterEngine {
+    const TYPE: Type<Self> =
+        Type { in_use: Some(&Users), timeout: Duration::from_mins(30), ..Type::named("hcp_multicluster_engine") };
+    type Outputs = Release;
+
+    async fn preflight(&self, prior: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
+        if prior.is_some() {
+            return Ok(Diagnostics::default());
+        }
+        if let Some(refusal) = engine_is_acms(cx).await? {
+            return Ok(refusal.into());
+        }
+        singleton(&self.key(), &[], cx).await
+    }
+}
+
+/// Finds what would break without the resource.
+struct Users;
+
+#[async_trait]
+impl InUse<MulticlusterEngine> for Users {
+    async fn dependents<'a>(&self, _: &'a MulticlusterEngine, _: &Context) -> Result<Option<Dependents<'a>>> {
+        Ok(Some(hosting::hosted_clusters()))
+    }
+
+    async fn ensure_unused(
+        &self,
+        mce: &MulticlusterEngine,
+        next: Option<&MulticlusterEngine>,
+        cx: &Context,
+    ) -> Result<Diagnostics> {
+        let hub = |live: &Snapshot| {
+            let engine = live.get(&mce.key()).filter(|engine| engine.label(MANAGED_BY_HUB) == Some("true"));
+            let description = "ACM's MultiClusterHub, which has adopted the engine".to_owned();
+            Vec::from_iter(engine.map(|_| Holder { description, terminating: false }))
+        };
+        match next {
+            None => hosting::refuse_uninstall(cx, hub).await,
+            Some(next) if hosting::COMPONENTS.iter().any(|name| next.turns_off(name) && !mce.turns_off(name)) => {
+                hosting::hosted_clusters().refuse(false, cx).await
+            }
+            Some(_) => Ok(Diagnostics::default()),
+        }
+    }
+}
+
+impl KubeResource for MulticlusterEngine {
+    const MAIN: MainObject<Self> = MainObject {
+        named_list: Some(settings::COMPONENTS),
+        may_change_crds: |_| true,
+        ..MainObject::of(MULTI_CLUSTER_ENGINE)
+    };
+
+    fn render(&self) -> Json {
+        self.settings.render(self)
+    }
+
+    fn related(&self) -> Related {
+        Related::for_readiness(hosting::watched())
+    }
+
+    fn read(reading: &mut Reading<Self>, prior: Option<&Self>, main: &Object, _: &Snapshot) {
+        reading.inputs.set_raw(Self::SETTINGS, Settings::own_components(prior.map(|prior| &prior.settings), main));
+    }
+
+    fn readiness(&self, main: &Object, live: &Snapshot) -> Readiness {
+        match settings::phase_readiness(main, "Available") {
+            Readiness::Ready => hosting::readiness(main, live),
+            other => other,
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! What makes an engine able to host clusters, and what depends on that.
+
+use engine::kubernetes::{Key, Object, Query, Snapshot};
+use engine::{Context, Dependents, Holder, Readiness};
+use schema::{Diagnostics, Result};
+
+use super::super::kinds::{CRD, DEPLOYMENT, MANAGED_CLUSTER, MULTI_CLUSTER_ENGINE};
+use super::managed_cluster::is_local;
+use super::settings::is_enabled;
+use crate::hosted::{HOSTED_CLUSTER, needs};
+
+/// The engine installs HyperShift only while all of these are on, as they are by default.
+pub const COMPONENTS: [&str; 3] = ["hypershift", "hypershift-local-hosting", "local-cluster"];
+
+fn crd() -> Key {
+    CRD.named("hostedclusters.hypershift.openshift.io")
+}
+
+fn operator() -> Key {
+    DEPLOYMENT.key("hypershift", "operator")
+}
+
+pub fn watched() -> Vec<Query> {
+    vec![crd().into(), operator().into()]
+}
+
+/// An engine is `Available` some time before its add-on has installed HyperShift.
+pub fn readiness(engine: &Object, live: &Snapshot) -> Readiness {
+    let is_wanted = COMPONENTS.iter().all(|component| is_enabled(engine, component) != Some(false));
+    let awaited = [(crd(), "Established"), (operator(), "Available")].into_iter();
+    let missing = awaited.filter(|(key, condition)| is_wanted && !live.get(key).is_some_and(|it| it.is(condition)));
+    let reason = |(key, condition)| {
+        format!("HyperShift is not up: {key} is not {condition}. See `oc get managedclusteraddons -A`.")
+    };
+    missing.map(reason).map(Readiness::Pending).collect()
+}
+
+/// Every hosted cluster. The operators' webhooks refuse an uninstall under managed clusters, but do not look for hosted ones.
+pub fn hosted_clusters() -> Dependents<'static> {
+    needs::clusters("the HyperShift operator", |_| true)
+}
+
+/// Refuses while clusters are imported, or `more` finds anything.
+pub async fn refuse_uninstall(cx: &Context, more: impl Fn(&Snapshot) -> Vec<Holder>) -> Result<Diagnostics> {
+    let queries = vec![HOSTED_CLUSTER.all(), MANAGED_CLUSTER.all(), MULTI_CLUSTER_ENGINE.all()];
+    let holders = |live: &Snapshot| {
+        let is_hosted = |managed: &Object| live.all(HOSTED_CLUSTER).any(|hosted| hosted.key.name == managed.key.name);
+        let imported = live.all(MANAGED_CLUSTER).filter(|managed| !is_local(managed) && !is_hosted(managed));
+        imported.map(Holder::from).chain(more(live)).collect()
+    };
+    cx.refuse_holders(true, queries, holders).await
+}

@@ -1,0 +1,35 @@
+//! The objects that only a running operator can let go.
+
+use engine::Holder;
+use engine::kubernetes::{Kind, Object, Query, Snapshot};
+use engine::values::find;
+use serde_json::Value as Json;
+
+/// The objects of the CRDs that `csv` owns. It does not say which have namespaces, and a list across all suits both.
+pub fn queries(csv: &Object) -> Vec<Query> {
+    csv.items("spec.customresourcedefinitions.owned").iter().filter_map(kind_of).map(Kind::all).collect()
+}
+
+/// Those that have a finalizer, in the namespaces that the operator serves.
+pub fn holders(csv: &Object, queries: &[Query], live: &Snapshot) -> Vec<Holder> {
+    let targets = csv.annotation("olm.targetNamespaces").unwrap_or_default();
+    let is_served = |object: &&Object| match object.text("metadata.namespace") {
+        Some(namespace) if !targets.is_empty() => targets.split(',').any(|target| target == namespace),
+        _ => true,
+    };
+    let objects = queries.iter().flat_map(|query| live.all(query.kind)).filter(is_served);
+    let holders = objects.filter(|object| !object.items("metadata.finalizers").is_empty()).map(|object| {
+        let name = format!("{} {}", object.key.kind.name, object.key.id().trim_start_matches('/'));
+        let description = format!("{name}, whose finalizer needs the operator");
+        Holder { description, terminating: object.is_terminating() }
+    });
+    holders.collect()
+}
+
+/// A kind's names are static. These few are leaked, once for each uninstall.
+fn kind_of(owned: &Json) -> Option<Kind> {
+    let text = |member| find(owned, member).as_str();
+    let (plural, group) = text("name")?.split_once('.')?;
+    let api_version = format!("{group}/{}", text("version")?);
+    Some(Kind::new(api_version.leak(), text("kind")?.to_owned().leak(), plural.to_owned().leak()))
+}

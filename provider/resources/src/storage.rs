@@ -1,0 +1,26 @@
+//! Which StorageClass serves a volume.
+
+use engine::kubernetes::Object;
+use engine::values::ObjectName;
+
+pub const DEFAULT_MARK: &str = "storageclass.kubernetes.io/is-default-class";
+/// Kubernetes still honours the older spelling.
+pub const DEFAULT_MARKS: [&str; 2] = [DEFAULT_MARK, "storageclass.beta.kubernetes.io/is-default-class"];
+
+/// The annotations that make it a default.
+pub fn default_marks(class: &Object) -> impl Iterator<Item = &'static str> {
+    DEFAULT_MARKS.into_iter().filter(|mark| class.annotation(mark) == Some("true"))
+}
+
+/// Why no class would serve a volume that asks for `wanted`, if none would.
+pub fn missing_class(wanted: Option<&ObjectName>, classes: &[Object]) -> Option<String> {
+    let names: Vec<_> = classes.iter().map(|class| class.key.name.as_str()).collect();
+    match wanted {
+        Some(name) => (!names.contains(&&**name))
+            .then(|| format!("the management cluster has no storage class {name}. It has {names:?}.")),
+        None => classes
+            .iter()
+            .all(|class| default_marks(class).next().is_none())
+            .then(|| format!("is not set, and the management cluster has no default storage class. It has {names:?}.")),
+    }
+}

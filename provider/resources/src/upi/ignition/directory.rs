@@ -1,0 +1,168 @@
+//! The directory of an installation. Files are only ever added to it.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::{fmt, fs, io};
+
+use aws_lc_rs::digest::{SHA512, digest};
+use engine::environment::expand_home;
+use jiff::{SignedDuration, Timestamp};
+use schema::{Diagnostic, Result};
+use serde::{Deserialize, Serialize};
+use tempfile::TempDir;
+
+use super::Ignition;
+use crate::upi::files::INSTALL_CONFIG;
+
+pub const IGNITION_FILES: [&str; 3] = ["bootstrap", "master", "worker"];
+pub const KUBECONFIG: &str = "auth/kubeconfig";
+pub const KUBEADMIN_PASSWORD: &str = "auth/kubeadmin-password";
+pub const CERTIFICATE_LIFETIME: SignedDuration = SignedDuration::from_hours(24);
+
+/// The certificates are rotated well before they expire, and an installation must not run into that.
+const SAFETY_MARGIN: SignedDuration = SignedDuration::from_hours(12);
+const RECEIPT: &str = "upi_ignition.json";
+const WORKSHOP_PREFIX: &str = ".unfinished-";
+const GITIGNORE: &str = ".gitignore";
+const IGNORE_EVERYTHING: &str = "*\n";
+const INSTALLER_FILES: [&str; 8] = [
+    "auth",
+    "bootstrap.ign",
+    "master.ign",
+    "worker.ign",
+    "metadata.json",
+    ".openshift_install_state.json",
+    "manifests",
+    INSTALL_CONFIG,
+];
+
+/// What a run made, kept beside the files, so that a run that lost its state can go on with them.
+#[derive(Serialize, Deserialize)]
+pub struct Receipt {
+    /// The [`fingerprint`] of what they were made from. It covers the pull secret, so it stays in the directory.
+    pub settings: String,
+    pub hashes: BTreeMap<String, String>,
+    pub expires_at: Timestamp,
+    pub iso_urls: BTreeMap<String, String>,
+}
+
+impl Receipt {
+    pub fn staleness(&self, now: Timestamp) -> Option<Diagnostic> {
+        let left = self.expires_at.duration_since(now);
+        let summary =
+            if left.is_negative() { "The Ignition files have expired" } else { "The Ignition files expire soon" };
+        let detail = format!(
+            "Their certificates last until {}. If the cluster is running, set `phase = \"installed\"`. If no host has \
+             booted yet, make new files with another `directory` and `allow_replace = true`.",
+            self.expires_at
+        );
+        (left < SAFETY_MARGIN).then(|| Diagnostic::warning(summary, detail))
+    }
+}
+
+pub fn fingerprint(install_config: &str, schedulable: bool) -> String {
+    hash(format!("{install_config}{schedulable}").as_bytes())
+}
+
+/// In the form that `coreos-installer --ignition-hash` takes.
+pub fn hash(content: &[u8]) -> String {
+    let hex: String = digest(&SHA512, content).as_ref().iter().map(|byte| format!("{byte:02x}")).collect();
+    format!("sha512-{hex}")
+}
+
+/// An absolute path, since the installer does not expand `~`.
+pub struct Directory(PathBuf);
+
+impl Directory {
+    pub fn new(path: &str) -> Result<Self> {
+        let absolute = std::path::absolute(expand_home(path));
+        absolute.map(Self).map_err(|error| Diagnostic::invalid(format!("{error}.")).at(Ignition::DIRECTORY))
+    }
+
+    pub fn join(&self, name: &str) -> PathBuf {
+        self.0.join(name)
+    }
+
+    pub fn receipt(&self) -> Option<Receipt> {
+        serde_json::from_slice(&fs::read(self.join(RECEIPT)).ok()?).ok()
+    }
+
+    pub fn first_installer_file(&self) -> Option<&'static str> {
+        INSTALLER_FILES.into_iter().find(|name| self.join(name).symlink_metadata().is_ok())
+    }
+
+    /// The files that are not as the receipt says, each as a clause that starts with its name.
+    pub fn damage(&self, receipt: &Receipt) -> Vec<String> {
+        let ignition = receipt.hashes.iter().map(|(name, hash)| (format!("{name}.ign"), Some(hash)));
+        let damaged = ignition.chain([(KUBECONFIG.to_owned(), None)]).filter_map(|(name, expected)| {
+            match fs::read(self.join(&name)) {
+                Err(error) => Some(format!("{name} cannot be read ({})", error.kind())),
+                Ok(content) => expected.filter(|it| **it != hash(&content)).map(|_| format!("{name} was changed")),
+            }
+        });
+        damaged.collect()
+    }
+
+    /// A folder for the installer to work in, so that a run that fails or is stopped leaves no half of an installation.
+    pub fn workshop(&self) -> io::Result<TempDir> {
+        if !self.0.exists() {
+            fs::create_dir_all(&self.0)?;
+            keep_private(&self.0)?;
+            fs::write(self.join(GITIGNORE), IGNORE_EVERYTHING)?;
+        }
+        self.keep_out_of_git([format!("{WORKSHOP_PREFIX}*")])?;
+        let workshop = tempfile::Builder::new().prefix(WORKSHOP_PREFIX).tempdir_in(&self.0)?;
+        keep_private(workshop.path()).map(|()| workshop)
+    }
+
+    /// Moves the finished files in. The receipt comes last, and vouches for the rest.
+    pub fn receive(&self, workshop: &Path, receipt: &Receipt) -> io::Result<()> {
+        if let Some(name) = self.first_installer_file() {
+            return Err(io::Error::other(format!("another run wrote {name} meanwhile")));
+        }
+        let entries = fs::read_dir(workshop)?.collect::<io::Result<Vec<_>>>()?;
+        let names = entries.iter().map(|entry| entry.file_name().to_string_lossy().into_owned());
+        self.keep_out_of_git(names.chain([RECEIPT.to_owned()]))?;
+        for entry in entries {
+            keep_private(&entry.path())?;
+            fs::rename(entry.path(), self.0.join(entry.file_name()))?;
+        }
+        fs::write(self.join(RECEIPT), serde_json::to_vec_pretty(receipt)?)?;
+        keep_private(&self.join(RECEIPT))
+    }
+
+    /// The directory usually lies in a module's repository. If it was there before, it may hold the user's own files
+    /// and `.gitignore`, so only `names` are added to that.
+    fn keep_out_of_git(&self, names: impl IntoIterator<Item = String>) -> io::Result<()> {
+        let rules = match fs::read(self.join(GITIGNORE)) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
+            content => String::from_utf8_lossy(&content?).into_owned(),
+        };
+        let wanted = names.into_iter().map(|name| format!("/{name}"));
+        let missing: Vec<_> = wanted.filter(|rule| rules.lines().all(|line| line != rule)).collect();
+        if rules == IGNORE_EVERYTHING || missing.is_empty() {
+            return Ok(());
+        }
+        let line_break = if rules.is_empty() || rules.ends_with('\n') { "" } else { "\n" };
+        let mut file = fs::OpenOptions::new().create(true).append(true).open(self.join(GITIGNORE))?;
+        writeln!(file, "{line_break}{}", missing.join("\n"))
+    }
+}
+
+impl fmt::Display for Directory {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.display().fmt(f)
+    }
+}
+
+#[cfg(unix)]
+fn keep_private(path: &Path) -> io::Result<()> {
+    use std::os::unix::fs::PermissionsExt;
+    fs::set_permissions(path, fs::Permissions::from_mode(if path.is_dir() { 0o700 } else { 0o600 }))
+}
+
+#[cfg(not(unix))]
+fn keep_private(_: &Path) -> io::Result<()> {
+    Ok(())
+}

@@ -1,0 +1,179 @@
+//! `upi_inventory`. Its outputs are pure functions of its inputs, and only its `konvoy` block needs a cluster.
+
+mod host_checks;
+mod hosts;
+mod konvoy;
+mod networking;
+mod resource;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+use std::net::IpAddr;
+
+use engine::values::{Cidr, DevicePath, DomainName, SshPublicKey};
+use hosts::Hosts;
+use konvoy::Konvoy;
+use networking::Networking;
+use schema::{Diagnostic, Result, Schema};
+
+use super::records::{self, Record};
+use super::site::{Machine, Phase, Role, Site};
+
+/// The hosts and networks of a user-provisioned cluster, checked once and turned into DNS records and the files for a
+/// load balancer, DNS, DHCP and the installer. The outputs are known at plan time. It contacts no host, and no cluster
+/// unless it has a `konvoy` block.
+#[derive(Clone, Debug, Schema)]
+#[schema(exactly_one_of(host, hosts))]
+pub struct Inventory {
+    /// The cluster's name, of at most 54 characters. With `base_domain` it makes the cluster's domain.
+    #[schema(identity, check = short_enough)]
+    cluster_name: DomainName,
+    /// The domain above the cluster's own. Required, as are `machine_network` and `load_balancer`, unless there is a
+    /// `konvoy` block.
+    #[schema(local, requires(machine_network, load_balancer), check = needed(konvoy))]
+    base_domain: Option<DomainName>,
+    /// The network that holds every host, IPv4 or IPv6.
+    #[schema(local, requires(base_domain), check = networking::leaves_room(networking))]
+    machine_network: Option<Cidr>,
+    /// For dual stack, the IPv6 network beside an IPv4 `machine_network`.
+    #[schema(local, requires(machine_network, load_balancer_ipv6))]
+    #[schema(check = networking::second_family(machine_network), check = networking::leaves_room(networking))]
+    machine_network_ipv6: Option<Cidr>,
+    /// The address of the API and of the routers. HAProxy binds to it. A helper may share it, and so may the node of a
+    /// single-node cluster.
+    #[schema(local, requires(base_domain), check = networking::reachable(machine_network, networking))]
+    load_balancer: Option<IpAddr>,
+    /// For dual stack, the load balancer's IPv6 address.
+    #[schema(local, requires(machine_network_ipv6), check = networking::reachable(machine_network_ipv6, networking))]
+    load_balancer_ipv6: Option<IpAddr>,
+    /// The disk that CoreOS overwrites, on hosts that name none of their own. There is no default.
+    #[schema(local)]
+    install_disk: Option<DevicePath>,
+    /// `installed` takes the bootstrap host out of every file and record. Set it once `upi_bootstrap` has finished.
+    /// If it is left out later, it stays as it is.
+    #[schema(local, sticky, default = "bootstrap")]
+    phase: Phase,
+    /// The router that DHCP announces. IPv6 hosts learn theirs from router advertisements.
+    #[schema(local, check = networking::on_link(machine_network))]
+    gateway: Option<IpAddr>,
+    /// The DNS servers that DHCP announces, and that `upi_preflight` asks.
+    #[schema(local, max = 8)]
+    dns_servers: Vec<IpAddr>,
+    /// The time servers that DHCP announces. etcd needs the hosts' clocks to agree.
+    #[schema(local, max = 8)]
+    ntp_servers: Vec<IpAddr>,
+    /// The public key that may log in as `core`.
+    #[schema(local)]
+    ssh_public_key: Option<SshPublicKey>,
+    /// Whether the control plane runs workloads, and so is behind ports 80 and 443. If left out, it is true when the
+    /// inventory starts with one control-plane host or with fewer than two workers, since the routers then need it.
+    /// It keeps its first value when hosts come and go, as it does in the cluster.
+    #[schema(local, computed, check = host_checks::routers_have_a_place(host, hosts, phase, base_domain))]
+    control_plane_schedulable: Option<bool>,
+    /// The networks inside the cluster.
+    #[schema(block, local, check = networking::is_consistent(machine_network, machine_network_ipv6))]
+    networking: Networking,
+    /// A machine, labelled with its short or its full name. At most 2,500.
+    #[schema(block, local, max = 2500)]
+    #[schema(check = host_checks::names(cluster_name, base_domain))]
+    #[schema(check = host_checks::addresses(machine_network, machine_network_ipv6))]
+    #[schema(check = host_checks::duplicates(gateway, load_balancer, load_balancer_ipv6))]
+    #[schema(check = host_checks::roles(machine_network, phase, networking, konvoy))]
+    host: Hosts,
+    /// The machines as a map by name, in place of `host` blocks. Use it when they come from a variable or a resource,
+    /// because the CLIs refuse a `dynamic` block whose labels do.
+    #[schema(local, max = 2500)]
+    #[schema(check = host_checks::names(cluster_name, base_domain))]
+    #[schema(check = host_checks::addresses(machine_network, machine_network_ipv6))]
+    #[schema(check = host_checks::duplicates(gateway, load_balancer, load_balancer_ipv6))]
+    #[schema(check = host_checks::roles(machine_network, phase, networking, konvoy))]
+    hosts: Hosts,
+    /// Keeps a PreprovisionedInventory for each pool in the provider's cluster, which must be a Konvoy bootstrap or
+    /// management cluster. Adding or removing the block replaces the inventory, which touches no host. A replacement
+    /// deletes the PreprovisionedInventories, so it needs `allow_replace` while there are any.
+    #[schema(block, immutable)]
+    konvoy: Option<Konvoy>,
+}
+
+#[derive(Schema)]
+pub struct Outputs {
+    /// Every DNS record that the cluster needs, PTR records included.
+    dns_records: Vec<Record>,
+    /// Text by path: `haproxy.cfg`, `zones/<origin>.zone`, `named.conf`, `dnsmasq.conf`, `kea-dhcp4.conf`,
+    /// `firewalld.xml`, `install-config.yaml` (without the pull secret) and `preprovisioned_inventory.yaml`.
+    /// Without `base_domain`, only the last.
+    files: BTreeMap<String, String>,
+    /// The validated inventory, for `upi_preflight`, `upi_ignition` and `upi_cluster`. Null without `base_domain`.
+    inventory: Option<Site>,
+}
+
+fn short_enough(name: &DomainName) -> Result<(), String> {
+    if name.len() > 54 { Err(format!("may have at most 54 characters, not {}.", name.len())) } else { Ok(()) }
+}
+
+fn needed(base_domain: &Option<DomainName>, konvoy: &Option<Konvoy>) -> Option<Diagnostic> {
+    let detail = "is required, with `machine_network` and `load_balancer`, unless there is a `konvoy` block.";
+    (base_domain.is_none() && konvoy.is_none()).then(|| Diagnostic::error("Missing setting", detail))
+}
+
+impl Inventory {
+    fn hosts(&self) -> &Hosts {
+        if self.host.is_empty() { &self.hosts } else { &self.host }
+    }
+
+    fn derive_outputs(&self) -> Result<Outputs> {
+        let inventory = self.site();
+        let dns_records = inventory.as_ref().map(records::of).unwrap_or_default();
+        let files = inventory.as_ref().map(|site| super::files::of(site, &dns_records));
+        let mut files = files.transpose()?.unwrap_or_default();
+        files.insert("preprovisioned_inventory.yaml".to_owned(), self.pools()?.to_yaml()?);
+        Ok(Outputs { dns_records, files, inventory })
+    }
+
+    fn pools(&self) -> Result<konvoy::Pools<'_>> {
+        konvoy::Pools::new(&self.cluster_name, self.konvoy.as_ref(), self.hosts())
+    }
+
+    /// The `konvoy` block's objects, if they are kept in a cluster.
+    fn kept_pools(&self) -> Option<konvoy::Pools<'_>> {
+        self.konvoy.as_ref().filter(|konvoy| !konvoy.render_only).and_then(|_| self.pools().ok())
+    }
+
+    fn site(&self) -> Option<Site> {
+        let base_domain = self.base_domain.clone()?;
+        let domain = format!("{}.{base_domain}", self.cluster_name);
+        let machine_networks: Vec<_> = self.machine_network.into_iter().chain(self.machine_network_ipv6).collect();
+        let present =
+            self.hosts().iter().filter(|(_, host)| self.phase == Phase::Bootstrap || host.role != Role::Bootstrap);
+        let hosts = present.filter_map(|(label, host)| {
+            let install_disk = host.install_disk.clone().or_else(|| self.install_disk.clone());
+            let machine = Machine {
+                role: host.role,
+                addresses: host.addresses().collect(),
+                mac: host.mac.clone(),
+                install_disk: install_disk.filter(|_| host.role != Role::Helper),
+            };
+            Some((hosts::short_name(label, &domain)?, machine))
+        });
+        Some(Site {
+            cluster_name: self.cluster_name.clone(),
+            base_domain,
+            phase: self.phase,
+            load_balancers: self.load_balancer.into_iter().chain(self.load_balancer_ipv6).collect(),
+            gateway: self.gateway,
+            dns_servers: self.dns_servers.clone(),
+            ntp_servers: self.ntp_servers.clone(),
+            ssh_public_key: self.ssh_public_key.clone(),
+            control_plane_schedulable: self
+                .control_plane_schedulable
+                .unwrap_or_else(|| hosts::needs_schedulable_control_plane(&self.host, &self.hosts)),
+            cluster_cidrs: machine_networks.iter().flat_map(|network| self.networking.pods(network)).collect(),
+            service_cidrs: machine_networks.iter().flat_map(|network| self.networking.services(network)).collect(),
+            host_prefix: self.networking.host_prefix,
+            join_subnet: self.networking.join_subnet,
+            hosts: hosts.collect(),
+            machine_networks,
+        })
+    }
+}

@@ -1,0 +1,76 @@
+//! The DNS records of a site, and the zones that hold them.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::net::IpAddr;
+
+use hickory_resolver::proto::rr::Name;
+use schema::{Choice, Schema};
+
+use super::site::{Role, Site};
+
+/// The names under the cluster's domain that belong to the load balancer.
+pub const RESERVED_NAMES: [&str; 3] = ["api", "api-int", "apps"];
+
+#[derive(Clone, Debug, PartialEq, Schema)]
+pub struct Record {
+    /// The record's name, with the final dot.
+    pub name: String,
+    /// Its type.
+    #[schema(rename = "type")]
+    pub kind: RecordKind,
+    /// An address, or a name with the final dot.
+    pub value: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Choice)]
+pub enum RecordKind {
+    A,
+    #[schema(rename = "AAAA")]
+    Aaaa,
+    #[schema(rename = "PTR")]
+    Ptr,
+}
+
+/// The forward records, and then the reverse ones.
+pub fn of(site: &Site) -> Vec<Record> {
+    let name = |label: &str| format!("{}.", site.full_name(label));
+    let balanced = |label| site.load_balancers.iter().map(move |address| (name(label), *address));
+    let api = || balanced("api").chain(balanced("api-int"));
+    let hosts = || site.hosts.iter().flat_map(|(host, machine)| machine.addresses.iter().map(|it| (name(host), *it)));
+    let forward = api().chain(balanced("*.apps")).chain(hosts()).map(|(name, address)| {
+        let kind = if address.is_ipv4() { RecordKind::A } else { RecordKind::Aaaa };
+        Record { name, kind, value: address.to_string() }
+    });
+    // A node takes its name from its PTR record, so a single node that is its own endpoint must have no other.
+    let taken = named_by_reverse_lookup(site);
+    let reverse = api().filter(|(_, address)| !taken.contains(address)).chain(hosts());
+    let reverse = reverse.map(|(value, address)| Record { name: reverse_name(address), kind: RecordKind::Ptr, value });
+    forward.chain(reverse).collect()
+}
+
+/// The addresses whose hosts may learn their names from DNS.
+pub fn named_by_reverse_lookup(site: &Site) -> BTreeSet<IpAddr> {
+    let machines = site.hosts.values().filter(|machine| machine.role != Role::Helper);
+    machines.flat_map(|machine| machine.addresses.iter().copied()).collect()
+}
+
+pub fn reverse_name(address: IpAddr) -> String {
+    Name::from(address).to_ascii()
+}
+
+/// The records by origin, without its final dot. A reverse zone covers a /24 or a /64, whatever the network's length,
+/// so that it hides as few of other people's records as it can.
+pub fn zones<'a>(site: &Site, records: &'a [Record]) -> BTreeMap<String, Vec<&'a Record>> {
+    let mut zones = BTreeMap::<_, Vec<_>>::new();
+    for record in records {
+        let parent =
+            |labels: usize| record.name.splitn(labels + 1, '.').last().unwrap_or_default().trim_end_matches('.');
+        let origin = match record.kind {
+            RecordKind::Ptr if record.name.ends_with(".ip6.arpa.") => parent(16).to_owned(),
+            RecordKind::Ptr => parent(1).to_owned(),
+            RecordKind::A | RecordKind::Aaaa => site.domain(),
+        };
+        zones.entry(origin).or_default().push(record);
+    }
+    zones
+}

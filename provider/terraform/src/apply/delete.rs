@@ -1,0 +1,91 @@
+//! Applying a delete. The CLI does not say why it asks for one, so that is worked out first.
+
+use std::collections::BTreeSet;
+
+use engine::messages::abridged;
+use engine::{Cause, Controls, Delete, Deleted, Guards, Immutables, State};
+use schema::{Diagnostic, Remedy};
+use tfplugin::Stored;
+
+use crate::private::{Applied, Private};
+use crate::run::Job;
+use crate::succession::{Succession, name_digest};
+
+/// The CLIs can neither update a deposed entry nor remove it by itself.
+pub const FORGET_DEPOSED: &str = "use `state rm` on the resource, and import what you want back.";
+
+/// Gives no entry once the resource is gone. If the delete fails, that is reported, and the entry stays.
+pub async fn delete(mut prior: State, private: &[u8], Job { engine, succession, cx }: Job<'_>) -> Stored {
+    let private = Private::decode(private);
+    let mut stored = private.as_ref().and_then(Private::stored).unwrap_or_else(|| Applied::of(&prior));
+    let is_deposed =
+        matches!(&private, Some(Private::Destroy { planned_by, .. }) if succession.is_deposed(&prior, planned_by));
+    let is_recreated = matches!(&private, Some(Private::Successor { name, .. }) if *name == name_digest(&prior));
+    let (cause, guards) = match private {
+        Some(Private::Destroy { .. }) if succession.is_superseded(&prior) => (Cause::Superseded, prior.guards()),
+        _ if is_deposed => {
+            ask_successors(&mut prior, &mut stored.successors, succession).await;
+            (Cause::Replacement, prior.guards())
+        }
+        _ => cause_of_current(&prior, private, succession),
+    };
+    match engine.delete(Delete { state: &prior, cause, guards, is_recreated }, cx).await {
+        Ok(Deleted::Gone) => {}
+        Ok(Deleted::HandedOn(predecessor)) => succession.hand_on(predecessor),
+        Err(error) => {
+            let lacks_consent = is_deposed && error.remedy.as_deref() == Some(&Remedy::AllowReplace);
+            cx.report(if lacks_consent { deposed_is_kept(&prior.subject(), &stored.successors) } else { error });
+            return Private::Applied(stored).store(prior);
+        }
+    }
+    Stored::default()
+}
+
+/// Why an entry that is not deposed is deleted. In a replacement, the new configuration says what is permitted.
+fn cause_of_current(prior: &State, private: Option<Private>, succession: &Succession) -> (Cause, Guards) {
+    let mut guards = prior.guards();
+    let Some(Private::Successor { immutables, allow_replace, force_destroy, may_rotate, is_name_unknown, .. }) =
+        private
+    else {
+        succession.note_consent(prior, true);
+        return (Cause::Destroy, guards);
+    };
+    guards.forbid_replace = prior.needs_permission_to_replace() && !allow_replace;
+    guards.force_destroy |= force_destroy;
+    if may_rotate {
+        succession.permit_rotation(prior);
+    }
+    let keeps_immutables = Immutables::of(prior.resource_type.inputs(), &prior.effective()).matches(&immutables);
+    // Objects that were handed on to a create of another name would drop out of the state.
+    (if keeps_immutables && !is_name_unknown { Cause::Retry } else { Cause::Replacement }, guards)
+}
+
+/// Under `create_before_destroy` the successor has been created already, and its `allow_replace` counts for `deposed`.
+/// A later run could not tell what this run's resources said. So a permission is noted in `deposed`, and the resources
+/// that withheld it in `successors`.
+async fn ask_successors(deposed: &mut State, successors: &mut BTreeSet<String>, succession: &Succession) {
+    if !deposed.guards().forbid_replace {
+        return;
+    }
+    let consents = succession.consents(deposed, successors).await;
+    if consents.permit(successors) {
+        Controls::ALLOW_REPLACE.encode(&mut deposed.value, &Some(true));
+        // It may itself be the successor of an older deposed entry.
+        succession.note_consent(deposed, true);
+    } else if successors.is_empty() {
+        *successors = consents.withheld;
+    }
+}
+
+fn deposed_is_kept(subject: &str, successors: &BTreeSet<String>) -> Diagnostic {
+    let permission = match successors.is_empty() {
+        true => "apply `allow_replace = true` on that resource, after applying `false` if it is set already".to_owned(),
+        false => format!("set `allow_replace = true` on {}, and apply", abridged(successors, " or ")),
+    };
+    let detail = format!(
+        "Another resource has taken the place of {subject}, under `create_before_destroy`. Finishing the replacement \
+         would destroy {subject} and all that it holds, so it stays in the state as a deposed object. To let it go, \
+         {permission}. To keep it, {FORGET_DEPOSED}"
+    );
+    Diagnostic::error("Replacement is not allowed", detail)
+}

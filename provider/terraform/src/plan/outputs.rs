@@ -1,0 +1,65 @@
+//! Which outputs a plan knows.
+//!
+//! The CLI holds the provider to every value that a plan gives as known, and hides every unknown value from the
+//! resources that refer to it. So an output must be unknown if the apply may change it, and should be known otherwise.
+//!
+//! An output that the resource predicts has the predicted value. Any other keeps its value, unless [`may_change`].
+
+use std::collections::BTreeSet;
+
+use engine::{Diff, Record, State};
+use schema::{Field, Value};
+
+/// The planned state of a resource that does not exist yet.
+pub fn of_create(diff: &Diff) -> State {
+    let mut planned = with_unknown_outputs(diff, |_| true);
+    planned.mark_unknown(Record::ID);
+    planned.mark_unknown(Record::PROVISIONED);
+    planned.mark_unknown(Record::OWNERSHIP);
+    planned
+}
+
+pub fn of_update(prior: &State, diff: &Diff) -> State {
+    let is_unfinished = prior.pending().is_some();
+    with_unknown_outputs(diff, |output| may_change(output, prior.value.get(output.name), &diff.changed, is_unfinished))
+}
+
+fn with_unknown_outputs(diff: &Diff, may_change: impl Fn(&Field) -> bool) -> State {
+    let mut planned = diff.next.clone();
+    for output in planned.resource_type.outputs().fields.iter().filter(|output| may_change(output)) {
+        planned.value.set(output.name, Value::Unknown);
+    }
+    planned.value.extend(diff.predicted_outputs.clone());
+    planned
+}
+
+/// An update may give an output its first value, or change it along with an attribute that it `follows`. An operation
+/// that is unfinished may have been changing any attribute.
+fn may_change(output: &Field, value: &Value, changed: &BTreeSet<&str>, is_unfinished: bool) -> bool {
+    value.is_null() || output.behaviour.follows.iter().any(|attribute| is_unfinished || changed.contains(attribute))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_output_is_unknown_only_if_the_update_may_change_it() {
+        let (set, null) = (&Value::from("4.18.28"), &Value::Null);
+        let cases: [(&str, &[&str], _, &[&str], _, _); 7] = [
+            ("it follows nothing", &[], set, &["release"], false, false),
+            ("it has no value yet", &[], null, &["labels"], false, true),
+            ("what it follows changes", &["release"], set, &["release"], false, true),
+            ("something else changes", &["release"], set, &["labels", "drift"], false, false),
+            ("it follows a repair", &["release", "drift"], set, &["drift"], false, true),
+            ("an unfinished update may have changed what it follows", &["release"], set, &[], true, true),
+            ("but not an output that follows nothing", &[], set, &[], true, false),
+        ];
+        for (reason, follows, value, changed, is_unfinished, expected) in cases {
+            let mut output = Field::of::<Option<String>>("version", "");
+            output.behaviour.follows = follows;
+            let changed = changed.iter().copied().collect();
+            assert_eq!(may_change(&output, value, &changed, is_unfinished), expected, "{reason}");
+        }
+    }
+}

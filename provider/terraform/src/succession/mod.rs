@@ -1,0 +1,174 @@
+//! Linking the two halves of a replacement.
+//!
+//! The CLI sends a replacement as a delete and a create, in either order, and tells neither about the other. Nor does
+//! it say which state a call belongs to. So the calls of one run leave notes for one another here.
+
+mod consents;
+mod ticket;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use consents::Consents;
+use engine::{Record, State};
+use schema::Value;
+use tokio::sync::watch;
+use tokio::time::timeout;
+use uuid::Uuid;
+
+use crate::digest::digest;
+
+/// In one destroy, the delete of a resource may begin a moment after that of its deposed predecessor.
+const HEAD_START: Duration = Duration::from_secs(5);
+
+/// What one process of the provider knows of the run that it serves.
+pub struct Succession {
+    /// Tells this process from the others of the run: the plan and the apply each have their own.
+    pub process: String,
+    notes: Mutex<Notes>,
+    /// For each type of resource, who in this run allows its deposed entries to be deleted.
+    consents: watch::Sender<BTreeMap<&'static str, Consents>>,
+}
+
+#[derive(Default)]
+struct Notes {
+    /// The entries that a refresh found unfinished or without their main object, and the ID of the create of each.
+    resumable: BTreeMap<Identity, String>,
+    /// The entries that a delete has left to the create that follows.
+    handed_on: BTreeMap<Identity, State>,
+    /// The entries whose Secrets the create that follows may rewrite.
+    rotating: BTreeSet<Identity>,
+    /// The `id` of each resource that this run has created, and the ID of its create.
+    created: BTreeMap<Identity, (Value, Option<String>)>,
+    has_refreshed: bool,
+}
+
+/// A resource's type, and the values of the attributes that name it.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Identity(&'static str, Vec<Value>);
+
+impl Identity {
+    fn of(state: &State) -> Self {
+        let names = state.resource_type.inputs().identity().map(|field| field.canonical(state.value.get(field.name)));
+        Self(state.resource_type.name, names.collect())
+    }
+
+    /// The note on the resource that this one, of a planned create, names. An attribute that the apply has yet to
+    /// choose, such as a derived `infra_id`, matches any value.
+    fn find<'a, T>(&self, notes: &'a BTreeMap<Self, T>) -> Option<(&'a Self, &'a T)> {
+        let agree = |(ours, theirs): (&Value, &Value)| ours == theirs || !ours.is_known();
+        let may_be_it = |(other, _): &(&Self, &T)| other.0 == self.0 && self.1.iter().zip(&other.1).all(agree);
+        notes.iter().find(may_be_it)
+    }
+}
+
+impl Succession {
+    pub fn new() -> Self {
+        Self { process: Uuid::new_v4().to_string(), notes: Mutex::default(), consents: watch::Sender::default() }
+    }
+
+    /// Notes that this run's state holds the objects of the create `attempt`, which a create may have to go on with.
+    pub fn note_resumable(&self, entry: &State, attempt: String) {
+        self.notes().resumable.insert(Identity::of(entry), attempt);
+    }
+
+    /// Passes what the refresh noted on to the apply, where a create that comes before its delete has no other proof.
+    pub fn prepare_create(&self, planned: &State, may_rotate: bool) {
+        if let Some((_, attempt)) = Identity::of(planned).find(&self.notes().resumable) {
+            ticket::issue(planned, attempt, may_rotate);
+        }
+    }
+
+    /// The CLI makes an ordinary plan before that of a destroy, and no apply will follow the ordinary one.
+    pub fn cancel_create(&self, entry: &State) {
+        ticket::revoke(entry);
+    }
+
+    /// The ID of the earlier create that `planned` succeeds in this run's own state.
+    pub fn earlier_attempt(&self, planned: &State) -> Option<String> {
+        let (notes, identity) = (self.notes(), Identity::of(planned));
+        let handed_on = identity.find(&notes.handed_on).and_then(|(_, entry)| entry.ownership().attempt);
+        let noted = handed_on.or_else(|| identity.find(&notes.resumable).map(|(_, attempt)| attempt.clone()));
+        noted.or_else(|| Some(ticket::read(planned)?.attempt))
+    }
+
+    /// Whether this process has seen the entry that `planned` succeeds, and so needs no ticket as proof of it.
+    pub fn has_seen_state_of(&self, planned: &State) -> bool {
+        let (notes, identity) = (self.notes(), Identity::of(planned));
+        identity.find(&notes.handed_on).is_some() || identity.find(&notes.resumable).is_some()
+    }
+
+    pub fn permit_rotation(&self, entry: &State) {
+        self.notes().rotating.insert(Identity::of(entry));
+    }
+
+    /// Whether the plan has said that `planned` may rewrite a Secret of the create that it succeeds.
+    pub fn permits_rotation(&self, planned: &State) -> bool {
+        let is_noted = self.notes().rotating.contains(&Identity::of(planned));
+        is_noted || ticket::read(planned).is_some_and(|ticket| ticket.may_rotate)
+    }
+
+    pub fn hand_on(&self, entry: State) {
+        self.notes().handed_on.insert(Identity::of(&entry), entry);
+    }
+
+    /// Uses up the notes for a create, and gives the entry that the CLI has dropped to make way for it, if there is one.
+    pub fn begin_create(&self, planned: &State) -> Option<State> {
+        ticket::revoke(planned);
+        let mut notes = self.notes();
+        let identity = Identity::of(planned).find(&notes.handed_on)?.0.clone();
+        notes.handed_on.remove(&identity)
+    }
+
+    pub fn note_created(&self, entry: &State) {
+        let made = (entry.value.get(Record::ID.name()).clone(), entry.ownership().attempt);
+        self.notes().created.insert(Identity::of(entry), made);
+    }
+
+    pub fn note_refresh(&self) {
+        self.notes().has_refreshed = true;
+    }
+
+    /// Whether this run has created another resource of the same name and ID, which then has the entry's objects.
+    pub fn is_superseded(&self, entry: &State) -> bool {
+        let identity = Identity::of(entry);
+        let took_its_place = |(id, attempt): &(Value, Option<String>)| {
+            id == entry.value.get(Record::ID.name()) && *attempt != entry.ownership().attempt
+        };
+        !identity.1.is_empty() && self.notes().created.get(&identity).is_some_and(took_its_place)
+    }
+
+    /// Whether the entry whose destroy the process `planned_by` has planned is a deposed one. The CLI plans the delete of
+    /// those again while it applies. Only `terraform test` has one process plan and apply everything, and that process
+    /// has also refreshed or created the entry.
+    pub fn is_deposed(&self, entry: &State, planned_by: &str) -> bool {
+        let (notes, attempt) = (self.notes(), entry.ownership().attempt);
+        planned_by == self.process && !notes.has_refreshed && !notes.created.values().any(|(_, made)| *made == attempt)
+    }
+
+    /// Notes whether `entry` allows the deposed entry to go whose place it may have taken.
+    pub fn note_consent(&self, entry: &State, is_given: bool) {
+        self.consents.send_modify(|all| {
+            let Consents { given, withheld } = all.entry(entry.resource_type.name).or_default();
+            if is_given { given } else { withheld }.insert(entry.subject());
+        });
+    }
+
+    /// What the resources of a type have said, once that permits the delete of a deposed entry or nothing more is due.
+    pub async fn consents(&self, deposed: &State, successors: &BTreeSet<String>) -> Consents {
+        let (type_name, mut consents) = (deposed.resource_type.name, self.consents.subscribe());
+        let permit = |all: &BTreeMap<_, Consents>| all.get(type_name).is_some_and(|it| it.permit(successors));
+        let _ = timeout(HEAD_START, consents.wait_for(permit)).await;
+        consents.borrow().get(type_name).cloned().unwrap_or_default()
+    }
+
+    fn notes(&self) -> MutexGuard<'_, Notes> {
+        self.notes.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// A text that is the same for two entries of a type exactly if they name the same object.
+pub fn name_digest(entry: &State) -> String {
+    digest(&Value::List(Identity::of(entry).1))
+}
