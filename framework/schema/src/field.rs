@@ -143,9 +143,9 @@ impl Block {
     }
 
     /// The names of the fields that cannot be set together with `name`.
-    pub fn rivals(&self, name: &str) -> impl Iterator<Item = &'static str> {
+    pub fn alternatives_to(&self, name: &str) -> impl Iterator<Item = &'static str> {
         let groups = self.alternatives.iter().filter(move |group| group.names.contains(&name));
-        groups.flat_map(|group| group.names.iter().copied()).filter(move |rival| *rival != name)
+        groups.flat_map(|group| group.names.iter().copied()).filter(move |alternative| *alternative != name)
     }
 
     /// Takes in the fields of `other`.

@@ -62,17 +62,17 @@ impl Context {
                       kubeconfig as kubectl does. Without either, no cluster is contacted.";
         let connection = self.session.kubernetes.clone();
         let connection = connection.ok_or_else(|| Diagnostic::error("No cluster is configured", advice))?;
-        Ok(Cluster { connection, operation: self.operation.clone(), cursory: self.planning })
+        Ok(Cluster { connection, operation: self.operation.clone(), best_effort: self.planning })
     }
 
     /// Runs a check on what this run has surveyed already, which is enough if that shows no obstacle. An apply may have
     /// mended one since, so it then looks again.
-    pub async fn check_surveyed<F>(&self, check: impl Fn(Cluster) -> F) -> Result<Diagnostics>
+    pub async fn check_cached_first<F>(&self, check: impl Fn(Cluster) -> F) -> Result<Diagnostics>
     where
         F: Future<Output = Result<Diagnostics>>,
     {
         let cluster = self.kubernetes()?;
-        match check(Cluster { cursory: true, ..cluster.clone() }).await {
+        match check(Cluster { best_effort: true, ..cluster.clone() }).await {
             Ok(found) if !found.has_errors() => Ok(found),
             outcome if self.planning => outcome,
             _ => check(cluster).await,
@@ -80,7 +80,7 @@ impl Context {
     }
 
     /// The provider's cluster, as the home of a resource that lives in it.
-    pub async fn cluster_home(&self) -> Result<Option<String>> {
+    pub async fn cluster_target(&self) -> Result<Option<String>> {
         Ok(Some(format!("cluster {}", self.kubernetes()?.identity().await?)))
     }
 
@@ -93,14 +93,13 @@ impl Context {
 
     /// Reserves names, such as DNS names, that no read can show as taken while their holders are created side by side.
     /// If another holder has one of them, nothing is reserved, and that name and its holder are given.
-    pub fn reserve(&self, names: &[String], holder: &str) -> Option<(String, String)> {
+    pub fn reserve(&self, names: &[String], owner: &str) -> Option<(String, String)> {
         let mut reservations = self.session.reservations.lock().unwrap_or_else(PoisonError::into_inner);
-        let taken =
-            names.iter().filter_map(|name| reservations.get_key_value(name)).find(|(_, other)| *other != holder);
+        let taken = names.iter().filter_map(|name| reservations.get_key_value(name)).find(|(_, other)| *other != owner);
         if let Some((name, other)) = taken {
             return Some((name.clone(), other.clone()));
         }
-        reservations.extend(names.iter().map(|name| (name.clone(), holder.to_owned())));
+        reservations.extend(names.iter().map(|name| (name.clone(), owner.to_owned())));
         None
     }
 
@@ -133,11 +132,11 @@ impl Context {
         if !R::TYPE.is_serial {
             return None;
         }
-        self.operation.obstacle(Some("It waits for its turn to write.".to_owned()));
+        self.operation.blocked_by(Some("It waits for its turn to write.".to_owned()));
         let family = R::TYPE.name.split_once('_').map_or(R::TYPE.name, |(prefix, _)| prefix);
         let lock = self.session.turns.lock().await.entry(family).or_default().clone();
         let turn = lock.lock_owned().await;
-        self.operation.obstacle(None);
+        self.operation.blocked_by(None);
         Some(turn)
     }
 

@@ -26,19 +26,19 @@ pub mod values;
 mod waiter;
 
 pub use backend::kube::{
-    Desired, DryRun, Inputs, Kube, KubeResource, MainObject, Metadata, Objects, Related, Role, Selection, Steps, marks,
-    unmanaged_settings,
+    Desired, DryRun, Kube, KubeResource, MainObject, Metadata, Objects, Related, Role, Selection, SourceInputs, Steps,
+    marks, unmanaged_settings,
 };
 pub use backend::wait::{Wait, WaitResource};
 pub use backend::{Backend, ImportSource, Imported, Namesake, Reading, Write, arm};
 pub use context::Context;
 pub use definition::{
-    DataSource, Definition, Dependents, Ephemeral, Holder, InUse, Lookup, Protection, ResourceType, Successor, Type,
+    Blocker, DataSource, Definition, Dependents, Ephemeral, InUse, Lookup, Protection, ResourceType, Successor, Type,
     data_source, ephemeral, in_use, possible_dependents,
 };
 pub use lifecycle::{
-    Action, Cause, Change, Controls, Create, Decision, Delete, Deleted, Diff, Forecast, Found, Guards, Immutables,
-    Intent, Leftover, Lifecycle, Marks, Observation, Outcome, Ownership, Pending, Progress, Record, Refusal,
+    Action, Bookkeeping, Cause, Change, Controls, Create, Decision, Delete, Deleted, Diff, Forecast, Found, Guards,
+    Immutables, Intent, Leftover, Lifecycle, Marks, Observation, Outcome, Ownership, Pending, Progress, Refusal,
     Relabelling, SecretChanges, State, Takeover, Update, lifecycle,
 };
 pub use session::{ProviderConfig, Session};

@@ -43,14 +43,14 @@ pub struct Operation {
     patience: Duration,
     /// Whether [`Retry::Once`] gets its second try.
     double_checks: bool,
-    progress: Arc<Mutex<Progress>>,
+    progress: Arc<Mutex<WaitReasons>>,
 }
 
 #[derive(Debug, Default)]
-struct Progress {
+struct WaitReasons {
     waiting_for: Option<String>,
     /// The failure that is being retried.
-    obstacle: Option<String>,
+    blocked_by: Option<String>,
 }
 
 impl Operation {
@@ -71,14 +71,14 @@ impl Operation {
     }
 
     /// Logs the failure that stands in the way, or, with `None`, that it has cleared.
-    pub fn obstacle(&self, failure: Option<String>) {
-        self.note(|progress| &mut progress.obstacle, failure);
+    pub fn blocked_by(&self, failure: Option<String>) {
+        self.note(|progress| &mut progress.blocked_by, failure);
     }
 
     /// Why the operation has not finished, as far as that is known.
     pub fn explain(&self) -> String {
         let progress = self.progress();
-        let reasons: Vec<_> = [&progress.waiting_for, &progress.obstacle].into_iter().flatten().cloned().collect();
+        let reasons: Vec<_> = [&progress.waiting_for, &progress.blocked_by].into_iter().flatten().cloned().collect();
         if reasons.is_empty() { "A request was still under way.".to_owned() } else { reasons.join("\n") }
     }
 
@@ -88,13 +88,13 @@ impl Operation {
         E: Failure,
         F: Future<Output = Result<T, E>>,
     {
-        let (started, mut delays, mut obstructed) = (Instant::now(), backoff(), false);
+        let (started, mut delays, mut has_retried) = (Instant::now(), backoff(), false);
         let mut streak = (Retry::Never, started);
         loop {
             let failure = match request().await {
                 Ok(reply) => {
-                    if obstructed {
-                        self.obstacle(None);
+                    if has_retried {
+                        self.blocked_by(None);
                     }
                     return Ok(reply);
                 }
@@ -116,14 +116,14 @@ impl Operation {
                 _ if self.patience.is_zero() => Duration::ZERO,
                 Retry::After(_) => self.patience.max(THROTTLED_PATIENCE),
                 // The first attempt may have used up all the patience by timing out. It still gets a second.
-                Retry::WithBackoff if !obstructed => Duration::MAX,
+                Retry::WithBackoff if !has_retried => Duration::MAX,
                 _ => self.patience,
             };
             if started.elapsed().saturating_add(delay) > patience {
                 return Err(failure);
             }
-            obstructed = true;
-            self.obstacle(Some(failure.to_string()));
+            has_retried = true;
+            self.blocked_by(Some(failure.to_string()));
             sleep(delay).await;
         }
     }
@@ -141,7 +141,7 @@ impl Operation {
         tracing::info!("{} [{}m{:02}s]: {news}", self.subject, seconds / 60, seconds % 60);
     }
 
-    fn note(&self, slot: fn(&mut Progress) -> &mut Option<String>, text: Option<String>) {
+    fn note(&self, slot: fn(&mut WaitReasons) -> &mut Option<String>, text: Option<String>) {
         let mut progress = self.progress();
         let slot = slot(&mut progress);
         if let Some(news) = text.as_ref().filter(|_| text != *slot) {
@@ -150,7 +150,7 @@ impl Operation {
         *slot = text;
     }
 
-    fn progress(&self) -> MutexGuard<'_, Progress> {
+    fn progress(&self) -> MutexGuard<'_, WaitReasons> {
         self.progress.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

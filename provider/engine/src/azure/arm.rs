@@ -72,7 +72,7 @@ impl Azure {
     }
 
     /// Waits until no operation runs on the object, and gives what is left of it.
-    pub async fn settled(&self, key: &Key, mut found: Option<Object>) -> Result<Option<Object>> {
+    pub async fn wait_until_provisioned(&self, key: &Key, mut found: Option<Object>) -> Result<Option<Object>> {
         let mut delays = backoff();
         while found.as_ref().is_some_and(Object::is_busy) {
             self.operation.waiting_for(format!("An operation on the {key} is still running."));
@@ -115,7 +115,7 @@ impl Azure {
             Some(body) if body.is_object() => body,
             _ => self.send(&Call { just_made: true, ..self.call_on(Method::GET, key, "read").await? }).await?.body,
         };
-        let written = self.settled(key, Some(Object::from_reply(written, &call.action)?)).await?;
+        let written = self.wait_until_provisioned(key, Some(Object::from_reply(written, &call.action)?)).await?;
         let failed = || AzureError::malformed(&call.action, "it failed to provision; its activity log says why");
         written.filter(|object| !object.has_failed()).ok_or_else(failed)
     }

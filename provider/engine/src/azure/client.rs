@@ -11,7 +11,7 @@ use url::Url;
 
 use super::cloud::{Cloud, Service, https};
 use super::connection::{REQUEST_TIMEOUT, tenant_of};
-use super::error::{Circumstances, LAG, Refusal};
+use super::error::{Circumstances, ErrorReply, LAG};
 use super::settings::invalid;
 use super::{Account, AzureError, Connection, Object, Result, blob};
 use crate::operation::{Operation, Retry, resend_while_silent};
@@ -139,7 +139,7 @@ impl Azure {
     pub(super) async fn exchange(&self, call: &Call) -> Result<Reply> {
         let Authority::Token(service) = call.authority else { return self.transmit(call, None).await };
         let cloud = self.cloud().await?;
-        if !cloud.is_home_of(service, &call.url) {
+        if !cloud.is_endpoint_of(service, &call.url) {
             let origin = call.url.origin().ascii_serialization();
             return Err(AzureError::malformed(
                 &call.action,
@@ -157,7 +157,7 @@ impl Azure {
     pub(super) fn refusal(&self, call: &Call, reply: &Reply) -> AzureError {
         let Call { action, method, just_made, .. } = call;
         let request = Circumstances { action, method, just_made: *just_made, grace: self.grace };
-        Refusal::new(&request, reply.status, &reply.headers, &reply.body).into()
+        ErrorReply::new(&request, reply.status, &reply.headers, &reply.body).into()
     }
 
     async fn token(&self, service: Service, cloud: &Cloud) -> Result<String> {

@@ -73,7 +73,7 @@ impl Cloud {
     }
 
     /// Whether the service's token may go to `url`. Replies name the URLs of polls and pages, and could name any host.
-    pub fn is_home_of(&self, service: Service, url: &Url) -> bool {
+    pub fn is_endpoint_of(&self, service: Service, url: &Url) -> bool {
         match service {
             Service::Arm => url.origin() == self.arm.origin(),
             Service::Graph => url.origin() == self.graph.origin(),
@@ -94,7 +94,7 @@ mod tests {
     #[test]
     fn a_token_goes_only_to_its_own_origin() {
         let cloud = Environment::Public.cloud().unwrap();
-        let takes_token = |url| cloud.is_home_of(Service::Arm, &Url::parse(url).unwrap());
+        let takes_token = |url| cloud.is_endpoint_of(Service::Arm, &Url::parse(url).unwrap());
         assert!(takes_token("https://Management.azure.com:443/subscriptions/a/operationStatuses/b=="));
         assert!(!takes_token("http://management.azure.com/"));
         assert!(!takes_token("https://management.azure.com:8443/"));

@@ -33,11 +33,11 @@ pub enum AzureError {
         message: String,
         retry: Retry,
     },
-    Refused(Box<Refusal>),
+    Refused(Box<ErrorReply>),
 }
 
 #[derive(Debug)]
-pub struct Refusal {
+pub struct ErrorReply {
     /// As in `create the subnet default`.
     action: String,
     status: u16,
@@ -56,7 +56,7 @@ pub(super) struct Circumstances<'a> {
     pub grace: Duration,
 }
 
-impl Refusal {
+impl ErrorReply {
     /// From an error reply, or from the status of an operation that failed.
     pub(super) fn new(request: &Circumstances, status: u16, headers: &HeaderMap, body: &Json) -> Self {
         // Most services wrap the error in `error`. Public DNS does not, and a group's deletion capitalises every name.
@@ -136,7 +136,7 @@ impl AzureError {
 
     /// Whether Azure itself says that the object does not exist.
     pub fn is_not_found(&self) -> bool {
-        self.refusal().is_some_and(Refusal::is_not_found)
+        self.refusal().is_some_and(ErrorReply::is_not_found)
     }
 
     /// Whether another writer came first, so that the object must be read again. Private DNS accepts the write,
@@ -158,7 +158,7 @@ impl AzureError {
         self.refusal().is_some_and(|refusal| refusal.message.contains(words))
     }
 
-    fn refusal(&self) -> Option<&Refusal> {
+    fn refusal(&self) -> Option<&ErrorReply> {
         if let Self::Refused(refusal) = self { Some(refusal) } else { None }
     }
 
@@ -207,8 +207,8 @@ pub(super) fn describe(error: &(dyn StdError + 'static)) -> String {
     texts.reduce(|all, text| if all.contains(text.trim()) { all } else { format!("{all}: {text}") }).unwrap_or_default()
 }
 
-impl From<Refusal> for AzureError {
-    fn from(refusal: Refusal) -> Self {
+impl From<ErrorReply> for AzureError {
+    fn from(refusal: ErrorReply) -> Self {
         Self::Refused(Box::new(refusal))
     }
 }
@@ -219,7 +219,7 @@ impl fmt::Display for AzureError {
             Self::Settings(problem) => f.write_str(&problem.detail),
             Self::SignIn { message, .. } | Self::Unreachable { message, .. } => f.write_str(message),
             Self::Refused(refusal) => {
-                let Refusal { action, status, codes, message, .. } = &**refusal;
+                let ErrorReply { action, status, codes, message, .. } = &**refusal;
                 let reason = if codes.is_empty() { format!("HTTP {status}") } else { codes.join(", ") };
                 write!(f, "Cannot {action}: {reason}. {message}")
             }

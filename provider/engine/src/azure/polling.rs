@@ -82,7 +82,7 @@ impl Azure {
     async fn await_goal(&self, key: &Key, goal: Goal<'_>, failed_poll: &AzureError) -> Result<()> {
         let (started, mut delays) = (Instant::now(), backoff());
         loop {
-            let found = self.settled(key, self.get(key).await?).await?;
+            let found = self.wait_until_provisioned(key, self.get(key).await?).await?;
             if goal.is_reached(found.as_ref()) {
                 return Ok(());
             }

@@ -27,7 +27,7 @@ pub trait Backend<R: Definition>: Send + 'static {
     fn id(resource: &R, live: &Self::Live) -> String;
 
     /// Names the cluster or subscription that holds the resource, so that a run against another one is noticed.
-    async fn home(resource: &R, cx: &Context) -> Result<Option<String>>;
+    async fn target(resource: &R, cx: &Context) -> Result<Option<String>>;
 
     /// Fetches everything that belongs to the resource. An object that does not exist is no error.
     async fn observe(resource: &R, ownership: &Ownership, cx: &Context) -> Result<Self::Live>;

@@ -42,8 +42,8 @@ impl<R: WaitResource> Backend<R> for Wait {
         resource.id()
     }
 
-    async fn home(resource: &R, cx: &Context) -> Result<Option<String>> {
-        if resource.related().is_empty() { Ok(None) } else { cx.cluster_home().await }
+    async fn target(resource: &R, cx: &Context) -> Result<Option<String>> {
+        if resource.related().is_empty() { Ok(None) } else { cx.cluster_target().await }
     }
 
     async fn observe(resource: &R, ownership: &Ownership, cx: &Context) -> Result<Snapshot> {

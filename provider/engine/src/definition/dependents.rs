@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use schema::{Diagnostic, Diagnostics, ErrorKind, Result};
 
-use super::Holder;
+use super::Blocker;
 use crate::Context;
 use crate::kubernetes::{Kind, Object, Query, Snapshot};
 use crate::messages::listing;
@@ -54,7 +54,7 @@ impl<'a> Dependents<'a> {
     /// Refuses while there are any. For a delete, it first waits for those that are being deleted.
     pub async fn refuse(&self, deleting: bool, cx: &Context) -> Result<Diagnostics> {
         let candidates = match self.is_second_guard {
-            true => cx.kubernetes()?.survey(&self.kind.all()).await?.unwrap_or_default(),
+            true => cx.kubernetes()?.list_for_check(&self.kind.all()).await?.unwrap_or_default(),
             false => possible_dependents(self.kind, cx).await?,
         };
         let need_nothing = |object| self.evidence.is_empty() && (self.need)(object, &Snapshot::default()).is_none();
@@ -62,25 +62,25 @@ impl<'a> Dependents<'a> {
             return Ok(Diagnostics::default());
         }
         let queries = self.evidence.iter().cloned().chain([self.kind.all()]).collect();
-        let holders = |live: &Snapshot| live.all(self.kind).filter_map(|object| self.holder(object, live)).collect();
-        cx.refuse_holders(deleting, queries, holders).await
+        let blockers = |live: &Snapshot| live.all(self.kind).filter_map(|object| self.blocker(object, live)).collect();
+        cx.refuse_if_blocked(deleting, queries, blockers).await
     }
 
     /// The warning for the plan of a destroy. It leaves out the dependents that the same plan destroys.
     pub(crate) async fn warning(&self, subject: &str, is_forced: bool, cx: &Context) -> Result<Option<Diagnostic>> {
         let (cluster, deletes) = (cx.kubernetes()?, &cx.session().planned_deletes);
-        let mut dependents = cluster.survey(&self.kind.all()).await?.unwrap_or_default();
+        let mut dependents = cluster.list_for_check(&self.kind.all()).await?.unwrap_or_default();
         dependents.retain(|object| !object.is_terminating() && !deletes.include(object));
         if dependents.is_empty() {
             return Ok(None);
         }
-        let evidence = cluster.survey_all(self.evidence.clone()).await?.visible;
+        let evidence = cluster.snapshot_for_check(self.evidence.clone()).await?.visible;
         dependents.retain(|object| (self.need)(object, &evidence).is_some());
         deletes.wait_for(&dependents, HEAD_START).await;
         dependents.retain(|object| !deletes.include(object));
 
-        let holders = dependents.iter().filter_map(|object| self.holder(object, &evidence));
-        let list = listing(&format!("Destroying {subject} would break:"), holders.map(|holder| holder.description));
+        let blockers = dependents.iter().filter_map(|object| self.blocker(object, &evidence));
+        let list = listing(&format!("Destroying {subject} would break:"), blockers.map(|blocker| blocker.description));
         let outcome = match is_forced {
             true => "`force_destroy` is on, so the apply will go ahead.",
             false => "The apply will refuse to destroy it, unless they are gone by then.",
@@ -88,9 +88,9 @@ impl<'a> Dependents<'a> {
         Ok(list.map(|list| Diagnostic::warning("The resource is in use", format!("{list}\n\n{outcome}"))))
     }
 
-    fn holder(&self, object: &Object, live: &Snapshot) -> Option<Holder> {
+    fn blocker(&self, object: &Object, live: &Snapshot) -> Option<Blocker> {
         let description = format!("{}, which needs it for {}", object.key, (self.need)(object, live)?);
-        Some(Holder { description, terminating: object.is_terminating() })
+        Some(Blocker { description, terminating: object.is_terminating() })
     }
 }
 
@@ -103,7 +103,7 @@ pub async fn possible_dependents(kind: Kind, cx: &Context) -> Result<Vec<Object>
         cx.report(Diagnostic::warning(CANNOT_TELL, detail));
         return Ok(Vec::new());
     };
-    if let Some(objects) = cluster.survey(&kind.all()).await? {
+    if let Some(objects) = cluster.list_for_check(&kind.all()).await? {
         return Ok(objects);
     }
     // The server forbids a list before it looks whether the kind exists.

@@ -1,13 +1,13 @@
 //! What a resource tells the engine, whichever API is behind it.
 
+mod blockers;
 mod dependents;
-mod holders;
 mod lookups;
 mod resource_type;
 
 use async_trait::async_trait;
+pub use blockers::{Blocker, in_use};
 pub use dependents::{Dependents, possible_dependents};
-pub use holders::{Holder, in_use};
 pub use lookups::{DataSource, Ephemeral, Lookup, data_source, ephemeral};
 pub use resource_type::{Protection, ResourceType, Type};
 use schema::{Diagnostics, Draft, Result, Schema};
@@ -73,7 +73,7 @@ pub trait InUse<R: Sync>: Sync {
     }
 
     /// Any other check. `next` is what `resource` is about to become, or `None` if it is about to be deleted.
-    /// See [`Context::refuse_holders`].
+    /// See [`Context::refuse_if_blocked`].
     async fn ensure_unused(&self, _resource: &R, _next: Option<&R>, _cx: &Context) -> Result<Diagnostics> {
         Ok(Diagnostics::default())
     }

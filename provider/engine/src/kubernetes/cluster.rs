@@ -34,7 +34,7 @@ pub struct Cluster {
     pub connection: Arc<Connection>,
     pub operation: Operation,
     /// Whether this serves checks that can be done without. Their surveys are shared by the run, and brief.
-    pub cursory: bool,
+    pub best_effort: bool,
 }
 
 impl Cluster {
@@ -150,7 +150,7 @@ impl Cluster {
         let look = || async {
             let url = self.connection.link().await?.url.clone();
             // The answer is kept for the whole run, so it is never a cursory one.
-            let cluster = Self { cursory: false, ..self.clone() };
+            let cluster = Self { best_effort: false, ..self.clone() };
             let found = cluster.list_if_permitted(&NAMESPACE.named("kube-system").into()).await?;
             Ok(match found.unwrap_or_default().first() {
                 Some(namespace) => format!("{} at {url}", namespace.uid().unwrap_or_default()),

@@ -15,7 +15,7 @@ use tokio::time::timeout;
 use super::dry_runs::DryRuns;
 use super::exec_plugin::PluginError;
 use super::kubeconfig::Endpoint;
-use super::survey::Surveys;
+use super::list_cache::ListCache;
 use super::{ApiError, Result, Settings, client, kubeconfig};
 use crate::operation::Retry;
 use crate::proxy::Proxy;
@@ -32,7 +32,7 @@ pub struct Connection {
     link: Mutex<Option<SharedLink>>,
     has_answered: AtomicBool,
     pub(super) identity: OnceCell<String>,
-    pub(super) surveys: Surveys,
+    pub(super) list_cache: ListCache,
     pub(super) dry_runs: DryRuns,
 }
 
@@ -47,8 +47,8 @@ pub(super) struct Link {
 
 impl Connection {
     pub fn new(settings: Settings) -> Arc<Self> {
-        let (link, has_answered, identity, surveys, dry_runs) = Default::default();
-        Arc::new(Self { settings, link, has_answered, identity, surveys, dry_runs })
+        let (link, has_answered, identity, list_cache, dry_runs) = Default::default();
+        Arc::new(Self { settings, link, has_answered, identity, list_cache, dry_runs })
     }
 
     pub(super) fn request_timeout(&self) -> Duration {

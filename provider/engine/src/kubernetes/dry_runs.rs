@@ -7,12 +7,12 @@ use std::sync::{Arc, Mutex, PoisonError};
 use tokio::sync::OnceCell;
 use tokio::time::timeout;
 
-use super::survey::BRIEF;
+use super::list_cache::BRIEF;
 use super::{Cluster, Key, Result};
 
 /// What the API server said to a dry run.
 #[derive(Clone)]
-pub struct Answer {
+pub struct DryRunAnswer {
     /// The object that was sent.
     pub key: Key,
     pub outcome: Result<()>,
@@ -20,7 +20,7 @@ pub struct Answer {
 
 #[derive(Default)]
 pub(super) struct DryRuns {
-    by_shape: Mutex<BTreeMap<String, Arc<OnceCell<Answer>>>>,
+    by_shape: Mutex<BTreeMap<String, Arc<OnceCell<DryRunAnswer>>>>,
     /// Set once a plan's dry run has gone unanswered, so that a silent server or webhook delays the plan only once.
     stalled: AtomicBool,
     crds_may_change: AtomicBool,
@@ -28,17 +28,22 @@ pub(super) struct DryRuns {
 
 impl Cluster {
     /// The answer for the run's first object of this shape. `request` is sent only if there has been none.
-    pub async fn shared_dry_run(&self, shape: String, key: &Key, request: impl Future<Output = Result<()>>) -> Answer {
+    pub async fn shared_dry_run(
+        &self,
+        shape: String,
+        key: &Key,
+        request: impl Future<Output = Result<()>>,
+    ) -> DryRunAnswer {
         let by_shape = &self.connection.dry_runs.by_shape;
         let answer = by_shape.lock().unwrap_or_else(PoisonError::into_inner).entry(shape).or_default().clone();
-        let ask = || async { Answer { key: key.clone(), outcome: self.own_dry_run(request).await } };
+        let ask = || async { DryRunAnswer { key: key.clone(), outcome: self.own_dry_run(request).await } };
         answer.get_or_init(ask).await.clone()
     }
 
     /// Sends `request`. A plan waits for the answer only briefly.
     pub async fn own_dry_run(&self, request: impl Future<Output = Result<()>>) -> Result<()> {
         let stalled = &self.connection.dry_runs.stalled;
-        if !self.cursory {
+        if !self.best_effort {
             return request.await;
         }
         if !stalled.load(Ordering::Relaxed)

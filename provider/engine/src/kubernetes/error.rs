@@ -31,11 +31,11 @@ pub enum ApiError {
     /// The kind has no CRD.
     NotServed(Kind),
     /// The API server refused.
-    Refused(Box<Refusal>),
+    Refused(Box<ErrorReply>),
 }
 
 #[derive(Clone, Debug)]
-pub struct Refusal {
+pub struct ErrorReply {
     /// What was asked, as in `create Secret a/b`.
     pub action: String,
     pub code: u16,
@@ -46,7 +46,7 @@ pub struct Refusal {
     pub retry_after: Option<Duration>,
 }
 
-impl Refusal {
+impl ErrorReply {
     /// The plural of the kind whose object the server says it does not have.
     fn missing(&self) -> Option<&str> {
         let details = self.status.get("details").filter(|details| self.code == 404 && details.get("name").is_some())?;

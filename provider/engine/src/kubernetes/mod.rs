@@ -10,6 +10,7 @@ mod exec_plugin;
 mod kind;
 mod kubeconfig;
 mod kubeconfig_file;
+mod list_cache;
 pub mod mapping;
 mod object;
 mod objection;
@@ -19,7 +20,6 @@ mod settings;
 mod snapshot;
 mod start_up;
 mod surplus;
-mod survey;
 mod tls;
 mod transport;
 mod watch;
@@ -32,12 +32,12 @@ pub use kind::{
     STORAGE_CLASS,
 };
 pub use kubeconfig_file::{Kubeconfig, KubeconfigText};
+pub use list_cache::VisibleObjects;
 pub use object::{Condition, Object};
 pub use objection::{Objection, Problem, summarize};
 pub use settings::Settings;
 pub use snapshot::Snapshot;
 pub use surplus::surplus;
-pub use survey::Survey;
 pub use watch::Watch;
 
 type Result<T> = std::result::Result<T, ApiError>;

@@ -6,8 +6,8 @@ use std::time::Duration;
 use http::{Method, StatusCode};
 use tokio::time::timeout;
 
-use super::error::Refusal;
-use super::survey::BRIEF;
+use super::error::ErrorReply;
+use super::list_cache::BRIEF;
 use super::{ApiError, Cluster, Result};
 use crate::operation::Retry;
 
@@ -19,8 +19,8 @@ const UNFINISHED: [&str; 2] = ["[-]informer-sync", "[-]poststarthook/"];
 impl Cluster {
     /// The error for `refusal`, which is an outage if the server refused only because it is starting.
     /// A check that can be skipped does not ask.
-    pub(super) async fn unless_premature(&self, refusal: Refusal) -> ApiError {
-        let is_in_doubt = refusal.may_be_premature() && !self.cursory;
+    pub(super) async fn unless_premature(&self, refusal: ErrorReply) -> ApiError {
+        let is_in_doubt = refusal.may_be_premature() && !self.best_effort;
         let refused = ApiError::Refused(Box::new(refusal));
         if is_in_doubt && matches!(timeout(BRIEF, self.is_starting()).await, Ok(Ok(true))) {
             let message = format!("{refused} The API server seems to be still starting.");

@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 use tokio::time::timeout;
 
 use super::cluster::DRY_RUN;
-use super::error::Refusal;
+use super::error::ErrorReply;
 use super::{ApiError, Cluster, Kind, Result, SECRET};
 use crate::USER_AGENT;
 use crate::operation::{Retry, resend_while_silent, retry_after};
@@ -54,11 +54,11 @@ impl Cluster {
         let reply = self.exchange(call).await;
         if call.method != Method::GET && !call.path.ends_with(DRY_RUN) {
             let written = reply.as_ref().ok().filter(|_| call.method != Method::DELETE);
-            self.connection.surveys.note_write(call.kind, written);
+            self.connection.list_cache.note_write(call.kind, written);
         }
         match reply {
             Err(ApiError::Refused(refusal))
-                if refusal.is_unexplained_404() && (self.cursory || !self.discover(call.kind).await?) =>
+                if refusal.is_unexplained_404() && (self.best_effort || !self.discover(call.kind).await?) =>
             {
                 Err(ApiError::NotServed(call.kind))
             }
@@ -76,7 +76,7 @@ impl Cluster {
         let in_status = json.pointer("/details/retryAfterSeconds").and_then(Json::as_u64).map(Duration::from_secs);
         let retry_after = retry_after(reply.headers()).or(in_status);
         let mut refusal =
-            Refusal { action: call.action.clone(), code: code.as_u16(), status: json, message, retry_after };
+            ErrorReply { action: call.action.clone(), code: code.as_u16(), status: json, message, retry_after };
         if let Some(secret) = call.body.filter(|_| call.kind == SECRET) {
             refusal.redact(secret);
         }

@@ -6,7 +6,7 @@
 
 use schema::{Block, Diagnostic, Path, Result, Value};
 
-use super::inputs::{Scope, Unclaimed, settle, union};
+use super::inputs::{Scope, Unconfigured, refresh_inputs, union};
 use super::{Pending, State, observe};
 use crate::messages::listing;
 use crate::{Backend, Context, Definition};
@@ -18,7 +18,7 @@ pub async fn adopt<R: Definition, B: Backend<R>>(
     config: &Value,
     proposed: &Value,
     before: &mut Value,
-    unclaimed: &mut Unclaimed,
+    unconfigured: &mut Unconfigured,
     cx: &Context,
 ) -> Result<bool> {
     let fields = || R::block().inputs().filter(|field| !field.behaviour.local);
@@ -41,12 +41,13 @@ pub async fn adopt<R: Definition, B: Backend<R>>(
     for (name, label, body) in new_blocks {
         let found = seen.get(name).get(label);
         if !found.is_null() {
-            let (path, found) = (Path::from(name).key(label), settle(body, &Value::Null, found, Scope::Whole).0);
+            let (path, found) =
+                (Path::from(name).key(label), refresh_inputs(body, &Value::Null, found, Scope::Whole).0);
             let heading = "takes over an object that exists. The plan shows its values as new, and these change:";
             let list = listing(heading, changes(body, &found, config.at(&path), &Path::default()));
             cx.report(list.map(|list| Diagnostic::warning("An adopted object changes", list).at(path.clone())));
             before.entry(name).set(label, found);
-            unclaimed.paths.insert(path.to_string());
+            unconfigured.paths.insert(path.to_string());
         }
     }
     Ok(true)

@@ -40,7 +40,7 @@ pub struct Timeouts {
 
 /// What the engine records about a resource.
 #[derive(Debug, Schema)]
-pub struct Record {
+pub struct Bookkeeping {
     /// The ID by which it is imported.
     pub id: Option<String>,
     /// Whether the last create or update finished, its wait included.
@@ -62,12 +62,12 @@ pub fn whole_schema(resource_type: &ResourceType) -> Block {
     block.include(inputs);
     block.include(Controls::block());
     block.include_outputs(resource_type.outputs());
-    block.include_outputs(Record::block());
+    block.include_outputs(Bookkeeping::block());
     let applies = [
         (Controls::ALLOW_REPLACE.name(), resource_type.protection == Protection::Always),
         (Controls::DELETION_PROTECTION.name(), resource_type.protection != Protection::None),
         (Controls::FORCE_DESTROY.name(), resource_type.can_be_in_use),
-        (Record::SECRETS_REVISION.name(), inputs.has_secrets()),
+        (Bookkeeping::SECRETS_REVISION.name(), inputs.has_secrets()),
     ];
     block.fields.retain(|field| !applies.contains(&(field.name, false)));
     if let Some(timeouts) = block.fields.iter_mut().find(|field| field.name == Controls::TIMEOUTS.name()) {

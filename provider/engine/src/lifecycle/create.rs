@@ -6,7 +6,7 @@ use schema::{Diagnostic, Diagnostics, Draft, ErrorKind, Result, Value};
 
 use super::decision::{Situation, decide};
 use super::inputs::{Scope, fill_unknowns, union};
-use super::{Decision, Found, Guards, Intent, Outcome, Ownership, Record, Refusal, State, checks, observe};
+use super::{Bookkeeping, Decision, Found, Guards, Intent, Outcome, Ownership, Refusal, State, checks, observe};
 use crate::{Backend, Context, Definition, Successor, Write};
 
 /// How long a create that has failed may spend on marking its object as held, or on removing its parts.
@@ -29,7 +29,7 @@ pub struct Create<'a> {
 }
 
 /// What a create has got done. It is kept outside the future that a timeout or an interrupt drops.
-struct Attempt<'a, R: Definition, B: Backend<R>> {
+struct RunningCreate<'a, R: Definition, B: Backend<R>> {
     request: &'a Create<'a>,
     resource: R,
     ownership: Ownership,
@@ -45,25 +45,25 @@ pub async fn create<R: Definition, B: Backend<R>>(request: Create<'_>, cx: &Cont
         ownership = Ownership { resumes: attempt, uid, made_main, home, ..ownership };
     }
     let resource = request.planned.with_choices_open(request.config)?;
-    let mut attempt = Attempt::<R, B> { request: &request, resource, ownership, live: None, before: None };
-    let error = cx.run("create", request.time_limit, attempt.run(cx)).await.err();
+    let mut running = RunningCreate::<R, B> { request: &request, resource, ownership, live: None, before: None };
+    let error = cx.run("create", request.time_limit, running.run(cx)).await.err();
     match &error {
-        Some(error) if !attempt.needs_state(error, cx).await => return Err(error.clone()),
+        Some(error) if !running.needs_state(error, cx).await => return Err(error.clone()),
         Some(_) => {}
-        None => attempt.ownership = Ownership { pending: None, resumes: None, made_main: None, ..attempt.ownership },
+        None => running.ownership = Ownership { pending: None, resumes: None, made_main: None, ..running.ownership },
     }
-    Ok(Outcome { has_written: attempt.live.is_some(), state: attempt.into_state(), error })
+    Ok(Outcome { has_written: running.live.is_some(), state: running.into_state(), error })
 }
 
-impl<R: Definition, B: Backend<R>> Attempt<'_, R, B> {
+impl<R: Definition, B: Backend<R>> RunningCreate<'_, R, B> {
     async fn run(&mut self, cx: &Context) -> Result<()> {
         let planned = &self.request.planned;
         // A default, such as a free address range, may depend on what the resource's siblings have taken.
         let early_turn = if planned.has_open_inputs() { cx.take_turn::<R>().await } else { None };
         self.resource.fill_defaults(cx).await?;
-        let (live, home) =
-            futures::try_join!(B::observe(&self.resource, &self.ownership, cx), B::home(&self.resource, cx))?;
-        self.ownership.home = home;
+        let (live, target) =
+            futures::try_join!(B::observe(&self.resource, &self.ownership, cx), B::target(&self.resource, cx))?;
+        self.ownership.home = target;
         self.take_over_existing(&live, cx).await?;
 
         let Self { resource, ownership, before, .. } = self;
@@ -84,7 +84,7 @@ impl<R: Definition, B: Backend<R>> Attempt<'_, R, B> {
         let decision = self.decide(&found, Intent::Create { succeeds: succeeds.as_deref() });
         let scope = match decision {
             Decision::Refuse(refusal) => return Err(refusal.explain(R::TYPE.name, &id, &found)),
-            Decision::Adjust => Scope::Claimed,
+            Decision::Adjust => Scope::BeforeWrite,
             Decision::Resume | Decision::ResumeIfAbandoned => Scope::Whole,
             _ => return Ok(()),
         };
@@ -134,7 +134,7 @@ impl<R: Definition, B: Backend<R>> Attempt<'_, R, B> {
                 Decision::Forget | Decision::Disown => Ok(false),
                 // An object that is only ever patched needs a state if it was changed, so that a delete changes it back.
                 _ if refused && matches!(found, Found::Unowned) => {
-                    let now = observe::current_inputs::<R, B>(resource, &live, ownership, Scope::Claimed);
+                    let now = observe::current_inputs::<R, B>(resource, &live, ownership, Scope::BeforeWrite);
                     Ok(before.as_ref().is_some_and(|before| *before != now))
                 }
                 _ => Ok(true),
@@ -153,7 +153,7 @@ impl<R: Definition, B: Backend<R>> Attempt<'_, R, B> {
             }
             values = resource.encode();
             values.extend(observe::outputs::<R, B>(&resource, live));
-            Record::ID.encode(&mut values, &Some(B::id(&resource, live)));
+            Bookkeeping::ID.encode(&mut values, &Some(B::id(&resource, live)));
         }
         let mut state = request.planned.clone();
         state.resolve(&values);

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use schema::{Block, Draft, Result, Value};
 
 use super::adopt::adopt;
-use super::inputs::{Change, Proposal, Unclaimed, fill_unknowns, overlay, propose};
-use super::{Pending, Record, State, checks};
+use super::inputs::{Change, Existing, Unconfigured, fill_unknowns, overlay, propose};
+use super::{Bookkeeping, Pending, State, checks};
 use crate::{Backend, Context, Definition, ResourceType};
 
 /// How a configuration differs from a state.
@@ -53,10 +53,10 @@ impl SecretChanges {
 }
 
 pub fn of_create<R: Definition>(schema: &Block, config: &Value) -> Diff {
-    let nothing = Proposal { stated: &Value::Null, effective: &Value::Null, unclaimed: &Unclaimed::default() };
+    let nothing = Existing { stated: &Value::Null, effective: &Value::Null, unconfigured: &Unconfigured::default() };
     let mut next = State::new(ResourceType::of::<R>(), propose(schema, config, nothing).0);
     let predicted_outputs = predict::<R>(&mut next, None, config);
-    next.record(Record::SECRETS_REVISION, &Some(1));
+    next.record(Bookkeeping::SECRETS_REVISION, &Some(1));
     Diff {
         prior: None,
         next,
@@ -84,7 +84,7 @@ pub async fn of_update<R: Definition, B: Backend<R>>(
     let changed_inputs = schema
         .inputs()
         .filter(|field| !field.is_write_only() && !field.same(before.get(field.name), after.value().get(field.name)));
-    let changed = changed_inputs.map(|field| field.name).chain(prior.has_drift().then_some(Record::DRIFT.name()));
+    let changed = changed_inputs.map(|field| field.name).chain(prior.has_drift().then_some(Bookkeeping::DRIFT.name()));
     let (old, new) = (&prior.value, &next.value);
     let changes_meaning = schema.fields.iter().any(|field| !field.same(old.get(field.name), new.get(field.name)));
     let changes_spelling = schema.inputs().any(|field| old.get(field.name) != new.get(field.name));
@@ -110,27 +110,28 @@ async fn propose_update<R: Definition, B: Backend<R>>(
     cx: &Context,
 ) -> Result<(State, Value)> {
     let mut before = prior.effective();
-    let mut unclaimed = Unclaimed {
+    let mut unconfigured = Unconfigured {
         everything: prior.pending() == Some(Pending::Import),
         paths: prior.inherited().into_keys().collect(),
     };
-    let propose_from = |effective: &Value, unclaimed: &Unclaimed| {
-        propose(schema, config, Proposal { stated: &stored.value, effective, unclaimed })
+    let propose_from = |effective: &Value, unconfigured: &Unconfigured| {
+        propose(schema, config, Existing { stated: &stored.value, effective, unconfigured })
     };
-    let (mut inputs, mut inherited) = propose_from(&before, &unclaimed);
-    if prior.ownership().is_imported() && adopt::<R, B>(prior, config, &inputs, &mut before, &mut unclaimed, cx).await?
+    let (mut inputs, mut inherited) = propose_from(&before, &unconfigured);
+    if prior.ownership().is_imported()
+        && adopt::<R, B>(prior, config, &inputs, &mut before, &mut unconfigured, cx).await?
     {
-        (inputs, inherited) = propose_from(&before, &unclaimed);
+        (inputs, inherited) = propose_from(&before, &unconfigured);
     }
     let mut next = prior.clone();
     next.value.extend(inputs);
-    next.record(Record::INHERITED, &inherited);
-    if !unclaimed.is_empty() && !config.is_known() {
+    next.record(Bookkeeping::INHERITED, &inherited);
+    if !unconfigured.is_empty() && !config.is_known() {
         // An input that is unknown may turn out to be null, and its setting would then stay inherited.
-        next.mark_unknown(Record::INHERITED);
+        next.mark_unknown(Bookkeeping::INHERITED);
         before = overlay(R::block(), &before, &inherited);
     }
-    next.record(Record::DRIFT, &Vec::new());
+    next.record(Bookkeeping::DRIFT, &Vec::new());
     next.set_pending(None);
     Ok((next, before))
 }

@@ -14,19 +14,19 @@ mod decision;
 mod delete;
 mod diff;
 mod forecast;
-mod home;
 mod import;
 mod inputs;
 mod observe;
 mod ownership;
 mod state;
+mod target;
 mod update;
 
 use std::marker::PhantomData;
 use std::sync::OnceLock;
 
 use async_trait::async_trait;
-pub use attributes::{Controls, Record};
+pub use attributes::{Bookkeeping, Controls};
 pub use create::Create;
 pub use decision::{Cause, Decision, Guards, Intent, Refusal};
 pub use delete::{Delete, Deleted};
@@ -50,7 +50,7 @@ use crate::{Backend, Context, Definition, ImportSource, ResourceType, Selection}
 pub trait Lifecycle: Send + Sync {
     fn resource_type(&self) -> &'static ResourceType;
 
-    /// Every attribute: the inputs, the [`Controls`], the outputs and the [`Record`].
+    /// Every attribute: the inputs, the [`Controls`], the outputs and the [`Bookkeeping`].
     fn schema(&self) -> &Block;
 
     /// The kind of Kubernetes object that the schema's `at` paths describe.

@@ -3,9 +3,9 @@
 use schema::{Diagnostic, Draft, ErrorKind, Remedy, Result, Schema, Value};
 
 use super::decision::{Situation, decide};
-use super::home::{self, Move};
-use super::inputs::{Scope, settle};
-use super::{Decision, Found, Guards, Intent, Marks, Ownership, Pending, Record, State};
+use super::inputs::{Scope, refresh_inputs};
+use super::target::{self, Move};
+use super::{Bookkeeping, Decision, Found, Guards, Intent, Marks, Ownership, Pending, State};
 use crate::{Backend, Context, Definition, Readiness, Reading};
 
 /// A resource as it is now.
@@ -43,7 +43,7 @@ pub async fn observe<R: Definition, B: Backend<R>>(mut state: State, cx: &Contex
     };
     let is_resumable = matches!(ownership.pending, Some(Pending::Create | Pending::Cleanup));
     let resumable_attempt = marks.attempt.or(ownership.attempt.clone()).filter(|_| is_resumable);
-    state.record(Record::DRIFT, &drift);
+    state.record(Bookkeeping::DRIFT, &drift);
     state.set_ownership(&ownership);
     Ok(Some(Observation { state, readiness, resumable_attempt }))
 }
@@ -57,10 +57,11 @@ fn refresh<R: Definition, B: Backend<R>>(
     cx: &Context,
 ) -> Vec<String> {
     let Reading { inputs, mut drift, warnings, .. } = read::<R, B>(resource, live, ownership);
-    let (inputs, invalid_values) = settle(R::block(), &state.value, inputs.value(), Scope::Ours(&state.inherited()));
+    let (inputs, invalid_values) =
+        refresh_inputs(R::block(), &state.value, inputs.value(), Scope::Managed(&state.inherited()));
     state.value.extend(inputs);
     state.value.extend(outputs::<R, B>(resource, live));
-    state.record(Record::ID, &Some(B::id(resource, live)));
+    state.record(Bookkeeping::ID, &Some(B::id(resource, live)));
     cx.report(warnings);
     // Until an import has been applied, no configuration says what the values should be.
     if ownership.pending != Some(Pending::Import) {
@@ -102,15 +103,15 @@ pub async fn locate<R: Definition, B: Backend<R>>(
     let has_recorded_uid = matches!(&found, Found::Object(marks) if ownership.has_uid_of(marks));
     let mut moved = false;
     if ownership.home.is_none() || !has_recorded_uid {
-        let home = B::home(resource, cx).await?;
-        if let Some((then, now)) = ownership.home.as_ref().zip(home.as_ref()) {
-            let change = home::compare(then, now);
+        let target = B::target(resource, cx).await?;
+        if let Some((then, now)) = ownership.home.as_ref().zip(target.as_ref()) {
+            let change = target::compare(then, now);
             if change != Move::None && !cx.allows_cluster_change() {
-                return Err(wrong_home(&B::id(resource, &live), then, now));
+                return Err(wrong_target(&B::id(resource, &live), then, now));
             }
             moved = change == Move::OfMainObject;
         }
-        ownership.home = home;
+        ownership.home = target;
     }
     let decision = decide(Situation { entry: ownership, found: &found, moved, guards }, intent);
     if let Found::Object(marks) = &found
@@ -121,7 +122,7 @@ pub async fn locate<R: Definition, B: Backend<R>>(
     Ok(Located { decision, found, live })
 }
 
-fn wrong_home(id: &str, then: &str, now: &str) -> Diagnostic {
+fn wrong_target(id: &str, then: &str, now: &str) -> Diagnostic {
     let detail = format!(
         "The state of {id} was written against {then}, but the provider is connected to {now}. Check the provider's \
          settings and the current context."
@@ -153,7 +154,7 @@ pub fn current_inputs<R: Definition, B: Backend<R>>(
     ownership: &Ownership,
     scope: Scope,
 ) -> Value {
-    settle(R::block(), &resource.encode(), read::<R, B>(resource, live, ownership).inputs.value(), scope).0
+    refresh_inputs(R::block(), &resource.encode(), read::<R, B>(resource, live, ownership).inputs.value(), scope).0
 }
 
 /// Every output that could be observed. It is null where the API has none, or holds a value that does not fit the schema.

@@ -7,7 +7,7 @@ use schema::{Diagnostic, Draft, FieldRef, Remedy, Result, Schema, Typed, Value};
 use super::attributes::Timeouts;
 use super::decision::decide_from_state;
 use super::inputs::{Inherited, fill_unknowns, narrow, overlay, relabel};
-use super::{Controls, Decision, Found, Guards, Intent, Ownership, Pending, Record, Refusal};
+use super::{Bookkeeping, Controls, Decision, Found, Guards, Intent, Ownership, Pending, Refusal};
 use crate::{Definition, Protection, ResourceType};
 
 /// Every attribute of a resource but its write-only inputs. In a state that is only planned, some may be unknown.
@@ -49,13 +49,13 @@ impl State {
 
     /// The `id`, or before there is one, the `name`.
     pub fn name(&self) -> Option<&str> {
-        [Record::ID.name(), "name"].iter().find_map(|name| self.value.get(name).as_str())
+        [Bookkeeping::ID.name(), "name"].iter().find_map(|name| self.value.get(name).as_str())
     }
 
     // What the engine records.
 
     pub fn ownership(&self) -> Ownership {
-        Record::OWNERSHIP.decode(&self.value).unwrap_or_default()
+        Bookkeeping::OWNERSHIP.decode(&self.value).unwrap_or_default()
     }
 
     pub fn pending(&self) -> Option<Pending> {
@@ -63,7 +63,7 @@ impl State {
     }
 
     pub fn has_drift(&self) -> bool {
-        !self.value.get(Record::DRIFT.name()).is_unset()
+        !self.value.get(Bookkeeping::DRIFT.name()).is_unset()
     }
 
     /// Whether the next apply has work to do even if the configuration is unchanged.
@@ -71,17 +71,17 @@ impl State {
         self.pending().is_some() || self.has_drift()
     }
 
-    pub fn mark_unknown<T: Typed>(&mut self, field: FieldRef<Record, T>) {
+    pub fn mark_unknown<T: Typed>(&mut self, field: FieldRef<Bookkeeping, T>) {
         self.value.set(field.name(), Value::Unknown);
     }
 
     pub(super) fn inherited(&self) -> Inherited {
-        Record::INHERITED.decode(&self.value).unwrap_or_default()
+        Bookkeeping::INHERITED.decode(&self.value).unwrap_or_default()
     }
 
     pub(super) fn set_ownership(&mut self, ownership: &Ownership) {
-        Record::OWNERSHIP.encode(&mut self.value, ownership);
-        Record::PROVISIONED.encode(&mut self.value, &Some(ownership.pending.is_none()));
+        Bookkeeping::OWNERSHIP.encode(&mut self.value, ownership);
+        Bookkeeping::PROVISIONED.encode(&mut self.value, &Some(ownership.pending.is_none()));
     }
 
     pub(super) fn set_pending(&mut self, pending: Option<Pending>) {
@@ -89,7 +89,7 @@ impl State {
     }
 
     /// Sets a recorded attribute. An empty value is stored as null, which keeps it out of plans.
-    pub(super) fn record<T: Typed>(&mut self, field: FieldRef<Record, T>, value: &T) {
+    pub(super) fn record<T: Typed>(&mut self, field: FieldRef<Bookkeeping, T>, value: &T) {
         let value = value.encode();
         self.value.set(field.name(), if value.is_unset() { Value::Null } else { value });
     }
@@ -98,7 +98,7 @@ impl State {
     pub(super) fn take_outputs(&mut self, values: &Value) {
         let is_output = |name: &str| {
             self.resource_type.outputs().field(name).is_some()
-                || [Record::ID.name(), Record::SECRETS_REVISION.name()].contains(&name)
+                || [Bookkeeping::ID.name(), Bookkeeping::SECRETS_REVISION.name()].contains(&name)
         };
         let outputs = values.entries().filter(|(name, _)| is_output(name));
         let outputs = outputs.map(|(name, value)| (name.clone(), value.clone())).collect();
@@ -166,13 +166,13 @@ impl State {
         relabel(&mut state.value, &mut inherited, &(self.resource_type.relabellings)(&self.value, config));
         let documents = self.resource_type.inputs().inputs().filter(|field| field.behaviour.by_key);
         for name in documents.map(|field| field.name) {
-            let is_unclaimed = self.pending() == Some(Pending::Import) || inherited.contains_key(name);
-            if is_unclaimed && let Some(claimed) = narrow(self.value.get(name), config.get(name)) {
+            let is_unconfigured = self.pending() == Some(Pending::Import) || inherited.contains_key(name);
+            if is_unconfigured && let Some(claimed) = narrow(self.value.get(name), config.get(name)) {
                 state.value.set(name, claimed);
                 inherited.remove(name);
             }
         }
-        state.record(Record::INHERITED, &inherited);
+        state.record(Bookkeeping::INHERITED, &inherited);
         state
     }
 

@@ -6,7 +6,7 @@ use schema::{Block, Diagnostic, Draft, Remedy, Result, Schema, Value};
 
 use super::inputs::{Scope, keep_inherited, keep_sticky, union};
 use super::observe::{self, Located};
-use super::{Controls, Decision, Intent, Outcome, Pending, Record, Refusal, State, checks};
+use super::{Bookkeeping, Controls, Decision, Intent, Outcome, Pending, Refusal, State, checks};
 use crate::{Backend, Context, Definition, Successor, Write};
 
 /// A request to update a resource.
@@ -21,7 +21,7 @@ pub struct Update<'a> {
 }
 
 /// What an update has got done. It is kept outside the future that a timeout or an interrupt drops.
-struct Attempt<'a> {
+struct RunningUpdate<'a> {
     prior: State,
     planned: State,
     config: &'a Value,
@@ -31,16 +31,16 @@ struct Attempt<'a> {
 
 pub async fn update<R: Definition, B: Backend<R>>(schema: &Block, request: Update<'_>, cx: &Context) -> Outcome {
     let Update { prior, planned, config, may_rotate, time_limit } = request;
-    let mut attempt = Attempt { prior: prior.restated(config), planned, config, may_rotate, has_written: false };
-    let result = cx.run("update", time_limit, attempt.run::<R, B>(cx)).await;
-    let has_written = attempt.has_written;
+    let mut running = RunningUpdate { prior: prior.restated(config), planned, config, may_rotate, has_written: false };
+    let result = cx.run("update", time_limit, running.run::<R, B>(cx)).await;
+    let has_written = running.has_written;
     match result {
-        Ok(values) => Outcome { state: attempt.into_finished_state(&values), error: None, has_written },
-        Err(error) => Outcome { state: attempt.into_unfinished_state(schema), error: Some(error), has_written },
+        Ok(values) => Outcome { state: running.into_finished_state(&values), error: None, has_written },
+        Err(error) => Outcome { state: running.into_unfinished_state(schema), error: Some(error), has_written },
     }
 }
 
-impl Attempt<'_> {
+impl RunningUpdate<'_> {
     /// Makes the change, and gives the prior state's attributes with the new outputs.
     async fn run<R: Definition, B: Backend<R>>(&mut self, cx: &Context) -> Result<Value> {
         self.fill_defaults::<R>(cx).await?;
@@ -51,8 +51,8 @@ impl Attempt<'_> {
             return Err(checks::unannounced_rotation(prior));
         }
         let mut values = prior.value.clone();
-        let revision = Record::SECRETS_REVISION.decode(&values)?.unwrap_or(1);
-        Record::SECRETS_REVISION.encode(&mut values, &Some(revision.saturating_add(rotates.into())));
+        let revision = Bookkeeping::SECRETS_REVISION.decode(&values)?.unwrap_or(1);
+        Bookkeeping::SECRETS_REVISION.encode(&mut values, &Some(revision.saturating_add(rotates.into())));
         // Lifting a protection or raising a timeout must work even while the resource is broken.
         if !rotates && !prior.needs_repair() && changes_only_controls(prior, planned) {
             return Ok(values);
@@ -74,7 +74,7 @@ impl Attempt<'_> {
             let naming_the_losses = checks::guard_losses(prior, losses).filter(|_| refusal == Refusal::Protected);
             return Err(naming_the_losses.unwrap_or_else(|| prior.refusal_about(refusal, &found)));
         }
-        let mut current = observe::current_inputs::<R, B>(&both, &live, &ownership, Scope::Claimed);
+        let mut current = observe::current_inputs::<R, B>(&both, &live, &ownership, Scope::BeforeWrite);
         keep_sticky(R::block(), config, &after, &mut current);
         check_immutables::<R, B>(&current, &after)?;
         let current = R::decode(&keep_inherited(R::block(), &current, &after, &planned.inherited()))?;
@@ -103,7 +103,7 @@ impl Attempt<'_> {
         let mut state = self.planned;
         state.resolve(values);
         state.take_outputs(values);
-        state.record(Record::DRIFT, &Vec::new());
+        state.record(Bookkeeping::DRIFT, &Vec::new());
         state.set_pending(None);
         state
     }
@@ -113,7 +113,7 @@ impl Attempt<'_> {
         if has_written {
             let inputs = union(schema, &state.value, &planned.value);
             state.value.extend(inputs);
-            state.record(Record::INHERITED, &planned.inherited());
+            state.record(Bookkeeping::INHERITED, &planned.inherited());
             state.set_pending(Some(if state.ownership().is_creating() { Pending::Create } else { Pending::Update }));
         } else {
             // The controls need no write to take effect.

@@ -50,8 +50,9 @@ pub fn link(key: Key, network: &ArmId) -> Part {
 
 impl DnsLink {
     fn key(&self, zone: &str, subscription: &Guid) -> Key {
-        let home = group(subscription, self.resource_group_name.as_ref().map(ToString::to_string).unwrap_or_default());
-        let key = ZONE_LINK.under(&PRIVATE_ZONE.under(&home.id, zone).id, &self.name);
+        let resource_group =
+            group(subscription, self.resource_group_name.as_ref().map(ToString::to_string).unwrap_or_default());
+        let key = ZONE_LINK.under(&PRIVATE_ZONE.under(&resource_group.id, zone).id, &self.name);
         Key { label: format!("{} of the zone {zone}", key.label), ..key }
     }
 }
@@ -73,15 +74,21 @@ fn local_zone(cluster: &str) -> String {
 }
 
 /// The ID of the cluster that the zones serve. A zone's name says more than its group, which clusters may share.
-async fn cluster_behind(zones: &BTreeSet<DomainName>, home: &ResourceGroupName, cx: &Context) -> Result<String> {
+async fn cluster_behind(
+    zones: &BTreeSet<DomainName>,
+    resource_group: &ResourceGroupName,
+    cx: &Context,
+) -> Result<String> {
     let clusters = cx.kubernetes()?.list(&HOSTED_CLUSTER.all()).await?;
     let candidates = clusters.into_iter().filter(|it| it.text(CLUSTER_GROUP).is_some()).map(|cluster| {
         let has_zone = zones.iter().any(|zone| **zone == local_zone(&cluster.key.name));
-        ((has_zone, names(&cluster, CLUSTER_GROUP, &home.to_string())), cluster.key.id())
+        ((has_zone, names(&cluster, CLUSTER_GROUP, &resource_group.to_string())), cluster.key.id())
     });
     let best = candidates.filter(|(evidence, _)| *evidence != (false, false)).max();
     best.map(|(_, id)| id).ok_or_else(|| {
-        cannot_import(format!("No hosted cluster lives in {home}, and no zone with this link is named after one."))
+        cannot_import(format!(
+            "No hosted cluster lives in {resource_group}, and no zone with this link is named after one."
+        ))
     })
 }
 
@@ -136,11 +143,11 @@ impl AzureResource for DnsLink {
     /// It takes the link of this name in every private zone of the group.
     async fn discover(inputs: &mut Draft<Self>, cx: &Context) -> Result<()> {
         let by_id = given(inputs, Self::RESOURCE_GROUP_NAME)?;
-        let home = match by_id.clone() {
-            Some(home) => home,
+        let resource_group = match by_id.clone() {
+            Some(resource_group) => resource_group,
             None => group_of_cluster(&given(inputs, Self::HOSTED_CLUSTER_ID)?, cx).await?,
         };
-        let (azure, name, group) = (cx.azure()?, given(inputs, Self::NAME)?, group_named(&home, cx).await?);
+        let (azure, name, group) = (cx.azure()?, given(inputs, Self::NAME)?, group_named(&resource_group, cx).await?);
         let mut zones = BTreeSet::new();
         for zone in azure.list(&PRIVATE_ZONE, &group.id).await?.iter().flatten().filter_map(|zone| zone.parse("name")) {
             if let Some(link) = azure.get(&ZONE_LINK.under(&PRIVATE_ZONE.under(&group.id, &zone).id, &name)).await? {
@@ -149,13 +156,13 @@ impl AzureResource for DnsLink {
             }
         }
         if zones.is_empty() {
-            return Err(cannot_import(format!("No private zone in {home} has a link {name}.")));
+            return Err(cannot_import(format!("No private zone in {resource_group} has a link {name}.")));
         }
         if by_id.is_some() {
-            inputs.set_raw(Self::HOSTED_CLUSTER_ID, cluster_behind(&zones, &home, cx).await?.as_str());
+            inputs.set_raw(Self::HOSTED_CLUSTER_ID, cluster_behind(&zones, &resource_group, cx).await?.as_str());
         }
         inputs.set(Self::ZONES, zones);
-        inputs.set(Self::RESOURCE_GROUP_NAME, Some(home));
+        inputs.set(Self::RESOURCE_GROUP_NAME, Some(resource_group));
         Ok(())
     }
 }

@@ -31,9 +31,9 @@ pub struct NatSubnet {
 }
 
 /// The ranges of a subnet, or of a network's address space.
-fn ranges(holder: &Object, path: &str) -> Vec<Cidr> {
-    let several = holder.at(path).get("addressPrefixes").and_then(|list| list.as_array()).into_iter().flatten();
-    let all = holder.at(path).get("addressPrefix").into_iter().chain(several);
+fn ranges(object: &Object, path: &str) -> Vec<Cidr> {
+    let several = object.at(path).get("addressPrefixes").and_then(|list| list.as_array()).into_iter().flatten();
+    let all = object.at(path).get("addressPrefix").into_iter().chain(several);
     all.filter_map(|range| Cidr::parse(range.as_str()?).ok()).collect()
 }
 

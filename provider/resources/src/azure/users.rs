@@ -18,7 +18,12 @@ pub fn names(cluster: &Object, path: &str, text: &str) -> bool {
 }
 
 /// Refuses to delete `parent` while it holds children besides `ours`: Azure would delete them with it.
-pub async fn refuse_lodgers(parent: &Key, kind: &Kind, ours: &str, cx: &Context) -> Result<Option<Diagnostic>> {
+pub async fn refuse_foreign_children(
+    parent: &Key,
+    kind: &Kind,
+    ours: &str,
+    cx: &Context,
+) -> Result<Option<Diagnostic>> {
     let children = cx.azure()?.list(kind, &parent.id).await?.unwrap_or_default();
     let others = children.iter().filter(|child| !child.name().eq_ignore_ascii_case(ours));
     Ok(would_delete(parent, others.map(|child| format!("{} {}", kind.noun, child.name()))))

@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use engine::kubernetes::{Snapshot, mapping};
 use engine::values::{DnsLabel, ObjectName, put};
-use engine::{Context, Definition, Holder, InUse, KubeResource, MainObject, Metadata, Protection, Type};
+use engine::{Blocker, Context, Definition, InUse, KubeResource, MainObject, Metadata, Protection, Type};
 use schema::{Diagnostics, Result, Schema};
 use serde_json::Value as Json;
 
@@ -47,13 +47,13 @@ impl InUse<DpuCluster> for Users {
         if next.is_some() {
             return Ok(Diagnostics::default());
         }
-        let holders = |live: &Snapshot| {
+        let blockers = |live: &Snapshot| {
             let users = live.all(PROVISIONER).filter(|provisioner| dpu_cluster_of(provisioner) == dpu_cluster.key());
             users
-                .map(|it| Holder { description: format!("{} uses it", it.key), terminating: it.is_terminating() })
+                .map(|it| Blocker { description: format!("{} uses it", it.key), terminating: it.is_terminating() })
                 .collect()
         };
-        cx.refuse_holders(true, vec![PROVISIONER.all()], holders).await
+        cx.refuse_if_blocked(true, vec![PROVISIONER.all()], blockers).await
     }
 }
 

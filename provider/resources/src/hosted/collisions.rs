@@ -18,8 +18,8 @@ pub async fn of_cluster(key: &Key, cluster: &Json, management: Cluster, cx: &Con
     let (mut names, every_cluster) = (exclusive_names(key, cluster), HOSTED_CLUSTER.all());
     // Without a router, nothing serves such a route.
     let router = INGRESS_CONTROLLER.key("openshift-ingress-operator", "default").into();
-    let (others, router) = futures::try_join!(management.survey(&every_cluster), async {
-        if wildcard_route(key, cluster).is_some() { management.survey(&router).await } else { Ok(None) }
+    let (others, router) = futures::try_join!(management.list_for_check(&every_cluster), async {
+        if wildcard_route(key, cluster).is_some() { management.list_for_check(&router).await } else { Ok(None) }
     })?;
     names.extend(wildcard_route(key, cluster).filter(|_| router.is_some_and(|found| !found.is_empty())));
     let others: Vec<_> = others.into_iter().flatten().filter(|other| other.key != *key).collect();
@@ -30,7 +30,7 @@ pub async fn of_cluster(key: &Key, cluster: &Json, management: Cluster, cx: &Con
         Some((shared.or_else(|| nesting(key, &other.key))?, other.key.to_string()))
     });
     Ok(match existing.or_else(|| cx.reserve(&names, &key.to_string())) {
-        Some((name, rival)) => refusal(key, &name, &rival, cx).into(),
+        Some((name, conflicting)) => refusal(key, &name, &conflicting, cx).into(),
         None => shared_domain(key, cluster, &others).into(),
     })
 }
@@ -38,23 +38,25 @@ pub async fn of_cluster(key: &Key, cluster: &Json, management: Cluster, cx: &Con
 /// Outside Azure the user publishes a cluster's domain, and may mean to move it from one cluster to another.
 fn shared_domain(key: &Key, cluster: &Json, others: &[Object]) -> Option<Diagnostic> {
     let own = domain(key, cluster)?;
-    let rival = others.iter().find(|other| domain(&other.key, other.json()).as_ref() == Some(&own))?;
-    let detail = format!("{key} would share {own} with {}. Its names can lead to only one of them.", rival.key);
+    let conflicting = others.iter().find(|other| domain(&other.key, other.json()).as_ref() == Some(&own))?;
+    let detail = format!("{key} would share {own} with {}. Its names can lead to only one of them.", conflicting.key);
     Some(Diagnostic::warning(SHARED, detail))
 }
 
 /// Refuses a new pool of `cluster` whose name another cluster's has, as the pool `b-c` of `a` and the pool `c` of `a-b`.
 pub async fn of_pool(pool: &Key, cluster: &Key, management: Cluster, cx: &Context) -> Result<Diagnostics> {
     let siblings = NODE_POOL.all().within(pool.namespace.as_deref().unwrap_or_default());
-    let pools = management.survey(&siblings).await?.unwrap_or_default();
-    let holder = pools.iter().find(|other| other.key == *pool).and_then(|other| other.text("spec.clusterName"));
-    let rival = holder.filter(|name| *name != cluster.name).map(|name| pool.beside(HOSTED_CLUSTER, name).to_string());
-    let rival = rival.or_else(|| Some(cx.reserve(&[pool.to_string()], &cluster.to_string())?.1));
-    Ok(rival.map(|rival| refusal(cluster, &pool.to_string(), &rival, cx)).into())
+    let pools = management.list_for_check(&siblings).await?.unwrap_or_default();
+    let owner = pools.iter().find(|other| other.key == *pool).and_then(|other| other.text("spec.clusterName"));
+    let conflicting =
+        owner.filter(|name| *name != cluster.name).map(|name| pool.beside(HOSTED_CLUSTER, name).to_string());
+    let conflicting = conflicting.or_else(|| Some(cx.reserve(&[pool.to_string()], &cluster.to_string())?.1));
+    Ok(conflicting.map(|conflicting| refusal(cluster, &pool.to_string(), &conflicting, cx)).into())
 }
 
-fn refusal(cluster: &Key, name: &str, rival: &str, cx: &Context) -> Diagnostic {
-    let detail = format!("{cluster} would share {name} with {rival}. Choose another, or apply once the other is gone.");
+fn refusal(cluster: &Key, name: &str, conflicting: &str, cx: &Context) -> Diagnostic {
+    let detail =
+        format!("{cluster} would share {name} with {conflicting}. Choose another, or apply once the other is gone.");
     cx.error_at_apply(SHARED, detail)
 }
 

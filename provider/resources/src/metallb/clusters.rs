@@ -13,11 +13,11 @@ pub fn served_by<'a>(
     is_affected: impl Fn(&Object, &Snapshot) -> bool + Send + Sync + 'a,
 ) -> Dependents<'a> {
     let need = move |cluster: &Object, live: &Snapshot| {
-        let home = control_plane_namespace(&cluster.key);
-        let leases: Vec<_> = Lease::all(live).filter(|lease| lease.namespace() == home).collect();
+        let namespace = control_plane_namespace(&cluster.key);
+        let leases: Vec<_> = Lease::all(live).filter(|lease| lease.namespace() == namespace).collect();
         let is_waiting = leases.is_empty() && needs::has_load_balancer(cluster) && live.all(METALLB).next().is_some();
         let serves = |pool: &Object| {
-            (is_waiting && is_open_to(pool, &home))
+            (is_waiting && is_open_to(pool, &namespace))
                 || ranges_of(pool).any(|range| leases.iter().any(|lease| range.contains(lease.address)))
         };
         live.all(IP_ADDRESS_POOL)

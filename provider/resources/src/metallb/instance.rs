@@ -79,7 +79,7 @@ impl Definition for Instance {
         if self.node_selector.is_empty() {
             return Ok(Diagnostics::default());
         }
-        let nodes = cx.kubernetes()?.survey(&NODE.all()).await?;
+        let nodes = cx.kubernetes()?.list_for_check(&NODE.all()).await?;
         let unmatched = nodes.is_some_and(|nodes| !nodes.iter().any(|it| it.has_labels(&self.node_selector)));
         let detail = "matches no node. Until one has these labels, nothing announces MetalLB's addresses.";
         Ok(unmatched.then(|| Diagnostic::warning("No speaker will run", detail).at(Self::NODE_SELECTOR)).into())
@@ -99,14 +99,14 @@ impl InUse<Instance> for Users {
         if next.is_some_and(|next| next.load_balancer_class == instance.load_balancer_class) {
             return Ok(Diagnostics::default());
         }
-        let holders = |live: &Snapshot| {
+        let blockers = |live: &Snapshot| {
             let ranges: Vec<_> = live.all(IP_ADDRESS_POOL).flat_map(ranges_of).collect();
             let served = Lease::all(live).filter(|lease| ranges.iter().any(|range| range.contains(lease.address)));
-            served.map(|lease| lease.holder(live)).collect()
+            served.map(|lease| lease.blocker(live)).collect()
         };
         let mut queries = Lease::queries(cx).await?;
         queries.push(IP_ADDRESS_POOL.all().within(&instance.namespace));
-        cx.refuse_holders(next.is_none(), queries, holders).await
+        cx.refuse_if_blocked(next.is_none(), queries, blockers).await
     }
 }
 

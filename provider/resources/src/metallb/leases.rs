@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 
 use engine::kubernetes::{Object, Query, SERVICE, Snapshot};
-use engine::{Context, Holder};
+use engine::{Blocker, Context};
 use schema::Result;
 
 use crate::hosted::{HOSTED_CLUSTER, control_plane_namespace};
@@ -15,9 +15,9 @@ pub struct Lease<'a> {
 }
 
 impl<'a> Lease<'a> {
-    /// What [`Self::all`] and [`Self::holder`] read. Hosted clusters are watched only if the user can see some.
+    /// What [`Self::all`] and [`Self::blocker`] read. Hosted clusters are watched only if the user can see some.
     pub async fn queries(cx: &Context) -> Result<Vec<Query>> {
-        let clusters = cx.kubernetes()?.survey(&HOSTED_CLUSTER.all()).await?.filter(|found| !found.is_empty());
+        let clusters = cx.kubernetes()?.list_for_check(&HOSTED_CLUSTER.all()).await?.filter(|found| !found.is_empty());
         Ok([SERVICE.all()].into_iter().chain(clusters.map(|_| HOSTED_CLUSTER.all())).collect())
     }
 
@@ -34,11 +34,11 @@ impl<'a> Lease<'a> {
     }
 
     /// The Service of a hosted cluster's API is on its way out as soon as that cluster is.
-    pub fn holder(&self, live: &Snapshot) -> Holder {
+    pub fn blocker(&self, live: &Snapshot) -> Blocker {
         let mut leaving = live.all(HOSTED_CLUSTER).filter(|cluster| cluster.is_terminating());
         let terminating = self.service.is_terminating()
             || leaving.any(|cluster| control_plane_namespace(&cluster.key) == self.namespace());
         let description = format!("{} holds {}", self.service.key, self.address);
-        Holder { description, terminating }
+        Blocker { description, terminating }
     }
 }

@@ -170,7 +170,7 @@ impl BgpPeer {
     async fn check_password_secret(&self, cx: &Context) -> Result<Diagnostics> {
         let Some(name) = &self.password_secret_name else { return Ok(Diagnostics::default()) };
         let key = self.key().beside(SECRET, name);
-        let found = cx.kubernetes()?.survey(&key.clone().into()).await?;
+        let found = cx.kubernetes()?.list_for_check(&key.clone().into()).await?;
         let usable =
             |secret: &Object| secret.text("type") == Some(BASIC_AUTH) && secret.text("data.password").is_some();
         let detail = format!(

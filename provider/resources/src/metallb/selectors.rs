@@ -59,7 +59,7 @@ pub fn is_plain(object: &Object, path: &str) -> bool {
 
 /// The warning for a write that replaces the node selectors of `key`, if [`read`] does not give all of them.
 pub async fn warn_of_unseen(key: Key, remedy: &str, cx: &Context) -> schema::Result<Option<Diagnostic>> {
-    let found = cx.kubernetes()?.survey(&key.into()).await?.unwrap_or_default();
+    let found = cx.kubernetes()?.list_for_check(&key.into()).await?.unwrap_or_default();
     Ok(found.iter().find(|object| !is_plain(object, NODE_SELECTORS)).map(|object| {
         let detail = format!("{} has {}. {remedy}", object.key, object.at(NODE_SELECTORS));
         Diagnostic::warning("This change replaces selectors that the plan does not show", detail)

@@ -20,21 +20,21 @@ pub type Change = (Key, Option<Json>);
 /// one at a time. Kinds that the user may not list count as empty.
 pub async fn check(namespace: &str, changes: &[Change], cx: &Context) -> Result<Diagnostics> {
     let check = |cluster: Cluster| async move {
-        let mut live = cluster.survey_all([BGP_ADVERTISEMENT.all().within(namespace)]).await?.visible;
+        let mut live = cluster.snapshot_for_check([BGP_ADVERTISEMENT.all().within(namespace)]).await?.visible;
         if changed(&live, changes).all(BGP_ADVERTISEMENT).next().is_none() {
             return Ok(Diagnostics::default());
         }
         let others = [IP_ADDRESS_POOL, BGP_PEER, BFD_PROFILE].map(|kind| kind.all().within(namespace));
-        live.update(cluster.survey_all(others).await?.visible);
+        live.update(cluster.snapshot_for_check(others).await?.visible);
         let (before, after) = (conflicts(&live), conflicts(&changed(&live, changes)));
-        let obstacles = after.difference(&before).map(|conflict| {
+        let conflicts = after.difference(&before).map(|conflict| {
             let detail =
                 format!("{conflict} MetalLB's speakers would stop loading changes to any of its configuration.");
             cx.error_at_apply("MetalLB cannot announce this", detail)
         });
-        Ok(obstacles.collect())
+        Ok(conflicts.collect())
     };
-    cx.check_surveyed(check).await
+    cx.check_cached_first(check).await
 }
 
 /// The objects as they will be. A write leaves alone the labels that others have added.

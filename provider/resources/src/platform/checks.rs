@@ -8,7 +8,7 @@ use super::kinds::{MULTI_CLUSTER_HUB, SUBSCRIPTION};
 
 /// Before the create of an object of which a cluster has one, beside the operator that one of `packages` installs.
 pub async fn singleton(key: &Key, packages: &[&str], cx: &Context) -> Result<Diagnostics> {
-    let live = cx.kubernetes()?.survey_all([key.kind.all(), SUBSCRIPTION.all()]).await?.visible;
+    let live = cx.kubernetes()?.snapshot_for_check([key.kind.all(), SUBSCRIPTION.all()]).await?.visible;
     let mut found = Diagnostics::default();
     for other in live.all(key.kind).filter(|other| other.key != *key) {
         let (other, id) = (&other.key, other.key.id());
@@ -17,11 +17,13 @@ pub async fn singleton(key: &Key, packages: &[&str], cx: &Context) -> Result<Dia
     }
     let operators =
         live.all(SUBSCRIPTION).filter(|it| it.text("spec.name").is_some_and(|name| packages.contains(&name)));
-    let homes: Vec<_> = operators.filter_map(|subscription| subscription.key.namespace.as_ref()).collect();
-    if let (Some(home), Some(namespace)) = (homes.first(), &key.namespace)
-        && !homes.contains(&namespace)
+    let operator_namespaces: Vec<_> =
+        operators.filter_map(|subscription| subscription.key.namespace.as_ref()).collect();
+    if let (Some(operator_namespace), Some(namespace)) = (operator_namespaces.first(), &key.namespace)
+        && !operator_namespaces.contains(&namespace)
     {
-        let detail = format!("The operator runs in {home}, and accepts its {} only there.", key.kind.name);
+        let detail =
+            format!("The operator runs in {operator_namespace}, and accepts its {} only there.", key.kind.name);
         found.add(cx.error_at_apply("The operator is in another namespace", detail).at("namespace"));
     }
     Ok(found)
@@ -30,7 +32,7 @@ pub async fn singleton(key: &Key, packages: &[&str], cx: &Context) -> Result<Dia
 /// Before the create of an engine or of its operator. It fails the plan, since the apply would find ACM's own object,
 /// and advise importing it.
 pub async fn engine_is_acms(cx: &Context) -> Result<Option<Diagnostic>> {
-    let live = cx.kubernetes()?.survey_all([MULTI_CLUSTER_HUB.all()]).await?.visible;
+    let live = cx.kubernetes()?.snapshot_for_check([MULTI_CLUSTER_HUB.all()]).await?.visible;
     Ok(live.all(MULTI_CLUSTER_HUB).next().map(|hub| {
         let detail = format!("{} installs and upgrades the multicluster engine itself. Remove this resource.", hub.key);
         Diagnostic::error("ACM manages the engine", detail)

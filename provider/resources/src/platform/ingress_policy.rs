@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use engine::kubernetes::{INGRESS_CONTROLLER, Object, Snapshot, patch};
 use engine::values::{ObjectName, find, put};
-use engine::{Context, Definition, Dependents, Holder, InUse, KubeResource, MainObject, Readiness, Reading, Type};
+use engine::{Blocker, Context, Definition, Dependents, InUse, KubeResource, MainObject, Readiness, Reading, Type};
 use schema::{Diagnostics, Result, Schema};
 use serde_json::{Value as Json, json};
 
@@ -98,8 +98,8 @@ impl InUse<IngressPolicy> for Users {
             route.at("spec.wildcardPolicy") == "Subdomain"
                 && route.items("status.ingress").iter().any(|entry| *find(entry, "routerName") == *ingress.name)
         };
-        let routes = |live: &Snapshot| live.all(ROUTE).filter(is_served_here).map(Holder::from).collect();
-        let mut found = cx.refuse_holders(next.is_none(), vec![ROUTE.all()], routes).await?;
+        let routes = |live: &Snapshot| live.all(ROUTE).filter(is_served_here).map(Blocker::from).collect();
+        let mut found = cx.refuse_if_blocked(next.is_none(), vec![ROUTE.all()], routes).await?;
         if next.is_some() {
             found.add(ingress.served_clusters().refuse(false, cx).await?);
         }

@@ -82,7 +82,7 @@ fn is_managed(class: &Object) -> bool {
 
 impl StorageClass {
     /// Kubernetes accepts several defaults, and silently picks the newest.
-    fn rivals<'a>(&'a self, live: &'a Snapshot) -> impl Iterator<Item = &'a Object> {
+    fn other_defaults<'a>(&'a self, live: &'a Snapshot) -> impl Iterator<Item = &'a Object> {
         let others = live.all(STORAGE_CLASS).filter(|class| self.default && class.key.name != *self.name);
         others.filter(|class| default_marks(class).next().is_some())
     }
@@ -128,23 +128,23 @@ impl KubeResource for StorageClass {
     fn read(reading: &mut Reading<Self>, prior: Option<&Self>, main: &Object, live: &Snapshot) {
         reading.inputs.set(Self::DEFAULT, main.annotation(DEFAULT_MARK) == Some("true"));
         reading.inputs.set(Self::ALLOW_VOLUME_EXPANSION, main.at("allowVolumeExpansion") == true);
-        let rivals = prior.into_iter().flat_map(|class| class.rivals(live));
-        reading.drift.extend(rivals.map(|rival| format!("{} is a default too.", rival.key)));
+        let other_defaults = prior.into_iter().flat_map(|class| class.other_defaults(live));
+        reading.drift.extend(other_defaults.map(|other| format!("{} is a default too.", other.key)));
     }
 
     fn readiness(&self, _: &Object, live: &Snapshot) -> Readiness {
-        let verdict = |rival: &Object| match is_managed(rival) {
-            true => Readiness::Failed(format!("{} sets `default = true` too. Set it on one class only.", rival.key)),
-            false => Readiness::Pending(format!("{} is still a default.", rival.key)),
+        let verdict = |other: &Object| match is_managed(other) {
+            true => Readiness::Failed(format!("{} sets `default = true` too. Set it on one class only.", other.key)),
+            false => Readiness::Pending(format!("{} is still a default.", other.key)),
         };
-        self.rivals(live).map(verdict).collect()
+        self.other_defaults(live).map(verdict).collect()
     }
 
     /// This comes after the class is marked: LVM Storage takes the mark back whenever no other class has it.
     async fn on_wait(&self, live: &Snapshot, cx: &Context) -> Result<()> {
-        for rival in self.rivals(live).filter(|rival| !is_managed(rival)) {
-            let cleared: Map<_, _> = default_marks(rival).map(|mark| (mark.to_owned(), "false".into())).collect();
-            cx.kubernetes()?.patch(rival, json!({ "metadata": { "annotations": cleared } })).await?;
+        for other in self.other_defaults(live).filter(|other| !is_managed(other)) {
+            let cleared: Map<_, _> = default_marks(other).map(|mark| (mark.to_owned(), "false".into())).collect();
+            cx.kubernetes()?.patch(other, json!({ "metadata": { "annotations": cleared } })).await?;
         }
         Ok(())
     }

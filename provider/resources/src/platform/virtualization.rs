@@ -5,7 +5,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use engine::kubernetes::{Kind, Object, Snapshot, mapping};
 use engine::values::{DnsLabel, put};
-use engine::{Context, Definition, Dependents, Holder, InUse, KubeResource, MainObject, Metadata, Readiness, Type};
+use engine::{Blocker, Context, Definition, Dependents, InUse, KubeResource, MainObject, Metadata, Readiness, Type};
 use schema::{Diagnostics, Result, Schema};
 use serde_json::{Value as Json, json};
 
@@ -26,12 +26,12 @@ pub struct Virtualization {
 }
 
 /// With `uninstallStrategy: RemoveWorkloads`, which anybody may have set, the operator would delete all of these.
-fn workloads(live: &Snapshot) -> Vec<Holder> {
+fn workloads(live: &Snapshot) -> Vec<Blocker> {
     let has_machine = |instance: &Object| live.get(&instance.key.beside(VIRTUAL_MACHINE, &instance.key.name)).is_some();
     let instances = live.all(VIRTUAL_MACHINE_INSTANCE).filter(|instance| !has_machine(instance));
     // The operator imports boot images by itself.
     let volumes = live.all(DATA_VOLUME).filter(|volume| volume.label("cdi.kubevirt.io/dataImportCron").is_none());
-    live.all(VIRTUAL_MACHINE).chain(instances).chain(volumes).map(Holder::from).collect()
+    live.all(VIRTUAL_MACHINE).chain(instances).chain(volumes).map(Blocker::from).collect()
 }
 
 #[async_trait]
@@ -67,7 +67,7 @@ impl InUse<Virtualization> for Users {
             return Ok(Diagnostics::default());
         }
         let queries = [VIRTUAL_MACHINE, VIRTUAL_MACHINE_INSTANCE, DATA_VOLUME].map(Kind::all);
-        cx.refuse_holders(true, queries.into(), workloads).await
+        cx.refuse_if_blocked(true, queries.into(), workloads).await
     }
 }
 

@@ -55,8 +55,9 @@ impl AzureResource for Identity {
     }
 
     async fn discover(inputs: &mut Draft<Self>, cx: &Context) -> Result<()> {
-        let (name, holder) = (Self::NAME.decode(inputs.value())?, Self::RESOURCE_GROUP_NAME.decode(inputs.value())?);
-        let key = IDENTITY.under(&group(&cx.azure()?.subscription().await?, &holder).id, &name);
+        let (name, group_name) =
+            (Self::NAME.decode(inputs.value())?, Self::RESOURCE_GROUP_NAME.decode(inputs.value())?);
+        let key = IDENTITY.under(&group(&cx.azure()?.subscription().await?, &group_name).id, &name);
         inputs.set_raw(Self::LOCATION, existing(&key, cx).await?.at("location"));
         Ok(())
     }

@@ -110,7 +110,7 @@ impl Definition for ImageRegistry {
     }
 
     async fn preflight(&self, _: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
-        let found = cx.kubernetes()?.survey(&self.key().into()).await?.unwrap_or_default();
+        let found = cx.kubernetes()?.list_for_check(&self.key().into()).await?.unwrap_or_default();
         let Some(config) = found.first() else { return Ok(Diagnostics::default()) };
         if self.storage.is_none() {
             let kinds = Vec::from_iter(backends(config));

@@ -5,7 +5,7 @@ mod delete;
 use std::time::Duration;
 
 pub use delete::{FORGET_DEPOSED, delete};
-use engine::{Controls, Create, Outcome, Record, State, Update};
+use engine::{Bookkeeping, Controls, Create, Outcome, State, Update};
 use schema::{Diagnostic, ErrorKind, Remedy, Result, Severity, Value};
 use tfplugin::Stored;
 use uuid::Uuid;
@@ -56,7 +56,7 @@ pub async fn update(prior: &State, mut planned: State, private: Vec<u8>, config:
         prior,
         planned: planned.clone(),
         config,
-        may_rotate: !planned.value.get(Record::SECRETS_REVISION.name()).is_known(),
+        may_rotate: !planned.value.get(Bookkeeping::SECRETS_REVISION.name()).is_known(),
         time_limit: patience.limit(planned.timeouts().update),
     };
     let Outcome { state, error, has_written } = engine.update(request, cx).await;

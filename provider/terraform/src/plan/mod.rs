@@ -4,7 +4,7 @@ mod outputs;
 mod replacement;
 mod rotation;
 
-use engine::{Action, Cause, Controls, Diff, Forecast, Immutables, Pending, Record, Refusal, State, Takeover};
+use engine::{Action, Bookkeeping, Cause, Controls, Diff, Forecast, Immutables, Pending, Refusal, State, Takeover};
 use schema::{Diagnostic, Diagnostics, Path, Remedy, Result, Value};
 use tfplugin::{Planned, Stored};
 
@@ -41,7 +41,7 @@ pub async fn create(config: &Value, job: Job<'_>) -> Result<Planned> {
     // The CLI plans again while it applies, and stops if a value that was known has become unknown. Marking one here
     // means that an apply takes over an abandoned object only if its saved plan allowed for that.
     if matches!(takeover, Takeover::OfAbandoned(_) | Takeover::Unknown) {
-        planned.mark_unknown(Record::DRIFT);
+        planned.mark_unknown(Bookkeeping::DRIFT);
     }
     enforce(findings, Origin::Configuration, job)?;
     let successor = Private::Successor {
@@ -59,7 +59,7 @@ pub async fn update(stored: &State, private: Vec<u8>, config: &Value, job: Job<'
     let Job { engine, cx, .. } = job;
     let is_missing = stored.pending() == Some(Pending::Cleanup);
     if is_missing && replacement::may_start_afresh(stored, config) {
-        return replace(vec![Record::ID.into()], config, job).await;
+        return replace(vec![Bookkeeping::ID.into()], config, job).await;
     }
     let diff = engine.diff(Some(stored), config, cx).await?;
     let prior = diff.prior.as_ref().unwrap_or(stored);
@@ -118,16 +118,16 @@ fn planned_update(prior: &State, diff: &Diff, may_rotate: bool) -> State {
     let mut planned = outputs::of_update(prior, diff);
     // Resources that look this one up by its ID must wait until its create has finished.
     if prior.ownership().is_creating() {
-        planned.mark_unknown(Record::ID);
+        planned.mark_unknown(Bookkeeping::ID);
     }
     if may_rotate {
-        planned.mark_unknown(Record::SECRETS_REVISION);
+        planned.mark_unknown(Bookkeeping::SECRETS_REVISION);
     }
     // Such an apply succeeds even if the resource stays unfinished.
     if only_lifts_a_guard(prior, &planned) {
-        planned.mark_unknown(Record::OWNERSHIP);
-        planned.mark_unknown(Record::PROVISIONED);
-        planned.mark_unknown(Record::DRIFT);
+        planned.mark_unknown(Bookkeeping::OWNERSHIP);
+        planned.mark_unknown(Bookkeeping::PROVISIONED);
+        planned.mark_unknown(Bookkeeping::DRIFT);
     }
     planned
 }

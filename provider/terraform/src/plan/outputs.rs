@@ -7,15 +7,15 @@
 
 use std::collections::BTreeSet;
 
-use engine::{Diff, Record, State};
+use engine::{Bookkeeping, Diff, State};
 use schema::{Field, Value};
 
 /// The planned state of a resource that does not exist yet.
 pub fn of_create(diff: &Diff) -> State {
     let mut planned = with_unknown_outputs(diff, |_| true);
-    planned.mark_unknown(Record::ID);
-    planned.mark_unknown(Record::PROVISIONED);
-    planned.mark_unknown(Record::OWNERSHIP);
+    planned.mark_unknown(Bookkeeping::ID);
+    planned.mark_unknown(Bookkeeping::PROVISIONED);
+    planned.mark_unknown(Bookkeeping::OWNERSHIP);
     planned
 }
 

@@ -11,7 +11,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use consents::Consents;
-use engine::{Record, State};
+use engine::{Bookkeeping, State};
 use schema::Value;
 use tokio::sync::watch;
 use tokio::time::timeout;
@@ -122,7 +122,7 @@ impl Succession {
     }
 
     pub fn note_created(&self, entry: &State) {
-        let made = (entry.value.get(Record::ID.name()).clone(), entry.ownership().attempt);
+        let made = (entry.value.get(Bookkeeping::ID.name()).clone(), entry.ownership().attempt);
         self.notes().created.insert(Identity::of(entry), made);
     }
 
@@ -134,7 +134,7 @@ impl Succession {
     pub fn is_superseded(&self, entry: &State) -> bool {
         let identity = Identity::of(entry);
         let took_its_place = |(id, attempt): &(Value, Option<String>)| {
-            id == entry.value.get(Record::ID.name()) && *attempt != entry.ownership().attempt
+            id == entry.value.get(Bookkeeping::ID.name()) && *attempt != entry.ownership().attempt
         };
         !identity.1.is_empty() && self.notes().created.get(&identity).is_some_and(took_its_place)
     }

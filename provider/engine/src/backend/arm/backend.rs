@@ -26,12 +26,12 @@ impl<R: AzureResource> Backend<R> for Arm {
         resource.id(&live.arm.account.subscription).to_string()
     }
 
-    async fn home(_: &R, cx: &Context) -> Result<Option<String>> {
-        let mut home = format!("subscription {}", cx.azure()?.subscription().await?);
+    async fn target(_: &R, cx: &Context) -> Result<Option<String>> {
+        let mut target = format!("subscription {}", cx.azure()?.subscription().await?);
         if R::Companion::IS_IN_CLUSTER {
-            home.extend(cx.cluster_home().await?.map(|cluster| format!(" and {cluster}")));
+            target.extend(cx.cluster_target().await?.map(|cluster| format!(" and {cluster}")));
         }
-        Ok(Some(home))
+        Ok(Some(target))
     }
 
     async fn observe(resource: &R, ownership: &Ownership, cx: &Context) -> Result<Self::Live> {
@@ -99,7 +99,7 @@ impl<R: AzureResource> Backend<R> for Arm {
 
     async fn readiness(resource: &R, live: &Self::Live, _: &Context) -> Result<Readiness> {
         let bundle = Bundle::of(resource, live);
-        let verdicts = bundle.wanted().map(|part| match live.arm.fulfilment(part) {
+        let verdicts = bundle.wanted().map(|part| match live.arm.object_for(part) {
             None => Readiness::Pending(format!("The {} is missing.", part.key)),
             Some(found) if found.has_failed() => Readiness::Failed(format!("The {} failed to provision.", part.key)),
             Some(_) => Readiness::Ready,
@@ -111,8 +111,8 @@ impl<R: AzureResource> Backend<R> for Arm {
         let Write { current, live, .. } = write;
         let (bundle, azure) = (Bundle::of(next, live), cx.azure()?);
         tokio::select! {
-            outcome = converge(next, current, live, cx) => outcome,
-            never = bundle.object_to_claims(&azure) => match never {},
+            outcome = write_bundle(next, current, live, cx) => outcome,
+            never = bundle.keep_rejecting_claims(&azure) => match never {},
         }
     }
 
@@ -185,7 +185,7 @@ impl<R: AzureResource> Backend<R> for Arm {
     }
 }
 
-async fn converge<R: AzureResource>(
+async fn write_bundle<R: AzureResource>(
     next: &R,
     current: Option<&R>,
     live: &mut Live<R::Companion>,

@@ -1,7 +1,7 @@
 //! One version of a resource's parts, held against what exists: whose each object is, and what is amiss.
 
 use super::marks::{self, HELD, Tags, UNFINISHED, fingerprint};
-use super::part::{Part, Role};
+use super::part::{Part, PartRole};
 use super::{AzureResource, Inventory, Live, dns_tags};
 use crate::azure::kind::{GROUP, ROLE_ASSIGNMENT};
 use crate::azure::{Key, Object, Tagging};
@@ -36,7 +36,7 @@ impl Bundle {
     }
 
     pub fn wanted(&self) -> impl Iterator<Item = &Part> {
-        self.parts.iter().filter(|part| part.role == Role::Own)
+        self.parts.iter().filter(|part| part.role == PartRole::Own)
     }
 
     /// What the main part says about itself, if it exists.
@@ -78,7 +78,7 @@ impl Bundle {
 
     /// Whether the part's name is taken by an object that this resource did not make. An import takes unmarked ones.
     pub fn is_foreign(&self, part: &Part, found: &Object) -> bool {
-        let claimed = self.ownership.is_imported() && part.role != Role::Unwanted && !part.is_group();
+        let claimed = self.ownership.is_imported() && part.role != PartRole::Unwanted && !part.is_group();
         match marks::owner(part.key.kind, found) {
             Some(owner) => owner != self.owner,
             None => part.key.kind.tagging != Tagging::None && !claimed,
@@ -107,8 +107,8 @@ impl Bundle {
     }
 
     fn owns(&self, part: &Part, live: &Inventory) -> bool {
-        let parent = self.parent(&part.key).filter(|parent| parent.role != Role::Referenced);
-        part.role != Role::Referenced
+        let parent = self.parent(&part.key).filter(|parent| parent.role != PartRole::Referenced);
+        part.role != PartRole::Referenced
             && live.get(&part.key).is_some_and(|found| !self.is_foreign(part, found))
             && (part.key.kind.tagging != Tagging::None || parent.is_none_or(|parent| self.owns(parent, live)))
     }
@@ -124,10 +124,10 @@ impl Bundle {
     /// Whether an object of ours still has a purpose in this version.
     pub fn needs(&self, key: &Key, live: &Inventory) -> bool {
         self.parts.iter().any(|part| match part.role {
-            Role::Own => part.key == *key || live.get(key).is_some_and(|found| part.is_granted_by(key, found)),
-            Role::Undetermined => part.key == *key || (part.is_grant() && part.key.parent() == key.parent()),
-            Role::Referenced => part.key == *key,
-            Role::Unwanted => false,
+            PartRole::Own => part.key == *key || live.get(key).is_some_and(|found| part.is_granted_by(key, found)),
+            PartRole::Undetermined => part.key == *key || (part.is_grant() && part.key.parent() == key.parent()),
+            PartRole::Referenced => part.key == *key,
+            PartRole::Unwanted => false,
         })
     }
 
@@ -171,7 +171,7 @@ impl Bundle {
     }
 
     fn faults(&self, part: &Part, live: &Inventory) -> Vec<String> {
-        let Some(found) = live.fulfilment(part) else {
+        let Some(found) = live.object_for(part) else {
             let goes_without_saying =
                 live.lacks_parent_of(&part.key) && !self.parent(&part.key).is_some_and(|p| p.key.is(&GROUP));
             return Vec::from_iter((!goes_without_saying).then(|| "is missing".to_owned()));

@@ -20,7 +20,7 @@ use crate::{Progress, Refusal};
 /// How often a running create looks for a claim.
 const LOOKS_EVERY: Duration = Duration::from_secs(3);
 /// The longest that a running create is given to object.
-const TIME_TO_OBJECT: Duration = Duration::from_secs(20);
+const TIME_TO_REJECT: Duration = Duration::from_secs(20);
 
 impl Bundle {
     /// Reads the objects that bear the marks of the main part, and no others.
@@ -43,7 +43,7 @@ impl Bundle {
                 .is_some_and(|it| it.progress == Progress::Unfinished && it.attempt.as_ref() == Some(&attempt))
         };
         // A running create cannot tag an object that Azure is still making.
-        azure.settled(&self.main, seen.get(&self.main).cloned()).await?;
+        azure.wait_until_provisioned(&self.main, seen.get(&self.main).cloned()).await?;
         if !is_as_seen(&self.fetch_marked(azure).await?) {
             return Ok(false);
         }
@@ -56,7 +56,7 @@ impl Bundle {
         azure
             .operation
             .waiting_for(format!("The {main} is unfinished. Waiting to hear whether another run is creating it."));
-        let deadline = Instant::now() + azure.grace.saturating_mul(4).min(TIME_TO_OBJECT);
+        let deadline = Instant::now() + azure.grace.saturating_mul(4).min(TIME_TO_REJECT);
         loop {
             sleep(Duration::from_secs(1)).await;
             let live = self.fetch_marked(azure).await?;
@@ -77,7 +77,7 @@ impl Bundle {
     }
 
     /// Removes the claims of other runs from this create's main part, for as long as it is polled.
-    pub async fn object_to_claims(&self, azure: &Azure) -> Infallible {
+    pub async fn keep_rejecting_claims(&self, azure: &Azure) -> Infallible {
         let Some(attempt) =
             self.ownership.attempt.as_ref().filter(|_| self.ownership.is_creating() && self.takes_claims())
         else {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use futures::future::{try_join, try_join_all};
 use schema::Result;
 
-use super::part::{Part, Role};
+use super::part::{Part, PartRole};
 use crate::azure::{Account, Azure, Key, Object};
 use crate::values::ArmId;
 
@@ -31,7 +31,7 @@ impl Inventory {
     }
 
     /// The part's object, or for a role assignment any that grants the same.
-    pub(super) fn fulfilment(&self, part: &Part) -> Option<&Object> {
+    pub(super) fn object_for(&self, part: &Part) -> Option<&Object> {
         self.get(&part.key).or_else(|| Some(self.all().find(|(key, found)| part.is_granted_by(key, found))?.1))
     }
 
@@ -67,7 +67,7 @@ impl Inventory {
 
         // Lists lag behind writes, so an absence is confirmed by name.
         let doubtful = listed.into_iter().filter(|part| {
-            part.role == Role::Own && self.fulfilment(part).is_none() && !self.lacks_parent_of(&part.key)
+            part.role == PartRole::Own && self.object_for(part).is_none() && !self.lacks_parent_of(&part.key)
         });
         let confirmed = get_all(&doubtful.collect::<Vec<_>>(), azure).await?;
         self.objects.extend(confirmed);

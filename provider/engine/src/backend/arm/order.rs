@@ -22,7 +22,7 @@ pub async fn concurrently<'a, F: Future<Output = Result<Option<Object>>>>(
     loop {
         let is_free = |part: &Part| !unfinished.iter().any(|other| other.key != part.key && waits_for(part, other));
         for part in waiting.extract_if(.., |part| outcome.is_ok() && is_free(part)) {
-            let job = work(part, live.fulfilment(part).cloned());
+            let job = work(part, live.object_for(part).cloned());
             running.push(async move { (part, job.await) });
         }
         match running.next().await {

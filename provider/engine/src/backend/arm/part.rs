@@ -8,7 +8,7 @@ use crate::azure::{Key, Object};
 use crate::values::{ArmId, Guid, Location, find, put};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Role {
+pub(super) enum PartRole {
     Own,
     /// Wanted, but its body depends on something that does not exist yet.
     Undetermined,
@@ -22,7 +22,7 @@ pub(super) enum Role {
 #[derive(Clone)]
 pub struct Part {
     pub key: Key,
-    pub(super) role: Role,
+    pub(super) role: PartRole,
     /// What it is created with.
     pub(super) body: Json,
     /// The paths in the body that are held to it afterwards.
@@ -37,7 +37,15 @@ pub struct Part {
 
 impl Part {
     pub fn new(key: Key, body: Json) -> Self {
-        Self { key, role: Role::Own, body, kept: &[], spared_if_altered: false, exclusive: false, upstream_name: None }
+        Self {
+            key,
+            role: PartRole::Own,
+            body,
+            kept: &[],
+            spared_if_altered: false,
+            exclusive: false,
+            upstream_name: None,
+        }
     }
 
     /// A resource group. It is created if absent, and deleted only if the provider made it and it is empty.
@@ -47,24 +55,25 @@ impl Part {
 
     /// A part whose body needs something that another part, or the rest, has yet to supply.
     pub fn undetermined(key: Key) -> Self {
-        Self { role: Role::Undetermined, ..Self::new(key, Json::Null) }
+        Self { role: PartRole::Undetermined, ..Self::new(key, Json::Null) }
     }
 
     pub fn unwanted(key: Key) -> Self {
-        Self { role: Role::Unwanted, ..Self::new(key, Json::Null) }
+        Self { role: PartRole::Unwanted, ..Self::new(key, Json::Null) }
     }
 
     pub fn referenced(key: Key) -> Self {
-        Self { role: Role::Referenced, ..Self::new(key, Json::Null) }
+        Self { role: PartRole::Referenced, ..Self::new(key, Json::Null) }
     }
 
-    /// A role assignment. The same grant under another name will do. `holder` names the principal in messages.
-    pub fn grant(scope: &ArmId, role: &str, principal: Option<&Guid>, holder: &str) -> Self {
+    /// A role assignment. The same grant under another name will do. `principal_name` names the principal in messages.
+    pub fn grant(scope: &ArmId, role: &str, principal: Option<&Guid>, principal_name: &str) -> Self {
         // None of the three can change, so a new principal or role is a new assignment.
         let name = fingerprint(&format!("{scope} {role} {}", principal.map_or("", |id| id)));
         let mut key = ROLE_ASSIGNMENT.under(scope, name);
         let Some(principal) = principal else { return Self::undetermined(key) };
-        key.label = format!("assignment of role {role} to {holder} (principal {principal}) on {}", scope.name());
+        key.label =
+            format!("assignment of role {role} to {principal_name} (principal {principal}) on {}", scope.name());
         let definition =
             format!("/subscriptions/{}/providers/Microsoft.Authorization/roleDefinitions/{role}", scope.subscription());
         // Naming the type spares Azure a look in the directory, which may not know a new principal yet.
@@ -97,7 +106,7 @@ impl Part {
 
     #[must_use]
     pub fn only_if(self, wanted: bool) -> Self {
-        if wanted { self } else { Self { role: Role::Unwanted, ..self } }
+        if wanted { self } else { Self { role: PartRole::Unwanted, ..self } }
     }
 
     pub(super) fn is_group(&self) -> bool {
@@ -148,7 +157,7 @@ impl Part {
     }
 
     /// The body that puts `found` right. For a PUT that is all of `found`, with whatever others have added to it.
-    pub(super) fn mended(&self, found: &Object) -> Json {
+    pub(super) fn repaired(&self, found: &Object) -> Json {
         let mut body = if self.key.kind.patched { json!({}) } else { found.json().clone() };
         for path in self.kept {
             let (wanted, seen) = (find(&self.body, path), found.at(path));

@@ -9,7 +9,7 @@ use tokio::time::sleep;
 use super::bundle::Bundle;
 use super::marks::{self, ATTEMPT, Tags, UNFINISHED};
 use super::order::concurrently;
-use super::part::{Part, Role};
+use super::part::{Part, PartRole};
 use super::{Inventory, groups};
 use crate::azure::{Azure, AzureError, Key, Object, Precondition, Tagging};
 use crate::operation::backoff;
@@ -27,7 +27,7 @@ impl Writer<'_> {
     pub async fn write(&self, done: &mut BTreeSet<Key>, live: &mut Inventory) -> Result<()> {
         let Self { azure, bundle, .. } = self;
         live.fetch(&bundle.parts, azure).await?;
-        for part in bundle.parts.iter().filter(|part| matches!(part.role, Role::Own | Role::Undetermined)) {
+        for part in bundle.parts.iter().filter(|part| matches!(part.role, PartRole::Own | PartRole::Undetermined)) {
             self.check_free(part, live.get(&part.key))?;
         }
         let parts: Vec<_> = bundle.wanted().filter(|part| done.insert(part.key.clone())).collect();
@@ -37,7 +37,7 @@ impl Writer<'_> {
         // Nothing but a group is made before the main part, whose flag lets the next run resume.
         let waits_for =
             |part: &Part, other: &Part| part.depends_on(other) || (other.key == bundle.main && !part.is_group());
-        concurrently(parts, waits_for, live, |part, found| self.converge(part, found)).await
+        concurrently(parts, waits_for, live, |part, found| self.write_part(part, found)).await
     }
 
     /// Flags the parent of a main part that takes no tags.
@@ -55,18 +55,18 @@ impl Writer<'_> {
         Ok(())
     }
 
-    async fn converge(&self, part: &Part, mut found: Option<Object>) -> Result<Option<Object>> {
+    async fn write_part(&self, part: &Part, mut found: Option<Object>) -> Result<Option<Object>> {
         let _turn = match part.is_group() {
             true => Some(groups::look_again(&part.key, &mut found, self.azure).await?),
             false => None,
         };
         let mut delays = backoff();
         loop {
-            found = self.azure.settled(&part.key, found).await?;
+            found = self.azure.wait_until_provisioned(&part.key, found).await?;
             self.check_free(part, found.as_ref())?;
             let written = match found {
                 None => self.create(part).await,
-                Some(found) => self.mend(part, found).await,
+                Some(found) => self.repair(part, found).await,
             };
             match written {
                 // The list did not show it yet. It is somebody else's, and will do.
@@ -89,12 +89,12 @@ impl Writer<'_> {
     }
 
     /// The original body is never sent again: it would wipe what the cluster's controllers have added.
-    async fn mend(&self, part: &Part, mut found: Object) -> Result<Object, AzureError> {
+    async fn repair(&self, part: &Part, mut found: Object) -> Result<Object, AzureError> {
         let Self { azure, bundle, former_tags } = self;
         if found.has_failed() || !part.differences(&found).is_empty() {
             found = match part.key.kind.patched {
-                true => azure.patch(&part.key, part.mended(&found)).await?,
-                false => azure.put(&part.key, part.mended(&found), Precondition::Unchanged(&found)).await?,
+                true => azure.patch(&part.key, part.repaired(&found)).await?,
+                false => azure.put(&part.key, part.repaired(&found), Precondition::Unchanged(&found)).await?,
             };
         }
         if !bundle.takes_tags(part, &found) {

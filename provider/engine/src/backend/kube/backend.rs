@@ -3,9 +3,9 @@
 use async_trait::async_trait;
 use schema::{Diagnostic, Diagnostics, Draft, Result, Value};
 
-use super::converge::converge;
 use super::sharing::Spared;
 use super::wait::wait;
+use super::write_version::write_version;
 use super::{Desired, KubeResource, Objects, claim, discovery, dry_run, marks, probe, steps};
 use crate::kubernetes::{Key, Kind, Snapshot, mapping};
 use crate::values::find;
@@ -27,8 +27,8 @@ impl<R: KubeResource> Backend<R> for Kube {
         resource.key().id()
     }
 
-    async fn home(_: &R, cx: &Context) -> Result<Option<String>> {
-        cx.cluster_home().await
+    async fn target(_: &R, cx: &Context) -> Result<Option<String>> {
+        cx.cluster_target().await
     }
 
     async fn observe(resource: &R, _: &Ownership, cx: &Context) -> Result<Snapshot> {
@@ -81,7 +81,7 @@ impl<R: KubeResource> Backend<R> for Kube {
         if extra.is_empty() {
             return Ok(resource.readiness(main, live));
         }
-        let mut evidence = cx.kubernetes()?.survey_all(extra).await?.visible;
+        let mut evidence = cx.kubernetes()?.snapshot_for_check(extra).await?.visible;
         evidence.update(live.clone());
         Ok(resource.readiness(main, &evidence))
     }
@@ -96,7 +96,7 @@ impl<R: KubeResource> Backend<R> for Kube {
         }
         match current {
             Some(current) => steps::update(resource, current, live, ownership, cx).await,
-            None => converge(resource, None, live, ownership, cx).await,
+            None => write_version(resource, None, live, ownership, cx).await,
         }
     }
 

@@ -11,15 +11,15 @@ use crate::kubernetes::{Key, Object, Snapshot};
 use crate::{Context, Namesake, Ownership, Progress, Readiness};
 
 /// The longest that a running create is given to object to a claim. Its watch shows the claim within milliseconds.
-const TIME_TO_OBJECT: Duration = Duration::from_secs(10);
+const TIME_TO_REJECT: Duration = Duration::from_secs(10);
 
 /// The object at `key`, for a plan. The run lists a kind once for each namespace, so a fleet's plan costs one request.
 pub async fn namesake(key: &Key, cx: &Context) -> Result<Option<Namesake>> {
     let cluster = cx.kubernetes()?;
     let siblings = key.namespace.iter().fold(key.kind.all(), |all, namespace| all.within(namespace));
-    let objects = match cluster.survey(&siblings).await? {
+    let objects = match cluster.list_for_check(&siblings).await? {
         Some(objects) => objects,
-        None => cluster.survey(&key.clone().into()).await?.unwrap_or_default(),
+        None => cluster.list_for_check(&key.clone().into()).await?.unwrap_or_default(),
     };
     let main = objects.iter().find(|object| object.key == *key);
     Ok(main.map(|main| Namesake { id: key.id(), label: key.to_string(), marks: marks::of(main) }))
@@ -38,7 +38,7 @@ pub async fn mark_held(key: &Key, ownership: &Ownership, held: bool, cx: &Contex
 }
 
 /// Whether the run that left the object unfinished is dead. A killed run and a running one leave the same marks, so
-/// this writes a claim on the object, which a running create removes: see [`object_to_claim`].
+/// this writes a claim on the object, which a running create removes: see [`reject_claim`].
 pub async fn is_abandoned(key: &Key, claimant: &Ownership, cx: &Context) -> Result<bool> {
     let cluster = cx.kubernetes()?;
     let Some(main) = cluster.get(key).await? else { return Ok(false) };
@@ -53,7 +53,7 @@ pub async fn is_abandoned(key: &Key, claimant: &Ownership, cx: &Context) -> Resu
         false => Readiness::Ready,
     };
     let answer = cx.watch_after(vec![key.clone().into()], &Snapshot::from_iter([claimed]))?.until(is_answered);
-    let patience = cx.grace_period()?.clamp(Duration::from_secs(1), TIME_TO_OBJECT);
+    let patience = cx.grace_period()?.clamp(Duration::from_secs(1), TIME_TO_REJECT);
     match timeout(patience, answer).await {
         Ok(answer) => answer.map(|_| false),
         // The watch may have been broken all along.
@@ -62,7 +62,7 @@ pub async fn is_abandoned(key: &Key, claimant: &Ownership, cx: &Context) -> Resu
 }
 
 /// Tells another run that has claimed the object that its create is still running.
-pub async fn object_to_claim(main: &Object, ownership: &Ownership, cx: &Context) -> Result<()> {
+pub async fn reject_claim(main: &Object, ownership: &Ownership, cx: &Context) -> Result<()> {
     let is_claimed = main.annotation(CLAIM).is_some_and(|claimant| Some(claimant) != ownership.attempt.as_deref());
     if is_claimed && ownership.is_creating() && ownership.owns(&marks::of(main), false) {
         cx.kubernetes()?.patch(main, json!({ "metadata": { "annotations": { CLAIM: null } } })).await?;

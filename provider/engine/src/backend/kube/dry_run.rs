@@ -2,7 +2,7 @@
 //!
 //! | The server says | In a plan | At apply, before the first write |
 //! |---|---|---|
-//! | An object does not fit its schema | An error; see [`super::misfit`] for the exceptions | An error |
+//! | An object does not fit its schema | An error; see [`super::schema_errors`] for the exceptions | An error |
 //! | A webhook or a policy denies it | A warning, since it may look at objects that the apply changes first | Left to the write |
 //! | Nothing, or that a CRD or a webhook is not there yet | Skipped | Waited for |
 //! | Anything else, such as a missing right | Skipped | Left to the write |
@@ -11,7 +11,7 @@ use futures::future::join_all;
 use schema::{Diagnostics, Result};
 use serde_json::{Value as Json, json};
 
-use super::misfit::Inputs;
+use super::schema_errors::SourceInputs;
 use super::{Desired, KubeResource, Objects, Role};
 use crate::Context;
 use crate::kubernetes::{ApiError, Cluster, Effect, Key, NAMESPACE, SECRET, Snapshot, patch};
@@ -31,7 +31,7 @@ pub async fn check<R: KubeResource>(
     let dry_run = DryRun {
         wanted: objects(next),
         current: current.map(objects),
-        inputs: Inputs::of(next, has_open_inputs),
+        inputs: SourceInputs::of(next, has_open_inputs),
         is_only_patched: (R::MAIN.is_only_patched)(next),
         exact_paths: (R::MAIN.exact_paths)(next),
     };
@@ -46,7 +46,7 @@ pub async fn check<R: KubeResource>(
 pub struct DryRun {
     pub wanted: Objects,
     pub current: Option<Objects>,
-    pub inputs: Inputs,
+    pub inputs: SourceInputs,
     /// See [`super::MainObject::is_only_patched`].
     pub is_only_patched: bool,
     /// See [`super::MainObject::exact_paths`].
@@ -90,7 +90,7 @@ impl DryRun {
         let Err(mut error) = shared.outcome else { return Ok(Diagnostics::default()) };
         // Another object may have been refused for its name, and an apply may have mended what stopped the plan.
         let may_differ = shared.key != item.key && !error.names_unknown_fields();
-        let would_be_reported = || error.is_denial() || !self.misfits(item, &error, cluster, cx).is_empty();
+        let would_be_reported = || error.is_denial() || !self.schema_errors(item, &error, cluster, cx).is_empty();
         if !cx.is_planning() || (may_differ && would_be_reported()) {
             match cluster.own_dry_run(self.send(item, cluster)).await {
                 Ok(()) => return Ok(Diagnostics::default()),
@@ -103,10 +103,10 @@ impl DryRun {
         if error.is_denial() && cx.is_planning() && self.denial_would_last(item, cluster).await {
             return Ok(cx.error_at_apply("The cluster would refuse this change", error.to_string()).into());
         }
-        Ok(self.misfits(item, &error, cluster, cx))
+        Ok(self.schema_errors(item, &error, cluster, cx))
     }
 
-    fn misfits(&self, item: &Desired, error: &ApiError, cluster: &Cluster, cx: &Context) -> Diagnostics {
+    fn schema_errors(&self, item: &Desired, error: &ApiError, cluster: &Cluster, cx: &Context) -> Diagnostics {
         self.inputs.explain(item, &error.objections(), cluster, cx)
     }
 

@@ -2,20 +2,20 @@
 
 mod backend;
 pub(super) mod claim;
-mod converge;
 mod desired;
 mod discovery;
 mod dry_run;
 mod main_object;
 pub mod marks;
-mod misfit;
 mod objects;
 mod probe;
+mod schema_errors;
 mod sharing;
 mod steps;
 mod unmanaged;
 mod wait;
 mod write;
+mod write_version;
 
 use async_trait::async_trait;
 pub use backend::Kube;
@@ -23,9 +23,9 @@ pub use desired::{Desired, Role};
 pub use discovery::Selection;
 pub use dry_run::DryRun;
 pub use main_object::MainObject;
-pub use misfit::Inputs;
 pub use objects::Objects;
 use schema::{Draft, Result, Schema};
+pub use schema_errors::SourceInputs;
 use serde_json::Value as Json;
 pub use steps::Steps;
 pub use unmanaged::unmanaged_settings;

@@ -7,7 +7,7 @@
 use schema::{Block, Diagnostics, Draft, Result, Value};
 use serde_json::json;
 
-use super::misfit::{Inputs, extra_spec_of};
+use super::schema_errors::{SourceInputs, extra_spec_of};
 use super::{Desired, KubeResource, Role};
 use crate::Context;
 use crate::kubernetes::Effect;
@@ -39,7 +39,7 @@ pub async fn check<R: KubeResource>(draft: &Draft<R>, cx: &Context) -> Result<Di
     let mut objections = answer.outcome.err().map(|error| error.objections()).unwrap_or_default();
     objections.retain(|objection| objection.is_unknown_field() && objection.field != STOPPER);
     let main = Desired::new(Role::Main, key, body);
-    Ok(Inputs::of_draft(draft).explain(&main, &objections, &cluster, cx))
+    Ok(SourceInputs::of_draft(draft).explain(&main, &objections, &cluster, cx))
 }
 
 /// The paths that the attributes which are surely set need, and that older releases lack.

@@ -3,8 +3,8 @@
 use schema::Result;
 
 use super::KubeResource;
-use super::converge::converge;
 use super::wait::wait;
+use super::write_version::write_version;
 use crate::kubernetes::Snapshot;
 use crate::{Context, Ownership};
 
@@ -30,7 +30,7 @@ impl<R: KubeResource> Steps<'_, R> {
 
     /// Writes `version`, and waits until it is ready.
     pub async fn pass_through(&mut self, version: R, cx: &Context) -> Result<()> {
-        converge(&version, Some(&self.current), self.live, self.ownership, cx).await?;
+        write_version(&version, Some(&self.current), self.live, self.ownership, cx).await?;
         wait(&version, self.live, self.ownership, cx).await?;
         self.current = version;
         Ok(())
@@ -52,5 +52,5 @@ pub async fn update<R: KubeResource>(
 ) -> Result<()> {
     let mut steps = Steps { current: current.clone(), substitute: None, live, ownership };
     next.before_update(&mut steps, cx).await?;
-    converge(steps.substitute.as_ref().unwrap_or(next), Some(&steps.current), steps.live, ownership, cx).await
+    write_version(steps.substitute.as_ref().unwrap_or(next), Some(&steps.current), steps.live, ownership, cx).await
 }

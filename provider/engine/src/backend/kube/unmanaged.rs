@@ -12,7 +12,7 @@ const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 /// Names them, for the [losses](crate::Definition::losses) of a replacement. Values are left out, since one may be a
 /// password. It suits only a kind whose spec no operator fills in.
 pub async fn unmanaged_settings<R: KubeResource>(resource: &R, cx: &Context) -> Result<Vec<String>> {
-    let found = cx.kubernetes()?.survey(&resource.key().into()).await?.unwrap_or_default();
+    let found = cx.kubernetes()?.list_for_check(&resource.key().into()).await?.unwrap_or_default();
     let rendered = resource.render();
     let values = found.iter().flat_map(|main| surplus(&rendered, main.json()));
     let settings = values.filter(|(keys, value)| is_setting(keys, value));

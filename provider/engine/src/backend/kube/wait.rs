@@ -36,7 +36,7 @@ pub async fn wait<R: KubeResource>(
         let latest = waiter.next().await?;
         let readiness = judge(&latest)?;
         if let Some(main) = latest.get(&key) {
-            claim::object_to_claim(main, ownership, cx).await?;
+            claim::reject_claim(main, ownership, cx).await?;
         }
         resource.on_wait(&latest, cx).await?;
         let done = waiter.is_done(readiness);

@@ -12,7 +12,7 @@ use crate::values::{find, put};
 use crate::{Context, Ownership, Refusal};
 
 /// One request.
-enum Step<'a> {
+enum Request<'a> {
     Create(&'a Key, Json),
     Patch(Object, Json),
     /// A patch that depends on the rest of a list, and so is worked out again if the object has changed.
@@ -24,7 +24,7 @@ enum Step<'a> {
     },
 }
 
-impl Step<'_> {
+impl Request<'_> {
     /// The Secret or ConfigMap whose content this changes.
     fn rewritten(&self) -> Option<&Object> {
         match self {
@@ -50,29 +50,29 @@ impl Objects {
         let obsolete = self.obsolete(current, live, ownership.is_imported());
         if !ownership.is_creating()
             && obsolete.is_empty()
-            && self.steps(current, &json!({}), live, ownership)?.is_empty()
+            && self.requests(current, &json!({}), live, ownership)?.is_empty()
         {
             return Ok(());
         }
-        let steps = self.steps(current, flags, live, ownership)?;
+        let requests = self.requests(current, flags, live, ownership)?;
         // The main object is the lock on the name. Until it is ours, a part that exists may be another run's.
         let needs_lock = ownership.is_creating() && self.lacks_main(live);
         if needs_lock {
-            let rewritten = steps.iter().filter_map(|(_, step)| step.rewritten());
+            let rewritten = requests.iter().filter_map(|(_, request)| request.rewritten());
             self.ensure_unshared(&Vec::from_iter(rewritten), cx).await?;
         }
-        let goes_first = |(role, step): &&(Role, Step)| match role {
-            Role::Support => !needs_lock || matches!(step, Step::Create(..)),
+        let goes_first = |(role, request): &&(Role, Request)| match role {
+            Role::Support => !needs_lock || matches!(request, Request::Create(..)),
             role => *role == Role::Shared,
         };
-        self.perform_all(steps.iter().filter(goes_first), live, &cluster).await?;
-        self.perform_all(steps.iter().filter(|(role, _)| *role == Role::Main), live, &cluster).await?;
-        let steps = if needs_lock { self.steps(current, flags, live, ownership)? } else { steps };
-        let goes_last = |(role, _): &&(Role, Step)| match role {
+        self.perform_all(requests.iter().filter(goes_first), live, &cluster).await?;
+        self.perform_all(requests.iter().filter(|(role, _)| *role == Role::Main), live, &cluster).await?;
+        let requests = if needs_lock { self.requests(current, flags, live, ownership)? } else { requests };
+        let goes_last = |(role, _): &&(Role, Request)| match role {
             Role::Support => needs_lock,
             role => matches!(role, Role::Follower | Role::Detached),
         };
-        self.perform_all(steps.iter().filter(goes_last), live, &cluster).await?;
+        self.perform_all(requests.iter().filter(goes_last), live, &cluster).await?;
         let mut unused = Vec::from_iter(&obsolete);
         for shared in self.still_shared(self.shared(&unused, cx).await?, cx).await? {
             self.spare(shared.part, Spared::PartDropped, live, cx).await?;
@@ -84,34 +84,34 @@ impl Objects {
         Ok(())
     }
 
-    fn steps(
+    fn requests(
         &self,
         current: Option<&Objects>,
         flags: &Json,
         live: &Snapshot,
         ownership: &Ownership,
-    ) -> Result<Vec<(Role, Step<'_>)>> {
+    ) -> Result<Vec<(Role, Request<'_>)>> {
         let written = self.items.iter().filter(|item| item.is_written());
-        let steps =
-            written.map(|item| Ok(self.step(item, current, flags, live, ownership)?.map(|step| (item.role, step))));
-        steps.filter_map(Result::transpose).chain(self.detachments(live).map(Ok)).collect()
+        let requests = written
+            .map(|item| Ok(self.request(item, current, flags, live, ownership)?.map(|request| (item.role, request))));
+        requests.filter_map(Result::transpose).chain(self.detachments(live).map(Ok)).collect()
     }
 
-    fn detachments<'a>(&'a self, live: &Snapshot) -> impl Iterator<Item = (Role, Step<'a>)> {
+    fn detachments<'a>(&'a self, live: &Snapshot) -> impl Iterator<Item = (Role, Request<'a>)> {
         let detached = self.items.iter().filter(|item| item.role == Role::Detached);
         let marked = detached.filter_map(|item| live.get(&item.key)).filter(|part| self.owns(part, false));
         let unmark = json!({ "metadata": { "annotations": { marks::OWNER: null, marks::MADE_BY: null } } });
-        marked.map(move |part| (Role::Detached, Step::Patch(part.clone(), unmark.clone())))
+        marked.map(move |part| (Role::Detached, Request::Patch(part.clone(), unmark.clone())))
     }
 
     /// Every request gets its answer before a failure is reported, so that none lands after the clean-up.
     async fn perform_all<'a>(
         &self,
-        steps: impl Iterator<Item = &'a (Role, Step<'a>)>,
+        requests: impl Iterator<Item = &'a (Role, Request<'a>)>,
         live: &mut Snapshot,
         cluster: &Cluster,
     ) -> Result<()> {
-        let answers = join_all(steps.map(|(_, step)| self.perform(step, cluster))).await;
+        let answers = join_all(requests.map(|(_, request)| self.perform(request, cluster))).await;
         answers.iter().flatten().for_each(|object| live.insert(object.clone()));
         answers.into_iter().try_for_each(|answer| answer.map(drop))
     }
@@ -137,14 +137,14 @@ impl Objects {
         own.into_iter().cloned().collect()
     }
 
-    fn step<'a>(
+    fn request<'a>(
         &self,
         item: &'a Desired,
         current: Option<&Objects>,
         flags: &Json,
         live: &Snapshot,
         ownership: &Ownership,
-    ) -> Result<Option<Step<'a>>> {
+    ) -> Result<Option<Request<'a>>> {
         let mut body = item.body.clone();
         if item.is_part() {
             put(&mut body, "metadata.annotations", self.marks_of_part(item, live, ownership));
@@ -165,8 +165,8 @@ impl Objects {
                 }
 
                 Some(_) if current.is_some() => Ok(None),
-                Some(generate) => Ok(Some(Step::Create(&item.key, item_with(body, generate()?)))),
-                None => Ok(Some(Step::Create(&item.key, body))),
+                Some(generate) => Ok(Some(Request::Create(&item.key, item_with(body, generate()?)))),
+                None => Ok(Some(Request::Create(&item.key, body))),
             };
         };
         if item.is_part() && !self.owns(object, ownership.is_imported()) {
@@ -185,24 +185,24 @@ impl Objects {
         }
         if let Some(list) = item.named_list {
             let differs = patch::difference_by_name(&before, &body, object.json(), list).is_some();
-            return Ok(differs.then(|| Step::Edit { object: object.clone(), before, after: body, list }));
+            return Ok(differs.then(|| Request::Edit { object: object.clone(), before, after: body, list }));
         }
-        Ok(patch::difference(&before, &body, object.json()).map(|patch| Step::Patch(object.clone(), patch)))
+        Ok(patch::difference(&before, &body, object.json()).map(|patch| Request::Patch(object.clone(), patch)))
     }
 
-    async fn perform(&self, step: &Step<'_>, cluster: &Cluster) -> Result<Object> {
-        let (key, body) = match step {
-            Step::Patch(object, patch) => {
+    async fn perform(&self, request: &Request<'_>, cluster: &Cluster) -> Result<Object> {
+        let (key, body) = match request {
+            Request::Patch(object, patch) => {
                 return match cluster.patch(object, patch.clone()).await {
                     // An operator may consume a part as soon as the main object exists, as ACM does an import Secret.
                     Err(error) if error.code() == Some(404) && only_confirms(patch) => Ok(object.clone()),
                     patched => Ok(patched?),
                 };
             }
-            Step::Edit { object, before, after, list } => {
+            Request::Edit { object, before, after, list } => {
                 return Ok(cluster.edit(object, |live| patch::difference_by_name(before, after, live, list)).await?);
             }
-            Step::Create(key, body) => (*key, body),
+            Request::Create(key, body) => (*key, body),
         };
         let mut created = cluster.create(key, body).await;
         if let (Err(error), Some(namespace)) = (&created, &key.namespace)

@@ -3,8 +3,8 @@
 mod immutable;
 mod inherited;
 mod propose;
+mod refresh;
 mod restate;
-mod settle;
 mod sticky;
 #[cfg(test)]
 mod tests;
@@ -13,9 +13,9 @@ mod unknowns;
 
 pub use immutable::{Change, Immutables};
 pub use inherited::{Inherited, keep_inherited, overlay};
-pub use propose::{Proposal, Unclaimed, propose};
+pub use propose::{Existing, Unconfigured, propose};
+pub use refresh::{Scope, refresh_inputs};
 pub use restate::{Relabelling, narrow, relabel};
-pub use settle::{Scope, settle};
 pub use sticky::keep_sticky;
 pub use union::union;
 pub use unknowns::fill_unknowns;

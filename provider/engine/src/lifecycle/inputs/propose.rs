@@ -8,24 +8,24 @@ use super::Inherited;
 
 /// What exists already, if anything.
 #[derive(Clone, Copy)]
-pub struct Proposal<'a> {
+pub struct Existing<'a> {
     /// The prior state's attributes; null for a create.
     pub stated: &'a Value,
     /// The same with what is inherited or about to be adopted; null for a create.
     pub effective: &'a Value,
-    pub unclaimed: &'a Unclaimed,
+    pub unconfigured: &'a Unconfigured,
 }
 
 /// The settings that no configuration has set yet. If a configuration leaves one out, it stays as it was found.
 #[derive(Default)]
-pub struct Unclaimed {
+pub struct Unconfigured {
     /// All of them, as in an import that has not been applied.
     pub everything: bool,
     /// Those at or under these paths.
     pub paths: BTreeSet<String>,
 }
 
-impl Unclaimed {
+impl Unconfigured {
     pub fn is_empty(&self) -> bool {
         !self.everything && self.paths.is_empty()
     }
@@ -36,40 +36,40 @@ impl Unclaimed {
 }
 
 /// The planned inputs, and the settings that are inherited from now on.
-pub fn propose(block: &Block, config: &Value, prior: Proposal) -> (Value, Inherited) {
-    let mut proposer = Proposer { unclaimed: prior.unclaimed, inherited: Inherited::new() };
+pub fn propose(block: &Block, config: &Value, prior: Existing) -> (Value, Inherited) {
+    let mut proposer = Proposer { unconfigured: prior.unconfigured, inherited: Inherited::new() };
     let exists = !prior.effective.is_null();
-    let place = Place {
+    let place = Position {
         path: Path::default(),
         config,
         stated: prior.stated,
         effective: prior.effective,
         exists,
-        unclaimed: prior.unclaimed.everything,
+        unconfigured: prior.unconfigured.everything,
     };
     (proposer.block(block, &place), proposer.inherited)
 }
 
 struct Proposer<'a> {
-    unclaimed: &'a Unclaimed,
+    unconfigured: &'a Unconfigured,
     inherited: Inherited,
 }
 
 /// One attribute or block, in each version of the resource.
-struct Place<'a> {
+struct Position<'a> {
     path: Path,
     config: &'a Value,
     stated: &'a Value,
     effective: &'a Value,
     /// Whether what encloses it exists already.
     exists: bool,
-    unclaimed: bool,
+    unconfigured: bool,
 }
 
 impl Proposer<'_> {
-    fn enter<'a>(&self, parent: &Place<'a>, path: Path, name: &str) -> Place<'a> {
-        Place {
-            unclaimed: parent.unclaimed || self.unclaimed.has(&path),
+    fn enter<'a>(&self, parent: &Position<'a>, path: Path, name: &str) -> Position<'a> {
+        Position {
+            unconfigured: parent.unconfigured || self.unconfigured.has(&path),
             path,
             config: parent.config.get(name),
             stated: parent.stated.get(name),
@@ -78,15 +78,15 @@ impl Proposer<'_> {
         }
     }
 
-    fn block(&mut self, block: &Block, here: &Place) -> Value {
+    fn block(&mut self, block: &Block, here: &Position) -> Value {
         let fields = block.inputs().map(|field| {
             let mut place = self.enter(here, here.path.join(field.name), field.name);
-            let mut rivals = block.rivals(field.name).filter_map(|rival| block.field(rival));
-            let is_displaced = rivals.any(|rival| rival.is_set(here.config.get(rival.name)));
-            place.unclaimed &= !field.behaviour.local && !is_displaced;
+            let mut alternatives = block.alternatives_to(field.name).filter_map(|alternative| block.field(alternative));
+            let is_displaced = alternatives.any(|alternative| alternative.is_set(here.config.get(alternative.name)));
+            place.unconfigured &= !field.behaviour.local && !is_displaced;
             let is_sticking = field.behaviour.sticky && place.exists && place.config.is_null();
             let planned = match is_sticking {
-                true if self.depends_on_a_rival(block, field, here) => Value::Unknown,
+                true if self.depends_on_an_alternative(block, field, here) => Value::Unknown,
                 true if is_displaced => Value::Null,
                 _ => self.field(field, place, here.config.is_null()),
             };
@@ -97,15 +97,16 @@ impl Proposer<'_> {
 
     /// Whether a sticky attribute takes over from an alternative that is dropped, or may have to. A pool that gives up
     /// `autoscaling` has no `replicas` to keep, so the apply chooses the number of nodes that it has then.
-    fn depends_on_a_rival(&self, block: &Block, sticky: &Field, here: &Place) -> bool {
-        block.rivals(sticky.name).filter_map(|rival| block.field(rival)).any(|rival| {
-            let place = self.enter(here, here.path.join(rival.name), rival.name);
-            let is_dropped = rival.is_set(place.effective) && !rival.is_set(place.config) && !place.unclaimed;
+    fn depends_on_an_alternative(&self, block: &Block, sticky: &Field, here: &Position) -> bool {
+        block.alternatives_to(sticky.name).filter_map(|alternative| block.field(alternative)).any(|alternative| {
+            let place = self.enter(here, here.path.join(alternative.name), alternative.name);
+            let is_dropped =
+                alternative.is_set(place.effective) && !alternative.is_set(place.config) && !place.unconfigured;
             is_dropped || *place.config == Value::Unknown
         })
     }
 
-    fn field(&mut self, field: &Field, mut place: Place, in_absent_block: bool) -> Value {
+    fn field(&mut self, field: &Field, mut place: Position, in_absent_block: bool) -> Value {
         let config = place.config;
         if field.is_write_only() {
             Value::Null
@@ -118,7 +119,7 @@ impl Proposer<'_> {
         } else if let Some(body) = field.labelled_block() {
             self.labelled(body, &place)
         } else if field.block && !field.is_set(config) {
-            self.inherit(field, &place, place.unclaimed);
+            self.inherit(field, &place, place.unconfigured);
             field.absent()
         } else if let Some(body) = field.ty.body().filter(|_| field.block) {
             repeated(body, &place)
@@ -131,10 +132,10 @@ impl Proposer<'_> {
         }
     }
 
-    fn labelled(&mut self, body: &Block, blocks: &Place) -> Value {
+    fn labelled(&mut self, body: &Block, blocks: &Position) -> Value {
         for (label, block) in blocks.effective.entries().filter(|(label, _)| blocks.config.get(label).is_null()) {
             let path = blocks.path.key(label);
-            if blocks.unclaimed || self.unclaimed.has(&path) {
+            if blocks.unconfigured || self.unconfigured.has(&path) {
                 self.inherited.insert(path.to_string(), block.to_json().to_string());
             }
         }
@@ -147,20 +148,20 @@ impl Proposer<'_> {
     }
 
     /// An attribute that the configuration does not set.
-    fn left_out(&mut self, field: &Field, place: &Place, in_absent_block: bool) -> Value {
+    fn left_out(&mut self, field: &Field, place: &Position, in_absent_block: bool) -> Value {
         let behaviour = field.behaviour;
         // The default of an immutable attribute applies at create only.
         let fixed = behaviour.computed || (behaviour.immutable && !field.default.is_null());
         if !place.exists {
             return if behaviour.computed { Value::Unknown } else { field.default.clone() };
         }
-        self.inherit(field, place, if fixed { in_absent_block } else { place.unclaimed });
-        let is_kept = fixed || behaviour.sticky || place.unclaimed;
+        self.inherit(field, place, if fixed { in_absent_block } else { place.unconfigured });
+        let is_kept = fixed || behaviour.sticky || place.unconfigured;
         let value = if is_kept { field.or_default(place.effective) } else { &field.default };
         if field.same(value, place.stated) { place.stated.clone() } else { value.clone() }
     }
 
-    fn inherit(&mut self, field: &Field, place: &Place, kept: bool) {
+    fn inherit(&mut self, field: &Field, place: &Position, kept: bool) {
         if kept && place.exists && !field.same(place.effective, &Value::Null) {
             self.inherited.insert(place.path.to_string(), place.effective.to_json().to_string());
         }
@@ -168,10 +169,10 @@ impl Proposer<'_> {
 }
 
 /// Repeated blocks count as one value, so nothing in them is inherited. Each only borrows its predecessor's spelling.
-fn repeated(body: &Block, blocks: &Place) -> Value {
+fn repeated(body: &Block, blocks: &Position) -> Value {
     let planned = blocks.config.items().iter().enumerate().map(|(index, config)| {
         let stated = blocks.stated.at(&index.into());
-        propose(body, config, Proposal { stated, effective: stated, unclaimed: &Unclaimed::default() }).0
+        propose(body, config, Existing { stated, effective: stated, unconfigured: &Unconfigured::default() }).0
     });
     Value::List(planned.collect())
 }

@@ -6,10 +6,10 @@ use schema::{Block, Value};
 /// they have changed since the plan.
 pub fn keep_sticky(block: &Block, config: &Value, planned: &Value, current: &mut Value) {
     for field in block.inputs() {
-        let mut rivals = block.rivals(field.name).filter_map(|rival| block.field(rival));
-        let has_rival = rivals.any(|it| it.is_set(current.get(it.name)) || it.is_set(planned.get(it.name)));
+        let mut alternatives = block.alternatives_to(field.name).filter_map(|alternative| block.field(alternative));
+        let has_alternative = alternatives.any(|it| it.is_set(current.get(it.name)) || it.is_set(planned.get(it.name)));
         let (config, planned) = (config.get(field.name), planned.get(field.name));
-        if field.behaviour.sticky && config.is_null() && !has_rival {
+        if field.behaviour.sticky && config.is_null() && !has_alternative {
             current.set(field.name, planned.clone());
         } else if let (Some(body), Value::Map(blocks)) = (field.labelled_block(), current.entry(field.name)) {
             for (label, current) in blocks.iter_mut().filter(|(label, _)| !config.get(label).is_null()) {

@@ -34,16 +34,16 @@ fn value(json: Json) -> Value {
 
 const EVERYTHING: &str = "*";
 
-fn plan(config: Json, prior: Json, unclaimed: &[&str]) -> (Json, Inherited) {
-    let paths = unclaimed.iter().filter(|path| **path != EVERYTHING).map(ToString::to_string).collect();
-    let (prior, unclaimed) = (value(prior), Unclaimed { everything: unclaimed.contains(&EVERYTHING), paths });
-    let proposal = Proposal { stated: &prior, effective: &prior, unclaimed: &unclaimed };
-    let (planned, inherited) = propose(Thing::block(), &value(config), proposal);
+fn plan(config: Json, prior: Json, unconfigured: &[&str]) -> (Json, Inherited) {
+    let paths = unconfigured.iter().filter(|path| **path != EVERYTHING).map(ToString::to_string).collect();
+    let (prior, unconfigured) = (value(prior), Unconfigured { everything: unconfigured.contains(&EVERYTHING), paths });
+    let existing = Existing { stated: &prior, effective: &prior, unconfigured: &unconfigured };
+    let (planned, inherited) = propose(Thing::block(), &value(config), existing);
     (planned.to_json(), inherited)
 }
 
 fn refresh(prior: Json, seen: Json) -> (Json, Vec<String>) {
-    let (state, drift) = settle(Thing::block(), &value(prior), &value(seen), Scope::Ours(&Inherited::new()));
+    let (state, drift) = refresh_inputs(Thing::block(), &value(prior), &value(seen), Scope::Managed(&Inherited::new()));
     (state.to_json(), drift)
 }
 

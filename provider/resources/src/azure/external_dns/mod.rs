@@ -64,8 +64,8 @@ fn is_above(parent: &Option<DomainName>, zone: &DomainName) -> Result<(), String
 
 impl ExternalDns {
     fn parent_zone(&self, subscription: &Guid) -> Option<Key> {
-        let home = group(subscription, self.parent_zone_resource_group_name.as_ref()?);
-        Some(PUBLIC_ZONE.under(&home.id, self.parent_zone_name.as_ref()?))
+        let resource_group = group(subscription, self.parent_zone_resource_group_name.as_ref()?);
+        Some(PUBLIC_ZONE.under(&resource_group.id, self.parent_zone_name.as_ref()?))
     }
 
     fn name_servers(&self, live: &Inventory) -> Option<Vec<String>> {
@@ -155,9 +155,9 @@ impl AzureResource for ExternalDns {
         let zone = self.main(subscription);
         let principal = live.companion.as_ref().and_then(|rest| rest.service_principal.as_ref()?.parse("id"));
         let grants = [READER, CONTRIBUTOR].map(|role| Part::grant(&zone.id, role, principal.as_ref(), "external-dns"));
-        let home = Part::group(group(subscription, &self.resource_group_name), &self.location);
+        let resource_group = Part::group(group(subscription, &self.resource_group_name), &self.location);
         let zone = Part::new(zone, json!({ "location": "global" }));
-        [home, zone].into_iter().chain(grants).chain(self.delegation(&live.arm)).collect()
+        [resource_group, zone].into_iter().chain(grants).chain(self.delegation(&live.arm)).collect()
     }
 
     fn outputs(&self, live: &Live<Principal>) -> Draft<Outputs> {
@@ -181,9 +181,9 @@ impl AzureResource for ExternalDns {
     }
 
     async fn discover(inputs: &mut Draft<Self>, cx: &Context) -> Result<()> {
-        let home = group_named(&given(inputs, Self::RESOURCE_GROUP_NAME)?, cx).await?;
-        existing(&PUBLIC_ZONE.under(&home.id, given(inputs, Self::ZONE_NAME)?), cx).await?;
-        inputs.set_raw(Self::LOCATION, existing(&home, cx).await?.at("location"));
+        let resource_group = group_named(&given(inputs, Self::RESOURCE_GROUP_NAME)?, cx).await?;
+        existing(&PUBLIC_ZONE.under(&resource_group.id, given(inputs, Self::ZONE_NAME)?), cx).await?;
+        inputs.set_raw(Self::LOCATION, existing(&resource_group, cx).await?.at("location"));
         // Azure does not know where the password is kept. The first apply puts the configured Secret in this one's place.
         inputs.set_raw(Self::CREDENTIALS_SECRET, &json!({ "namespace": "hypershift", "name": "azure-config-file" }));
         Ok(())

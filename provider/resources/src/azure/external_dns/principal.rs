@@ -46,7 +46,7 @@ impl Companion<ExternalDns> for Principal {
     async fn write(&mut self, dns: &ExternalDns, arm: &Inventory, ownership: &Ownership, cx: &Context) -> Result<()> {
         // The configuration may name another Secret than the one that was observed.
         let before = std::mem::replace(self, Self::fetch(dns, arm, cx).await?);
-        self.converge(dns, before.password_id(), ownership, cx).await?;
+        self.write_principal(dns, before.password_id(), ownership, cx).await?;
         if before.secret.key == self.secret.key { Ok(()) } else { before.secret.delete(cx).await }
     }
 
@@ -147,7 +147,7 @@ impl Principal {
     }
 
     /// `in_use` is the password that external-dns was last given. It stays valid until the renewal after this one.
-    async fn converge(
+    async fn write_principal(
         &mut self,
         inputs: &ExternalDns,
         in_use: Option<String>,

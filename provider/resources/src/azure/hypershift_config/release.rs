@@ -15,7 +15,7 @@ const FIRST_WITH_PRIVATE_LINK: (u64, u64) = (4, 22);
 /// schema covers the flags, so a dry run cannot tell.
 pub async fn check_private_link(cx: &Context) -> Result<Option<Diagnostic>> {
     let cluster = cx.kubernetes()?;
-    let found = cluster.survey(&CONFIG_MAP.key("hypershift", "supported-versions").into()).await?;
+    let found = cluster.list_for_check(&CONFIG_MAP.key("hypershift", "supported-versions").into()).await?;
     let too_old = found.iter().flatten().filter_map(newest_supported).find(|own| *own < FIRST_WITH_PRIVATE_LINK);
     Ok(too_old.map(|(major, minor)| {
         let summary = "This setting needs a later release";

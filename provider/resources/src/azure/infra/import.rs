@@ -23,15 +23,15 @@ pub async fn discover(inputs: &mut Draft<Inputs>, cx: &Context) -> Result<()> {
     let azure = cx.azure()?;
     let subscription = azure.subscription().await?;
     let (name, base_domain) = (given(inputs, Inputs::NAME)?, given(inputs, Inputs::BASE_DOMAIN)?);
-    let home = match given(inputs, Inputs::RESOURCE_GROUP_NAME)? {
-        Some(home) => group(&subscription, home),
+    let resource_group = match given(inputs, Inputs::RESOURCE_GROUP_NAME)? {
+        Some(resource_group) => group(&subscription, resource_group),
         None => group(&subscription, format!("{name}-{}", given(inputs, Inputs::INFRA_ID)?)),
     };
-    let zone = PRIVATE_ZONE.under(&home.id, format!("{name}.{base_domain}"));
+    let zone = PRIVATE_ZONE.under(&resource_group.id, format!("{name}.{base_domain}"));
 
     let links = azure.list(&ZONE_LINK, &zone.id).await?;
     let links = links.ok_or_else(|| cannot_import(format!("The {zone} does not exist.")))?;
-    let addresses = azure.list(&PUBLIC_IP, &home.id).await?.unwrap_or_default();
+    let addresses = azure.list(&PUBLIC_IP, &resource_group.id).await?.unwrap_or_default();
     let found = link_and_address(&name, &links, &addresses);
     let lost =
         || cannot_import(format!("The {zone} has no link {name}-<infra ID> beside a public IP address <infra ID>."));
@@ -39,7 +39,7 @@ pub async fn discover(inputs: &mut Draft<Inputs>, cx: &Context) -> Result<()> {
     let network: ArmId = link.parse("properties.virtualNetwork.id").ok_or_else(lost)?;
     inputs.set_raw(Inputs::INFRA_ID, address.name());
     inputs.set_raw(Inputs::LOCATION, address.at("location"));
-    if home == group(&subscription, link.name()) && network.ancestor(4) != home.id {
+    if resource_group == group(&subscription, link.name()) && network.ancestor(4) != resource_group.id {
         inputs.set(Inputs::RESOURCE_GROUP_NAME, None);
     }
 

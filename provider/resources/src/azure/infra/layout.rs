@@ -29,22 +29,23 @@ pub struct Layout<'a> {
 impl<'a> Layout<'a> {
     pub fn of(inputs: &'a Infrastructure, subscription: &Guid) -> Self {
         let Infrastructure { name, infra_id, base_domain, .. } = inputs;
-        let home = |infix: &str| match &inputs.resource_group_name {
+        let resource_group = |infix: &str| match &inputs.resource_group_name {
             Some(brought) => group(subscription, brought),
             None => group(subscription, format!("{name}{infix}-{infra_id}")),
         };
         let either = |brought: &Option<ArmId>, own: Key| brought.as_ref().map(|id| own.kind.at(id)).unwrap_or(own);
-        let security_group = SECURITY_GROUP.under(&home("-nsg").id, format!("{name}-{infra_id}-nsg"));
-        let network = either(&inputs.vnet_id, VIRTUAL_NETWORK.under(&home("-vnet").id, format!("{name}-{infra_id}")));
+        let security_group = SECURITY_GROUP.under(&resource_group("-nsg").id, format!("{name}-{infra_id}-nsg"));
+        let network =
+            either(&inputs.vnet_id, VIRTUAL_NETWORK.under(&resource_group("-vnet").id, format!("{name}-{infra_id}")));
         Self {
             inputs,
-            group: home(""),
+            group: resource_group(""),
             security_group: either(&inputs.network_security_group_id, security_group),
             subnet: either(&inputs.subnet_id, SUBNET.under(&network.id, "default")),
             network,
             public_zone: PUBLIC_ZONE.under(&group(subscription, &inputs.dns_zone_resource_group_name).id, base_domain),
-            private_zone: PRIVATE_ZONE.under(&home("").id, format!("{name}.{base_domain}")),
-            public_ip: PUBLIC_IP.under(&home("").id, infra_id),
+            private_zone: PRIVATE_ZONE.under(&resource_group("").id, format!("{name}.{base_domain}")),
+            public_ip: PUBLIC_IP.under(&resource_group("").id, infra_id),
         }
     }
 

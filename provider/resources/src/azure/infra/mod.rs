@@ -20,7 +20,7 @@ use schema::{Diagnostic, Diagnostics, Draft, Path, Result, Schema};
 use super::components::Component;
 use super::lookups::missing;
 use super::records::refuse_foreign_private;
-use super::users::{names, refuse_lodgers};
+use super::users::{names, refuse_foreign_children};
 use crate::hosted::needs;
 
 const LONGEST_NETWORK_NAME: usize = 64;
@@ -156,7 +156,7 @@ impl InUse<Infrastructure> for Users {
         let layout = Layout::of(infra, &cx.azure()?.subscription().await?);
         let mut found = Diagnostics::from(refuse_foreign_private(&layout.private_zone, &infra.infra_id, cx).await?);
         if infra.vnet_id.is_none() {
-            found.add(refuse_lodgers(&layout.network, &SUBNET, layout.subnet.id.name(), cx).await?);
+            found.add(refuse_foreign_children(&layout.network, &SUBNET, layout.subnet.id.name(), cx).await?);
         }
         Ok(found)
     }

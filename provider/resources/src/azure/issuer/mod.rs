@@ -22,7 +22,7 @@ use serde_json::json;
 
 use super::lookups::{existing, given, group_named, group_of};
 use super::secret::KeptSecret;
-use super::users::{self, refuse_lodgers};
+use super::users::{self, refuse_foreign_children};
 use crate::hosted::needs;
 
 /// The entries of the Secret, as HyperShift reads them. The second lets an API server accept the previous key's tokens.
@@ -171,7 +171,7 @@ impl InUse<OidcIssuer> for Users {
             return rotation::check(issuer, keys.as_ref(), next, cx).await;
         }
         let account = issuer.main(&cx.azure()?.subscription().await?);
-        Ok(refuse_lodgers(&account, &CONTAINER, issuer.container_name(), cx).await?.into())
+        Ok(refuse_foreign_children(&account, &CONTAINER, issuer.container_name(), cx).await?.into())
     }
 }
 

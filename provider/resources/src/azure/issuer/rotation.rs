@@ -26,8 +26,8 @@ pub async fn check(current: &OidcIssuer, now: Option<&Keys>, next: &OidcIssuer, 
         let why =
             "The signing key's Secret is missing or holds no key, so clusters may sign with any that is published.";
         // Not an error of the plan, since a destroy plans too, and one that was cut off may have deleted the Secret.
-        let obstacle = cx.error_at_apply(SUMMARY, format!("{why} Restore it if you can."));
-        return Ok(with_remedy(obstacle, key).into());
+        let error = cx.error_at_apply(SUMMARY, format!("{why} Restore it if you can."));
+        return Ok(with_remedy(error, key).into());
     }
     if let Some(key) = signing_key.filter(|key| dropped.contains(key)) {
         return Ok(

@@ -2,7 +2,7 @@
 
 use std::net::Ipv4Addr;
 
-use engine::kubernetes::{NODE, Object, Query, SECRET, STORAGE_CLASS, Snapshot, Survey};
+use engine::kubernetes::{NODE, Object, Query, SECRET, STORAGE_CLASS, Snapshot, VisibleObjects};
 use engine::{Context, KubeResource};
 use schema::{Diagnostic, Diagnostics, Path, Result};
 use serde_json::Value as Json;
@@ -54,13 +54,13 @@ pub async fn check(provisioner: &Provisioner, prior: Option<&Provisioner>, cx: &
 
 /// Without its Config, the operator would leave the finalizer on for ever.
 pub async fn check_deletion(cx: &Context) -> Result<Diagnostics> {
-    let config = cx.kubernetes()?.survey(&CONFIG.named(CONFIG_NAME).into()).await?;
+    let config = cx.kubernetes()?.list_for_check(&CONFIG.named(CONFIG_NAME).into()).await?;
     Ok(config.filter(Vec::is_empty).map(|_| Diagnostic::error("The deletion would hang", NO_CONFIG)).into())
 }
 
 impl Surroundings<'_> {
     async fn look(&mut self, queries: Vec<Query>) -> Result<()> {
-        let Survey { visible, hidden } = self.cx.kubernetes()?.survey_all(queries).await?;
+        let VisibleObjects { visible, hidden } = self.cx.kubernetes()?.snapshot_for_check(queries).await?;
         self.live.update(visible);
         self.hidden.extend(hidden);
         Ok(())
@@ -111,7 +111,7 @@ impl Surroundings<'_> {
         });
         let mut found: Diagnostics = taken.collect();
         let hosted = provisioner.hosted_cluster();
-        let clashes = cx.check_surveyed(|management| collisions::of_cluster(&hosted, &Json::Null, management, cx));
+        let clashes = cx.check_cached_first(|management| collisions::of_cluster(&hosted, &Json::Null, management, cx));
         found.add(clashes.await?.at(Provisioner::NAME));
         found.add(self.dpu_cluster().map(|why| {
             cx.error_at_apply("The DPUCluster cannot be used", why).at(Reference::NAME).at(Provisioner::DPU_CLUSTER)
@@ -137,8 +137,11 @@ impl Surroundings<'_> {
 
     fn dpu_cluster(&self) -> Option<String> {
         let (key, own) = (self.provisioner.dpu_cluster(), self.provisioner.key());
-        if let Some(rival) = self.live.all(PROVISIONER).find(|it| it.key != own && dpu_cluster_of(it) == key) {
-            return Some(format!("{} uses {key}. With a second provisioner, the operator would fail both.", rival.key));
+        if let Some(conflicting) = self.live.all(PROVISIONER).find(|it| it.key != own && dpu_cluster_of(it) == key) {
+            return Some(format!(
+                "{} uses {key}. With a second provisioner, the operator would fail both.",
+                conflicting.key
+            ));
         }
         let cluster = self.live.get(&key)?;
         if cluster.text("spec.type") == Some("kamaji") {

@@ -127,7 +127,7 @@ pub async fn check_named(provisioner: &Provisioner, cx: &Context) -> Result<Diag
     let mut found = Diagnostics::default();
     for credential in CREDENTIALS {
         let Some(key) = credential.named(provisioner) else { continue };
-        let Some(secrets) = cx.kubernetes()?.survey(&key.clone().into()).await? else { continue };
+        let Some(secrets) = cx.kubernetes()?.list_for_check(&key.clone().into()).await? else { continue };
         let problem = match secrets.first().map(|secret| secret.secret_text(credential.entry)) {
             None => Some("does not exist".to_owned()),
             Some(None) => Some(format!("has no `{}`", credential.entry)),

@@ -62,7 +62,7 @@ pub async fn losses(prior: &HostedCluster, next: &Draft<HostedCluster>, cx: &Con
     let owner = prior.key().to_string();
     let made: Vec<_> = live.all(NODE_POOL).filter(|pool| pool.annotation(marks::OWNER) == Some(&owner)).collect();
     if made.iter().any(|pool| is_dropped(&pool.key) && !managed.contains(&pool.key)) {
-        let main = cx.kubernetes()?.survey(&prior.key().into()).await?.unwrap_or_default();
+        let main = cx.kubernetes()?.list_for_check(&prior.key().into()).await?.unwrap_or_default();
         let unfinished = main.iter().flat_map(|main| marks::listed_parts(main, &[NODE_POOL]));
         managed.extend(unfinished.filter(|key| made.iter().any(|pool| pool.key == *key)));
     }
@@ -91,7 +91,7 @@ pub async fn check(cluster: &HostedCluster, prior: Option<&HostedCluster>, cx: &
                     ((&before.spec, prior.release_of(before)), (&pool.spec, cluster.release_of(pool)));
                 changes::check(&key, before, after, cx).await?
             }
-            None => cx.check_surveyed(|management| collisions::of_pool(&key, &owner, management, cx)).await?,
+            None => cx.check_cached_first(|management| collisions::of_pool(&key, &owner, management, cx)).await?,
         };
         found.add(problems.at(Path::from(HostedCluster::NODE_POOL).key(label)));
     }
@@ -109,7 +109,7 @@ pub async fn keep_sizes(cluster: &mut HostedCluster, cx: &Context) -> Result<()>
 
 /// The NodePools of the cluster's namespace; `None` if they may not be listed.
 async fn live_pools(cluster: &HostedCluster, cx: &Context) -> Result<Option<Snapshot>> {
-    Ok(cx.kubernetes()?.survey(&NODE_POOL.all().within(&cluster.namespace)).await?.map(Snapshot::from_iter))
+    Ok(cx.kubernetes()?.list_for_check(&NODE_POOL.all().within(&cluster.namespace)).await?.map(Snapshot::from_iter))
 }
 
 #[cfg(test)]

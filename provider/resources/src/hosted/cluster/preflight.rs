@@ -15,16 +15,16 @@ pub async fn check(cluster: &HostedCluster, prior: Option<&HostedCluster>, cx: &
     let mut found = pools::check(cluster, prior, cx).await?;
     let Some(prior) = prior else {
         let (key, object) = (cluster.key(), cluster.render());
-        let clashes = cx.check_surveyed(|management| collisions::of_cluster(&key, &object, management, cx)).await?;
+        let clashes = cx.check_cached_first(|management| collisions::of_cluster(&key, &object, management, cx)).await?;
         found.add(clashes.at(HostedCluster::NAME));
         if cluster.kubevirt.is_some() {
-            found.add(cx.check_surveyed(|management| prerequisites(cluster, management, cx)).await?);
+            found.add(cx.check_cached_first(|management| prerequisites(cluster, management, cx)).await?);
         }
         return Ok(found);
     };
     if prior.release_image != cluster.release_image {
         found.add(unlisted_pools(cluster, cx).await?);
-        let live = cx.kubernetes()?.survey(&cluster.key().into()).await?.unwrap_or_default();
+        let live = cx.kubernetes()?.list_for_check(&cluster.key().into()).await?.unwrap_or_default();
         let allowed = cluster.allow_unsupported_upgrade == Some(true);
         let refusal = live.first().and_then(|live| versions::check_live_move(live, &cluster.release_image, allowed));
         found.add(refusal.map(|refusal| refusal.at(HostedCluster::RELEASE_IMAGE)));
@@ -33,7 +33,7 @@ pub async fn check(cluster: &HostedCluster, prior: Option<&HostedCluster>, cx: &
         await_new_references(cluster, prior, cx).await?;
     }
     if prior.extra_spec != cluster.extra_spec {
-        let live = cx.kubernetes()?.survey(&cluster.key().into()).await?.unwrap_or_default();
+        let live = cx.kubernetes()?.list_for_check(&cluster.key().into()).await?.unwrap_or_default();
         let refusal = live
             .first()
             .and_then(|live| extra_spec::check_against(cluster.extra_spec.as_ref(), live, IMMUTABLE_EXTRAS));
@@ -56,7 +56,7 @@ async fn await_new_references(cluster: &HostedCluster, prior: &HostedCluster, cx
     for ((attribute, kind, name), (.., before)) in references(cluster).into_iter().zip(references(prior)) {
         let Some(name) = name.filter(|name| Some(name) != before.as_ref()) else { continue };
         let key = kind.key(&cluster.namespace, &name);
-        if cx.kubernetes()?.survey(&key.clone().into()).await?.is_none_or(|found| !found.is_empty()) {
+        if cx.kubernetes()?.list_for_check(&key.clone().into()).await?.is_none_or(|found| !found.is_empty()) {
             continue;
         }
         let exists = |live: &Snapshot| match live.get(&key) {
@@ -76,8 +76,11 @@ async fn prerequisites(cluster: &HostedCluster, management: Cluster, cx: &Contex
         INGRESS_CONTROLLER.key("openshift-ingress-operator", "default").into(),
     ];
     let [classes, network, ingress] = &queries;
-    let (classes, network, ingress) =
-        futures::try_join!(management.survey(classes), management.survey(network), management.survey(ingress))?;
+    let (classes, network, ingress) = futures::try_join!(
+        management.list_for_check(classes),
+        management.list_for_check(network),
+        management.list_for_check(ingress)
+    )?;
     let (network, ingress) = (network.and_then(|mut found| found.pop()), ingress.and_then(|mut found| found.pop()));
     let runs_machines = cluster.kubevirt.as_ref().is_some_and(|kubevirt| kubevirt.infra_namespace.is_none());
     let mut found = Diagnostics::default();
@@ -145,7 +148,7 @@ fn overlaps(guest: &Networking, management: &Object) -> Diagnostics {
 
 /// An upgrade must not leave behind the pools that other modules own.
 async fn unlisted_pools(cluster: &HostedCluster, cx: &Context) -> Result<Diagnostics> {
-    let pools = cx.kubernetes()?.survey(&NODE_POOL.all().within(&cluster.namespace)).await?.unwrap_or_default();
+    let pools = cx.kubernetes()?.list_for_check(&NODE_POOL.all().within(&cluster.namespace)).await?.unwrap_or_default();
     let unlisted = pools.iter().filter(|pool| {
         pool.text("spec.clusterName") == Some(&cluster.name) && cluster.pools().all(|(key, _)| key != pool.key)
     });

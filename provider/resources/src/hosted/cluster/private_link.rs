@@ -31,7 +31,7 @@ const STEPS: [(&str, &str); 5] = [
 ];
 
 /// The step that has failed, or else the first that is not done.
-pub fn obstacle(cluster: &Object) -> Option<String> {
+pub fn problem(cluster: &Object) -> Option<String> {
     let failed = STEPS.iter().find(|(name, _)| cluster.condition(name).is_some_and(|condition| condition.is_false()));
     // The operator copies these conditions only when something else makes it look at the cluster, which may be hours
     // later. Nodes join through the link, so a completed release proves that it works.

@@ -80,8 +80,8 @@ fn unaccepted_spec(main: &Object) -> Option<String> {
 
 fn unfinished_installation(cluster: &HostedCluster, main: &Object) -> Option<String> {
     let is_private = cluster.azure.as_ref().is_some_and(|azure| azure.endpoint_access != Access::Public);
-    if let Some(obstacle) = is_private.then(|| private_link::obstacle(main)).flatten() {
-        return Some(obstacle);
+    if let Some(problem) = is_private.then(|| private_link::problem(main)).flatten() {
+        return Some(problem);
     }
     // Older control planes are Available well before they make the password, and start the operator of their version.
     let stages = [

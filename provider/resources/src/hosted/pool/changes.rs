@@ -27,7 +27,7 @@ fn counted(nodes: u32) -> String {
 }
 
 pub async fn look_up(pool: &Key, cx: &Context) -> Result<Option<Object>> {
-    Ok(cx.kubernetes()?.survey(&pool.clone().into()).await?.and_then(|mut found| found.pop()))
+    Ok(cx.kubernetes()?.list_for_check(&pool.clone().into()).await?.and_then(|mut found| found.pop()))
 }
 
 /// Gives a pool that has neither `replicas` nor `autoscaling` the size of its NodePool, if that exists.

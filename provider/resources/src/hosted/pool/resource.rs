@@ -167,7 +167,7 @@ impl Definition for NodePool {
 
     async fn preflight(&self, prior: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
         let cluster = if cx.is_planning() {
-            cx.kubernetes()?.survey(&self.cluster_key().into()).await?.and_then(|mut found| found.pop())
+            cx.kubernetes()?.list_for_check(&self.cluster_key().into()).await?.and_then(|mut found| found.pop())
         } else {
             Some(self.cluster(cx).await?)
         };

@@ -138,7 +138,7 @@ pub async fn check_takeover(pool: &Pool, prior: Option<&Pool>, cx: &Context) -> 
     let Some(prior) = prior.filter(|prior| prior.advertise != pool.advertise) else { return Ok(found) };
     for (part, before) in pool.advertisements().into_iter().zip(prior.advertisements()) {
         if (part.role, before.role) == (Role::Follower, Role::Unwanted) {
-            let existing = cx.kubernetes()?.survey(&part.key.clone().into()).await?.unwrap_or_default();
+            let existing = cx.kubernetes()?.list_for_check(&part.key.clone().into()).await?.unwrap_or_default();
             let shared = existing.iter().any(|it| it.annotation(marks::OWNER).is_none() && !names_only_its_pool(it));
             let detail = format!(
                 "{} exists and selects other pools, which would fall silent if this one took it over. Leave its \
@@ -183,7 +183,7 @@ impl Bgp {
         if aliases.is_empty() {
             return Ok(Diagnostics::default());
         }
-        let Some(objects) = cx.kubernetes()?.survey(&COMMUNITY.all().within(namespace)).await? else {
+        let Some(objects) = cx.kubernetes()?.list_for_check(&COMMUNITY.all().within(namespace)).await? else {
             return Ok(Diagnostics::default());
         };
         let entries = objects.iter().flat_map(|object| object.items("spec.communities"));

@@ -61,7 +61,7 @@ impl ServiceAllocation {
         if !self.selects_namespaces() || !self.namespaces.is_empty() {
             return Ok(Diagnostics::default());
         }
-        let namespaces = cx.kubernetes()?.survey(&NAMESPACE.all()).await?;
+        let namespaces = cx.kubernetes()?.list_for_check(&NAMESPACE.all()).await?;
         let open = namespaces.is_some_and(|all| !all.iter().any(|it| it.has_labels(&self.namespace_selector)));
         let detail = "matches no namespace. Until it does, a Service in any namespace that asks for this pool is \
                       served. To close the pool meanwhile, list a name in `namespaces` too.";

@@ -26,7 +26,7 @@ pub async fn check(pool: &Pool, prior: Option<&Pool>, cluster: Cluster, cx: &Con
 
 /// MetalLB refuses an overlap too, but only at apply, and without naming the other pool.
 async fn with_other_pools(pool: &Pool, cluster: &Cluster, cx: &Context) -> Result<Diagnostics> {
-    let pools = cluster.survey(&IP_ADDRESS_POOL.all().within(&pool.namespace)).await?.unwrap_or_default();
+    let pools = cluster.list_for_check(&IP_ADDRESS_POOL.all().within(&pool.namespace)).await?.unwrap_or_default();
     let key = pool.key();
     let conflicts = pools.iter().filter_map(|other| {
         if other.key == key {
@@ -73,7 +73,7 @@ pub async fn reserved_for(address: IpAddr, cx: &Context) -> Result<Option<String
 
 async fn all_reservations(cluster: &Cluster) -> Result<Vec<(AddressRange, String)>> {
     let queries = [NODE.all(), INFRASTRUCTURE.named("cluster").into(), NETWORK.named("cluster").into()];
-    let live = cluster.survey_all(queries).await?.visible;
+    let live = cluster.snapshot_for_check(queries).await?.visible;
     Ok([NODE, INFRASTRUCTURE, NETWORK].into_iter().flat_map(|kind| live.all(kind)).flat_map(reservations).collect())
 }
 

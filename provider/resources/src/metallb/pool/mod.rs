@@ -123,7 +123,7 @@ impl Definition for Pool {
     async fn preflight(&self, prior: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
         let changes = self.bgp_changes(prior);
         let (mut found, selection, aliases, shared, unloadable) = futures::try_join!(
-            cx.check_surveyed(|cluster| conflicts::check(self, prior, cluster, cx)),
+            cx.check_cached_first(|cluster| conflicts::check(self, prior, cluster, cx)),
             self.service_allocation.check(cx),
             self.bgp.check_aliases(&self.namespace, cx),
             advertisements::check_takeover(self, prior, cx),
@@ -155,12 +155,12 @@ impl InUse<Pool> for Users {
         }
         let mut queries = Lease::queries(cx).await?;
         queries.extend(next.filter(|next| next.service_allocation.selects_namespaces()).map(|_| NAMESPACE.all()));
-        let holders = |live: &Snapshot| {
+        let blockers = |live: &Snapshot| {
             let own = Lease::all(live).filter(|lease| pool.contains(lease.address));
             let stranded = own.filter(|lease| !next.is_some_and(|next| pool.spares(lease, next, live)));
-            stranded.map(|lease| lease.holder(live)).collect()
+            stranded.map(|lease| lease.blocker(live)).collect()
         };
-        cx.refuse_holders(next.is_none(), queries, holders).await
+        cx.refuse_if_blocked(next.is_none(), queries, blockers).await
     }
 }
 

@@ -48,7 +48,7 @@ pub async fn suit_the_operator(before: &Classes, after: &LvmCluster, cx: &Contex
         return Ok(Diagnostics::default());
     }
     let subscriptions =
-        cx.kubernetes()?.survey(&SUBSCRIPTION.all().within(&after.namespace)).await?.unwrap_or_default();
+        cx.kubernetes()?.list_for_check(&SUBSCRIPTION.all().within(&after.namespace)).await?.unwrap_or_default();
     let operator = subscriptions.iter().find(|subscription| subscription.text("spec.name") == Some(LVM_STORAGE));
     let installed = operator.and_then(|subscription| subscription.text("status.installedCSV"));
     let Some(csv) = installed.filter(|csv| minor_release_of(csv).is_some_and(|release| release < SHRINKS_SINCE)) else {

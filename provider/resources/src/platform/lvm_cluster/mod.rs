@@ -116,7 +116,7 @@ impl InUse<LvmCluster> for Users {
 
     async fn ensure_unused(&self, lvm: &LvmCluster, next: Option<&LvmCluster>, cx: &Context) -> Result<Diagnostics> {
         let Some(next) = next else {
-            return cx.refuse_holders(true, volumes::queries(), |live| volumes::holders(live, |_| true)).await;
+            return cx.refuse_if_blocked(true, volumes::queries(), |live| volumes::blockers(live, |_| true)).await;
         };
         let shrinking = lvm.device_class.iter().filter(|(name, class)| {
             next.device_class.get(*name).is_none_or(|next| !class.disks().is_subset(&next.disks()))
@@ -125,8 +125,8 @@ impl InUse<LvmCluster> for Users {
         if shrinking.is_empty() {
             return Ok(Diagnostics::default());
         }
-        let holders = |live: &Snapshot| volumes::holders(live, |class| shrinking.contains(&class));
-        cx.refuse_holders(false, volumes::queries(), holders).await
+        let blockers = |live: &Snapshot| volumes::blockers(live, |class| shrinking.contains(&class));
+        cx.refuse_if_blocked(false, volumes::queries(), blockers).await
     }
 }
 

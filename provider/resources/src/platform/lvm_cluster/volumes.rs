@@ -1,6 +1,6 @@
 //! The volumes that live on an LVMCluster. The operator's own guard sees only those of its own StorageClasses.
 
-use engine::Holder;
+use engine::Blocker;
 use engine::kubernetes::{Object, Query, STORAGE_CLASS, Snapshot};
 
 use super::super::kinds::PERSISTENT_VOLUME;
@@ -12,7 +12,7 @@ pub fn queries() -> Vec<Query> {
 }
 
 /// The volumes of the device classes that `is_affected` picks. One whose class is not known counts too.
-pub fn holders(live: &Snapshot, is_affected: impl Fn(&str) -> bool) -> Vec<Holder> {
+pub fn blockers(live: &Snapshot, is_affected: impl Fn(&str) -> bool) -> Vec<Blocker> {
     let volumes = live.all(PERSISTENT_VOLUME).filter(|volume| volume.at("spec.csi.driver") == DRIVER);
     volumes.filter(|volume| device_class(volume, live).is_none_or(&is_affected)).map(describe).collect()
 }
@@ -22,7 +22,7 @@ fn device_class<'a>(volume: &Object, live: &'a Snapshot) -> Option<&'a str> {
     class.at("parameters").get("topolvm.io/device-class")?.as_str()
 }
 
-fn describe(volume: &Object) -> Holder {
+fn describe(volume: &Object) -> Blocker {
     let claim = volume.text("spec.claimRef.namespace").zip(volume.text("spec.claimRef.name"));
     let claim = claim.map(|(namespace, name)| format!(", of the claim {namespace}/{name}")).unwrap_or_default();
     let terminating = match volume.text("status.phase") {
@@ -30,5 +30,5 @@ fn describe(volume: &Object) -> Holder {
         Some("Released") if volume.at("spec.persistentVolumeReclaimPolicy") == "Delete" => true,
         _ => volume.is_terminating(),
     };
-    Holder { description: format!("{}{claim}", volume.key), terminating }
+    Blocker { description: format!("{}{claim}", volume.key), terminating }
 }

@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use engine::kubernetes::{Object, Snapshot};
 use engine::values::{DnsLabel, ObjectName};
 use engine::{
-    Context, Definition, Dependents, Holder, InUse, KubeResource, MainObject, Metadata, Readiness, Reading, Related,
+    Blocker, Context, Definition, Dependents, InUse, KubeResource, MainObject, Metadata, Readiness, Reading, Related,
     Type,
 };
 use schema::{Diagnostics, Result, Schema};
@@ -75,7 +75,7 @@ impl InUse<MulticlusterEngine> for Users {
         let hub = |live: &Snapshot| {
             let engine = live.get(&mce.key()).filter(|engine| engine.label(MANAGED_BY_HUB) == Some("true"));
             let description = "ACM's MultiClusterHub, which has adopted the engine".to_owned();
-            Vec::from_iter(engine.map(|_| Holder { description, terminating: false }))
+            Vec::from_iter(engine.map(|_| Blocker { description, terminating: false }))
         };
         match next {
             None => hosting::refuse_uninstall(cx, hub).await,

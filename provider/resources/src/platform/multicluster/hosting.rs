@@ -1,7 +1,7 @@
 //! What makes an engine able to host clusters, and what depends on that.
 
 use engine::kubernetes::{Key, Object, Query, Snapshot};
-use engine::{Context, Dependents, Holder, Readiness};
+use engine::{Blocker, Context, Dependents, Readiness};
 use schema::{Diagnostics, Result};
 
 use super::super::kinds::{CRD, DEPLOYMENT, MANAGED_CLUSTER, MULTI_CLUSTER_ENGINE};
@@ -41,12 +41,12 @@ pub fn hosted_clusters() -> Dependents<'static> {
 }
 
 /// Refuses while clusters are imported, or `more` finds anything.
-pub async fn refuse_uninstall(cx: &Context, more: impl Fn(&Snapshot) -> Vec<Holder>) -> Result<Diagnostics> {
+pub async fn refuse_uninstall(cx: &Context, more: impl Fn(&Snapshot) -> Vec<Blocker>) -> Result<Diagnostics> {
     let queries = vec![HOSTED_CLUSTER.all(), MANAGED_CLUSTER.all(), MULTI_CLUSTER_ENGINE.all()];
-    let holders = |live: &Snapshot| {
+    let blockers = |live: &Snapshot| {
         let is_hosted = |managed: &Object| live.all(HOSTED_CLUSTER).any(|hosted| hosted.key.name == managed.key.name);
         let imported = live.all(MANAGED_CLUSTER).filter(|managed| !is_local(managed) && !is_hosted(managed));
-        imported.map(Holder::from).chain(more(live)).collect()
+        imported.map(Blocker::from).chain(more(live)).collect()
     };
-    cx.refuse_holders(true, queries, holders).await
+    cx.refuse_if_blocked(true, queries, blockers).await
 }

@@ -56,7 +56,7 @@ impl Definition for ManagedCluster {
     async fn preflight(&self, _: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
         let key = self.key();
         if self.is_only_patched()
-            || !cx.kubernetes()?.survey_all([key.clone().into()]).await?.visible.get(&key).is_some_and(is_local)
+            || !cx.kubernetes()?.snapshot_for_check([key.clone().into()]).await?.visible.get(&key).is_some_and(is_local)
         {
             return Ok(Diagnostics::default());
         }

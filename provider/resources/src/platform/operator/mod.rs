@@ -169,7 +169,7 @@ impl Definition for Operator {
         {
             return Ok(refusal.into());
         }
-        let live = cx.kubernetes()?.survey_all(self.related().always).await?.visible;
+        let live = cx.kubernetes()?.snapshot_for_check(self.related().always).await?.visible;
         Ok(self
             .conflicts(&live)
             .into_iter()
@@ -193,7 +193,7 @@ impl InUse<Operator> for Users {
         if queries.is_empty() {
             return Ok(Diagnostics::default());
         }
-        cx.refuse_holders(true, queries.clone(), |live| operands::holders(csv, &queries, live)).await
+        cx.refuse_if_blocked(true, queries.clone(), |live| operands::blockers(csv, &queries, live)).await
     }
 }
 

@@ -1,6 +1,6 @@
 //! The objects that only a running operator can let go.
 
-use engine::Holder;
+use engine::Blocker;
 use engine::kubernetes::{Kind, Object, Query, Snapshot};
 use engine::values::find;
 use serde_json::Value as Json;
@@ -11,19 +11,19 @@ pub fn queries(csv: &Object) -> Vec<Query> {
 }
 
 /// Those that have a finalizer, in the namespaces that the operator serves.
-pub fn holders(csv: &Object, queries: &[Query], live: &Snapshot) -> Vec<Holder> {
+pub fn blockers(csv: &Object, queries: &[Query], live: &Snapshot) -> Vec<Blocker> {
     let targets = csv.annotation("olm.targetNamespaces").unwrap_or_default();
     let is_served = |object: &&Object| match object.text("metadata.namespace") {
         Some(namespace) if !targets.is_empty() => targets.split(',').any(|target| target == namespace),
         _ => true,
     };
     let objects = queries.iter().flat_map(|query| live.all(query.kind)).filter(is_served);
-    let holders = objects.filter(|object| !object.items("metadata.finalizers").is_empty()).map(|object| {
+    let blockers = objects.filter(|object| !object.items("metadata.finalizers").is_empty()).map(|object| {
         let name = format!("{} {}", object.key.kind.name, object.key.id().trim_start_matches('/'));
         let description = format!("{name}, whose finalizer needs the operator");
-        Holder { description, terminating: object.is_terminating() }
+        Blocker { description, terminating: object.is_terminating() }
     });
-    holders.collect()
+    blockers.collect()
 }
 
 /// A kind's names are static. These few are leaked, once for each uninstall.

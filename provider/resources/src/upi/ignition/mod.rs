@@ -208,7 +208,7 @@ impl Backend<Self> for Ignition {
         live.directory.to_string()
     }
 
-    async fn home(_: &Self, _: &Context) -> Result<Option<String>> {
+    async fn target(_: &Self, _: &Context) -> Result<Option<String>> {
         Ok(None)
     }
 

@@ -68,14 +68,14 @@ pub fn duplicates(
     for (label, host) in hosts {
         for (address, path) in host.addresses().zip([Path::from(Host::ADDRESS), Host::ADDRESS_IPV6.into()]) {
             let balances = [load_balancer, load_balancer_ipv6].contains(&&Some(address));
-            let rival = match addresses.insert(address, label) {
+            let conflicting = match addresses.insert(address, label) {
                 Some(other) => format!("the host {other}"),
                 None if host.role == Role::Helper => continue,
                 None if *gateway == Some(address) => "the gateway".to_owned(),
                 None if balances && !(single_node && host.role == Role::ControlPlane) => "the load balancer".to_owned(),
                 None => continue,
             };
-            found.push(at_host(label, path, format!("{address} is also the address of {rival}.")));
+            found.push(at_host(label, path, format!("{address} is also the address of {conflicting}.")));
         }
         if let Some((mac, other)) = host.mac.as_ref().and_then(|mac| Some((mac, macs.insert(mac, label)?))) {
             found.push(at_host(label, Host::MAC, format!("{mac} is also the MAC address of the host {other}.")));

@@ -153,15 +153,17 @@ impl<'a> Pools<'a> {
 
     /// The pools of every cluster in the namespace.
     pub async fn neighbours(&self, cx: &Context) -> Result<Snapshot> {
-        let pools = cx.kubernetes()?.survey(&INVENTORY.all().within(&self.konvoy.namespace)).await?;
+        let pools = cx.kubernetes()?.list_for_check(&INVENTORY.all().within(&self.konvoy.namespace)).await?;
         Ok(pools.into_iter().flatten().collect())
     }
 
     /// Why a pool cannot have its name: the pool `b-c` of the cluster `a` is named as the pool `c` of `a-b` is.
     pub fn collision(&self, live: &Snapshot) -> Option<String> {
         self.wanted(live).into_iter().find_map(|Desired { key, .. }| {
-            let rival = live.get(&key)?.label(CLUSTER_LABEL).filter(|cluster| *cluster != self.cluster_name)?;
-            Some(format!("{key} is a pool of the cluster {rival}. Choose another name for the pool or the cluster."))
+            let conflicting = live.get(&key)?.label(CLUSTER_LABEL).filter(|cluster| *cluster != self.cluster_name)?;
+            Some(format!(
+                "{key} is a pool of the cluster {conflicting}. Choose another name for the pool or the cluster."
+            ))
         })
     }
 

@@ -5,8 +5,8 @@ use engine::kubernetes::{Key, Snapshot};
 use engine::messages::abridged;
 use engine::values::{DomainName, NamespacedName};
 use engine::{
-    Backend, Context, Definition, DryRun, Found, ImportSource, Imported, Inputs, Ownership, Protection, Reading, Role,
-    Successor, Type, Write, marks,
+    Backend, Context, Definition, DryRun, Found, ImportSource, Imported, Ownership, Protection, Reading, Role,
+    SourceInputs, Successor, Type, Write, marks,
 };
 use schema::{Diagnostic, Diagnostics, Draft, Result, Text};
 
@@ -101,8 +101,8 @@ impl Backend<Self> for Inventory {
         inventory.kept_pools().map(|pools| pools.main())
     }
 
-    async fn home(inventory: &Self, cx: &Context) -> Result<Option<String>> {
-        if inventory.kept_pools().is_some() { cx.cluster_home().await } else { Ok(None) }
+    async fn target(inventory: &Self, cx: &Context) -> Result<Option<String>> {
+        if inventory.kept_pools().is_some() { cx.cluster_target().await } else { Ok(None) }
     }
 
     async fn observe(inventory: &Self, _: &Ownership, cx: &Context) -> Result<Snapshot> {
@@ -139,7 +139,7 @@ impl Backend<Self> for Inventory {
     async fn dry_run(current: Option<&Self>, next: &Self, has_open_inputs: bool, cx: &Context) -> Result<Diagnostics> {
         let objects = |inventory: &Self| Some(inventory.kept_pools()?.objects(&Snapshot::default()));
         let Some(wanted) = objects(next) else { return Ok(Diagnostics::default()) };
-        let (current, inputs) = (current.and_then(objects), Inputs::of(next, has_open_inputs));
+        let (current, inputs) = (current.and_then(objects), SourceInputs::of(next, has_open_inputs));
         DryRun { wanted, current, inputs, is_only_patched: false, exact_paths: &[] }.run(cx).await
     }
 

@@ -8,25 +8,25 @@ use super::Inherited;
 #[derive(Clone, Copy)]
 pub enum Scope<'a> {
     /// What the state sets or has a default for, less the given settings. What others added is not drift.
-    Ours(&'a Inherited),
+    Managed(&'a Inherited),
     /// The same, as the starting point of a write: an invalid value counts as none, so that it is overwritten.
-    Claimed,
+    BeforeWrite,
     /// All of it, for an object of which there is no state.
     Whole,
 }
 
 /// The inputs after a refresh, in the spelling of `prior` wherever that still holds, and what no attribute can show.
-pub fn settle(block: &Block, prior: &Value, seen: &Value, scope: Scope) -> (Value, Vec<String>) {
-    let mut settler = Settler { scope, drift: Vec::new() };
-    (settler.block(block, prior, seen, &Path::default()), settler.drift)
+pub fn refresh_inputs(block: &Block, prior: &Value, seen: &Value, scope: Scope) -> (Value, Vec<String>) {
+    let mut refresher = Refresher { scope, drift: Vec::new() };
+    (refresher.block(block, prior, seen, &Path::default()), refresher.drift)
 }
 
-struct Settler<'a> {
+struct Refresher<'a> {
     scope: Scope<'a>,
     drift: Vec<String>,
 }
 
-impl Settler<'_> {
+impl Refresher<'_> {
     fn block(&mut self, block: &Block, prior: &Value, seen: &Value, path: &Path) -> Value {
         let fields = block.inputs().map(|field| {
             let name = field.name;
@@ -39,8 +39,8 @@ impl Settler<'_> {
         let behaviour = field.behaviour;
         let (whole, inherited) = match self.scope {
             Scope::Whole => (true, false),
-            Scope::Claimed => (false, false),
-            Scope::Ours(inherited) => (false, !inherited.is_empty() && inherited.contains_key(&path.to_string())),
+            Scope::BeforeWrite => (false, false),
+            Scope::Managed(inherited) => (false, !inherited.is_empty() && inherited.contains_key(&path.to_string())),
         };
         let claimed = field.is_set(prior) || !prior.is_null() && !field.block || !field.default.is_null();
         let counts = whole || behaviour.exact || behaviour.computed || claimed;
@@ -51,8 +51,8 @@ impl Settler<'_> {
         } else if inherited && (behaviour.by_key || !field.is_set(prior)) {
             prior.clone()
         } else if let Some(body) = field.single_block().filter(|_| !field.nullable) {
-            let settled = self.block(body, prior, seen, path);
-            if prior.is_null() && field.same(&settled, prior) { Value::Null } else { settled }
+            let refreshed = self.block(body, prior, seen, path);
+            if prior.is_null() && field.same(&refreshed, prior) { Value::Null } else { refreshed }
         } else if !counts {
             prior.clone()
         } else if let Some(body) = field.single_block() {
@@ -70,7 +70,7 @@ impl Settler<'_> {
     }
 
     fn is_inherited(&self, path: &Path) -> bool {
-        matches!(self.scope, Scope::Ours(inherited) if inherited.contains_key(&path.to_string()))
+        matches!(self.scope, Scope::Managed(inherited) if inherited.contains_key(&path.to_string()))
     }
 
     /// A block whose presence means something. One that is new to the state is taken whole.
@@ -80,9 +80,9 @@ impl Settler<'_> {
         }
         let outer = self.scope;
         self.scope = if prior.is_null() { Scope::Whole } else { outer };
-        let settled = self.block(body, prior, seen, path);
+        let refreshed = self.block(body, prior, seen, path);
         self.scope = outer;
-        settled
+        refreshed
     }
 
     fn value(&mut self, field: &Field, prior: &Value, seen: &Value, path: &Path) -> Value {
@@ -108,7 +108,7 @@ impl Settler<'_> {
             None if seen.is_null() && !field.nullable => self.drift.push(format!("{path} is missing.")),
             None => return seen.clone(),
         }
-        let can_be_unset = matches!(self.scope, Scope::Claimed) && field.nullable && field.default.is_null();
+        let can_be_unset = matches!(self.scope, Scope::BeforeWrite) && field.nullable && field.default.is_null();
         if can_be_unset { Value::Null } else { prior.clone() }
     }
 }

@@ -3,13 +3,13 @@
 /// The state stores this as `subscription <ID> and cluster <UID> at <URL>`, where either half may be absent, and so may
 /// the UID, for a user who may not read the namespace `kube-system`.
 #[derive(Debug, PartialEq, Eq)]
-struct Home<'a> {
+struct Target<'a> {
     subscription: Option<&'a str>,
     cluster_uid: Option<&'a str>,
     cluster_url: Option<&'a str>,
 }
 
-impl<'a> Home<'a> {
+impl<'a> Target<'a> {
     fn parse(text: &'a str) -> Self {
         let word_after = |keyword| text.split(' ').skip_while(|word| *word != keyword).nth(1);
         Self {
@@ -38,7 +38,7 @@ pub enum Move {
 }
 
 pub fn compare(then: &str, now: &str) -> Move {
-    let (then, now) = (Home::parse(then), Home::parse(now));
+    let (then, now) = (Target::parse(then), Target::parse(now));
     match (then.subscription == now.subscription, then.has_cluster_of(&now)) {
         (true, true) => Move::None,
         (true, false) if then.subscription.is_some() => Move::OfParts,

@@ -9,7 +9,7 @@ use crate::kubernetes::Snapshot;
 use crate::values::put;
 use crate::{Context, Ownership};
 
-pub async fn converge<R: KubeResource>(
+pub async fn write_version<R: KubeResource>(
     next: &R,
     current: Option<&R>,
     live: &mut Snapshot,

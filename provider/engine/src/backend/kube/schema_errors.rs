@@ -19,14 +19,14 @@ use crate::values::{Document, find, put};
 const EXTRA_SPEC: &str = "extra_spec";
 
 /// The inputs that a resource's objects were made from.
-pub struct Inputs {
+pub struct SourceInputs {
     block: &'static Block,
     value: Value,
     /// Whether the apply has yet to choose some, so that the objects are incomplete.
     has_open_inputs: bool,
 }
 
-impl Inputs {
+impl SourceInputs {
     pub fn of<R: Schema>(resource: &R, has_open_inputs: bool) -> Self {
         Self { block: R::block(), value: resource.encode(), has_open_inputs }
     }
