@@ -51,7 +51,7 @@ pub struct Field {
     pub since: Option<Verbatim>,
 }
 
-/// An expression as written. Darling's own would parse a string literal's contents.
+/// An expression as it was written. Darling's own `Expr` would parse the contents of a string literal as code.
 pub struct Verbatim(pub Expr);
 
 impl FromMeta for Verbatim {
@@ -65,7 +65,7 @@ impl Field {
         self.ident.as_ref().map(|ident| ident.unraw().to_string()).unwrap_or_default()
     }
 
-    /// Its name in HCL; empty if it is flattened.
+    /// The name that users write; empty if the field is flattened.
     pub fn name(&self) -> String {
         match &self.rename {
             _ if self.flatten.is_present() => String::new(),

@@ -9,7 +9,8 @@ use crate::{Path, Remedy};
 pub enum Severity {
     /// The run fails.
     Error,
-    /// An error that a plan has found, and that its apply will raise unless it removes the cause first. The plan goes on.
+    /// An error that a plan has found, but that does not fail the plan, because an earlier step of the apply may remove
+    /// the cause. If the cause remains, the apply fails.
     Deferred,
     /// The run goes on.
     Warning,
@@ -30,7 +31,7 @@ pub enum ErrorKind {
     Denied,
     /// An API did not answer.
     Unreachable,
-    /// An operator reports a failure that a person must mend.
+    /// An operator reports a failure that a person must repair.
     NeedsAttention,
     /// The operation used up its time. A request of it may still take effect.
     TimedOut,
@@ -110,7 +111,8 @@ impl Diagnostic {
         self
     }
 
-    /// The detail, led by the attribute's path: the CLI can quote no source line for one that is computed or left out.
+    /// The detail, with the attribute's path in front. The path is needed because a front end cannot point at a source
+    /// line for an attribute that is computed or left out.
     pub fn message(&self) -> String {
         match self.path.steps() {
             [] => self.detail.clone(),

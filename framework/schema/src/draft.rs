@@ -27,7 +27,7 @@ impl<S, T: Typed> FieldRef<S, T> {
         Self { name, default, types: PhantomData }
     }
 
-    /// The field's name in HCL.
+    /// The field's name, as users write it.
     pub const fn name(self) -> &'static str {
         self.name
     }
@@ -60,7 +60,8 @@ impl<S, T> From<FieldRef<S, T>> for Path {
     }
 }
 
-/// A `T` in the making: a plan with unknown parts, or what has been read of a live object so far.
+/// A `T` that may be incomplete or invalid, such as a plan with unknown parts, or what has been read of a live object
+/// so far.
 #[derive(Debug)]
 pub struct Draft<T>(Value, PhantomData<fn() -> T>);
 

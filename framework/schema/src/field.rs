@@ -5,13 +5,13 @@ use crate::{Diagnostics, Since, Typed, Value};
 /// The body of a resource, a nested block or an object.
 #[derive(Clone, Debug, Default)]
 pub struct Block {
-    /// Markdown.
+    /// The description, in Markdown.
     pub doc: &'static str,
     /// Attributes and nested blocks, in the order written.
     pub fields: Vec<Field>,
     /// Groups of fields that exclude one another.
     pub alternatives: Vec<Alternatives>,
-    /// Checks that span its fields, given the whole value, however little of it is known.
+    /// Checks that span several fields. Each is given the block's whole value, even if parts of it are unknown.
     pub checks: Vec<fn(&Value) -> Diagnostics>,
 }
 
@@ -27,9 +27,9 @@ pub struct Alternatives {
 /// An attribute or a nested block.
 #[derive(Clone, Debug)]
 pub struct Field {
-    /// Its name in HCL.
+    /// Its name, as users write it.
     pub name: &'static str,
-    /// Markdown.
+    /// Its description, in Markdown.
     pub doc: &'static str,
     /// What it holds.
     pub ty: Type,
@@ -37,11 +37,12 @@ pub struct Field {
     pub presence: Presence,
     /// Whether it is written as a block.
     pub block: bool,
-    /// Whether null is a value in its own right. A single block for which it is not stands for its defaults when absent.
+    /// Whether the field can be unset, as an `Option` can. If a single block cannot, leaving it out means a block with
+    /// all of its defaults.
     pub nullable: bool,
-    /// Whether the CLI hides it.
+    /// Whether front ends must hide its value.
     pub sensitive: bool,
-    /// What it means when left out; null if nothing.
+    /// The value that it has when it is left out; null if it has no default.
     pub default: Value,
     /// The least number, or the least size.
     pub min: Option<i64>,
@@ -58,11 +59,11 @@ pub struct Field {
 /// Who sets a field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Presence {
-    /// The user must.
+    /// The user must set it.
     Required,
-    /// The user may.
+    /// The user may set it.
     Optional,
-    /// The provider does.
+    /// The provider sets it.
     Output,
 }
 
@@ -77,13 +78,17 @@ pub struct Behaviour {
     pub computed: bool,
     /// It directs the provider, and has no counterpart in the API: a refresh never reads it.
     pub local: bool,
-    /// Whatever others add to it is drift, even while it is not set.
+    /// The whole live value counts. Whatever others add to it is drift, even if the configuration does not set the
+    /// field. Without this flag, additions such as an operator's labels are ignored.
     pub exact: bool,
     /// When it is left out, it keeps the value that it has, because going back to its default would destroy something.
+    /// An example is the number of a pool's nodes.
     pub sticky: bool,
-    /// A document in JSON or YAML. Of what an import found in it, a configuration claims only the keys that it sets.
+    /// It holds a document in JSON or YAML. Of the keys that an import found in the document, only the keys that the
+    /// configuration sets are managed, and the others are left alone.
     pub by_key: bool,
-    /// An output that may change when one of these attributes does. `drift` stands for a repair.
+    /// For an output: the attributes whose change may change the output. `drift` in the list means that a repair may
+    /// change it too.
     pub follows: &'static [&'static str],
     /// Where it is in the API's document.
     pub at: Option<&'static str>,
@@ -109,7 +114,7 @@ pub enum Type {
 /// A primitive with its own rules.
 #[derive(Clone, Copy, Debug)]
 pub struct Scalar {
-    /// Its type in HCL.
+    /// The primitive type in which users write it.
     pub primitive: Primitive,
     /// Gives the one spelling that all equal values share, or says why the value is invalid.
     pub canonical: fn(&Value) -> crate::Result<Value>,
@@ -117,7 +122,7 @@ pub struct Scalar {
     pub choices: &'static [&'static str],
 }
 
-/// HCL's primitive types.
+/// The primitive types of a configuration.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
 pub enum Primitive {
@@ -215,7 +220,8 @@ impl Field {
         }
     }
 
-    /// What the CLI holds when the field is left out: an empty collection for repeated blocks, otherwise null.
+    /// The value of the field when it is left out: an empty collection for repeated or labelled blocks, and otherwise
+    /// null.
     pub fn absent(&self) -> Value {
         match self.ty {
             Type::List(_) | Type::Set(_) if self.block => Value::List(Vec::new()),

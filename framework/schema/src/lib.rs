@@ -14,7 +14,7 @@
 //! | `min = …`, `max = …` | Bounds on a number, or on the size of a string or collection |
 //! | `requires(a, b)` | Must not be set without these |
 //! | `check = f`, `check = f(a, b)` | Calls `f(&field, &a, &b)` once all are known. It returns anything `Into<Diagnostics>` |
-//! | `rename = "…"` | Its name in HCL |
+//! | `rename = "…"` | The name that users write |
 //! | `since = …` | A slice of [`Since`]: the releases of the API that the field, or some of its values, need |
 //! | `at = "…"` and the flags of [`Behaviour`] | Facts for the engine |
 //!

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-/// The way from the top of a configuration to one of its parts, printed as in HCL: `node_pool["a"].taint[0].key`.
+/// The way from the top of a configuration to one of its parts, printed as `node_pool["a"].taint[0].key`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Path(Vec<Step>);
 

@@ -1,7 +1,7 @@
 //! What a user can do about an error, where the steps depend on the tool that they use.
 
-/// The engine names the remedy, and the front end words it. For example, Terraform words [`Self::LookAgain`] as
-/// "Plan again", while a controller would look again by itself.
+/// The engine names the remedy, and the front end words it. For example, a command-line front end words
+/// [`Self::LookAgain`] as "Plan again", while a controller would look again by itself.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Remedy {
     /// Import the object that has the name already.
@@ -16,7 +16,7 @@ pub enum Remedy {
     RetryOnceGone,
     /// Run the operation again. It goes on from where it stopped.
     Resume,
-    /// The same, and raise this one of the `timeouts`.
+    /// Run the operation again, and raise the entry of `timeouts` that has this name.
     ResumeWithMoreTime(&'static str),
     /// Turn `deletion_protection` off.
     LiftProtection,

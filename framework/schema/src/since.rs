@@ -2,19 +2,20 @@
 
 use crate::Value;
 
-/// The first release of an API that accepts a field, or some of its values. The field's description states it, and the
-/// provider's lifecycle uses it to explain an older release's refusal.
+/// The first release of an API that accepts a field, or some of the field's values. The field's description states the
+/// release, and the engine uses it to explain why an older release refuses the field.
 #[derive(Clone, Copy, Debug)]
 pub struct Since {
     /// Completes "needs …", as in `MCE 2.9 or later`.
     pub release: &'static str,
-    /// The values that it is about, as the subject of a sentence; `None` if it is about all.
+    /// The values that need the release, as the subject of a sentence. `None` if every value needs it.
     pub subject: Option<&'static str>,
-    /// Whether it is about this value of the field.
+    /// Whether this value of the field needs the release.
     pub applies_to: fn(&Value) -> bool,
     /// The path in the API's document that older releases do not know.
     pub new_path: Option<&'static str>,
-    /// Words with which older releases refuse the value, where they know its path. A full stop marks the end of a message.
+    /// Texts from the errors with which older releases refuse the value, if they do know its path. A text that ends in
+    /// a full stop must be at the end of the error.
     pub refusals: &'static [&'static str],
 }
 

@@ -20,7 +20,7 @@ pub trait Typed: Sized {
     /// The value, in its canonical spelling.
     fn encode(&self) -> Value;
 
-    /// What all values that mean the same have in common.
+    /// A value that is equal for all values that mean the same, such as an Azure ID in lower case.
     fn meaning(&self) -> Value {
         self.encode()
     }

@@ -51,7 +51,8 @@ impl Block {
 }
 
 impl Field {
-    /// The CLIs check required attributes, but neither blocks nor the attributes of an object.
+    /// Checks that a required field is set. A front end may check required attributes itself, but not blocks or the
+    /// attributes of an object.
     fn check_presence(&self, value: &Value) -> Option<Diagnostic> {
         let missing = if self.block { !self.is_set(value) } else { value.is_null() };
         (missing && self.presence == Presence::Required).then(|| Diagnostic::error("Missing setting", "is required."))

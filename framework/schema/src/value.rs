@@ -19,7 +19,7 @@ pub enum Value {
     Bool(bool),
     /// A whole number.
     Int(i64),
-    /// Any other number, as text, because the CLIs' numbers have arbitrary precision.
+    /// Any other number. It is kept as text, because a configuration's numbers have arbitrary precision.
     Decimal(String),
     /// A string.
     String(String),
@@ -154,7 +154,7 @@ impl Value {
     }
 }
 
-/// It shows no string, because a value does not know which of its strings are secrets. [`Value::to_json`] shows them.
+/// Hides every string, because a value does not know which of its strings are secrets. [`Value::to_json`] shows them.
 impl fmt::Debug for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

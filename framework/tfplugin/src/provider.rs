@@ -42,7 +42,7 @@ impl<S> Call<S> {
         Self { session, stop, reported: Mutex::default() }
     }
 
-    /// Adds to what the user is told, for when a result goes with it.
+    /// Adds a warning or an error to the reply. Unlike returning `Err`, this lets the handler return a result as well.
     pub fn report(&self, diagnostics: impl Into<Diagnostics>) {
         self.reported.lock().unwrap_or_else(PoisonError::into_inner).add(diagnostics);
     }
@@ -107,7 +107,8 @@ pub trait ResourceHandler<S>: Send + Sync {
     /// Plans a create (no prior state), an update or a destroy (no configuration).
     async fn plan(&self, call: &Call<S>, prior: Stored, config: Value) -> Result<Planned>;
 
-    /// Makes the planned change. An error keeps the prior state; to fail with another, use [`Call::report`].
+    /// Makes the planned change. `Err` keeps the prior state. To fail and store a new state, return that state and pass
+    /// the error to [`Call::report`].
     async fn apply(&self, call: &Call<S>, prior: Value, planned: Stored, config: Value) -> Result<Stored>;
 
     /// Finds an existing object. A refresh follows.

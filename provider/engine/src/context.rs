@@ -13,10 +13,11 @@ use crate::operation::Operation;
 use crate::values::GoDuration;
 use crate::{Definition, ProviderConfig, Session};
 
-/// How long a read retries one request. Reads have no timeout of their own.
+/// How long a refresh or an import retries one request. These calls have no entry in `timeouts`.
 const READ_PATIENCE: Duration = Duration::from_secs(15);
 
-/// One call about one resource.
+/// What the engine passes along during one call about one resource: the clients, the way to cancel, and the warnings so
+/// far.
 #[derive(Clone)]
 pub struct Context {
     session: Arc<Session>,
@@ -32,7 +33,8 @@ impl Context {
         Self { session, stop, reports: Arc::default(), operation: Operation::new("", READ_PATIENCE), planning: false }
     }
 
-    /// For checks that can be skipped: nothing is retried. `subject` names the resource in the log.
+    /// A context for a plan. Nothing is retried, since a plan can skip its checks. `subject` names the resource in the
+    /// log.
     pub(crate) fn for_plan(&self, subject: &str) -> Self {
         Self { operation: Operation::new(subject, Duration::ZERO), planning: true, ..self.clone() }
     }
@@ -41,12 +43,12 @@ impl Context {
         Self { operation: Operation::new(subject, READ_PATIENCE), planning: false, ..self.clone() }
     }
 
-    /// Requests are retried until [`Self::run`] ends them.
+    /// A context for an apply. Requests are retried without limit, until the timeout of [`Self::run`] ends them.
     pub(crate) fn for_apply(&self, subject: &str) -> Self {
         Self { operation: Operation::new(subject, Duration::MAX), planning: false, ..self.clone() }
     }
 
-    /// Whether this is a plan, which must pass if the same apply may yet supply what is missing.
+    /// Whether this is a plan. A plan must not fail for the lack of something that its own apply may create.
     pub fn is_planning(&self) -> bool {
         self.planning
     }
@@ -65,8 +67,9 @@ impl Context {
         Ok(Cluster { connection, operation: self.operation.clone(), best_effort: self.planning })
     }
 
-    /// Runs a check on what this run has surveyed already, which is enough if that shows no obstacle. An apply may have
-    /// mended one since, so it then looks again.
+    /// Runs `check` on the run's cached lists, which saves requests when many resources make the same check. If that
+    /// finds an error during an apply, it runs `check` again on fresh lists, since the apply may have removed the cause
+    /// meanwhile.
     pub async fn check_cached_first<F>(&self, check: impl Fn(Cluster) -> F) -> Result<Diagnostics>
     where
         F: Future<Output = Result<Diagnostics>>,
@@ -79,20 +82,23 @@ impl Context {
         }
     }
 
-    /// The provider's cluster, as the home of a resource that lives in it.
+    /// The provider's cluster, as the [target](crate::Backend::target) of a resource that lives in it.
     pub async fn cluster_target(&self) -> Result<Option<String>> {
         Ok(Some(format!("cluster {}", self.kubernetes()?.identity().await?)))
     }
 
     pub fn azure(&self) -> Result<Azure> {
-        // A grace period of zero is meant for operators' failures, and would turn Azure's usual lag into errors.
+        // Users set a grace period of zero to hear of an operator's failure at once. For Azure, zero would turn its
+        // usual lag into errors.
         let grace = self.grace_period()?.max(Duration::from_secs(1));
         let connection = self.session.azure.clone();
         Ok(Azure { connection, operation: self.operation.clone(), planning: self.planning, grace })
     }
 
-    /// Reserves names, such as DNS names, that no read can show as taken while their holders are created side by side.
-    /// If another holder has one of them, nothing is reserved, and that name and its holder are given.
+    /// Reserves names, such as DNS names, for `owner` for the rest of the run. Two resources that are created
+    /// concurrently cannot see each other in the API yet, so this is how they find a collision.
+    ///
+    /// If another owner has one of the names, nothing is reserved, and that name and its owner are returned.
     pub fn reserve(&self, names: &[String], owner: &str) -> Option<(String, String)> {
         let mut reservations = self.session.reservations.lock().unwrap_or_else(PoisonError::into_inner);
         let taken = names.iter().filter_map(|name| reservations.get_key_value(name)).find(|(_, other)| *other != owner);
@@ -126,8 +132,9 @@ impl Context {
         error.map_or(Ok(()), Err)
     }
 
-    /// Keeps other serial resources from checking or writing, until the guard is dropped. Types with one prefix share
-    /// their turns, because a `metallb_pool` and a `metallb_bgp_peer` are checked against each other.
+    /// Waits until no other serial resource is checking or writing, and keeps the others out until the guard is
+    /// dropped. Types whose names have the same prefix share one lock, because a `metallb_pool` and a
+    /// `metallb_bgp_peer` are checked against each other.
     pub(crate) async fn take_turn<R: Definition>(&self) -> Option<OwnedMutexGuard<()>> {
         if !R::TYPE.is_serial {
             return None;

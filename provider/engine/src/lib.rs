@@ -4,9 +4,23 @@
 //!
 //! - [`Lifecycle`] is what a front end calls: observe, diff, check, create, update, delete, import and list.
 //! - A [`Backend`] knows how one API is read and written. [`Kube`], [`arm::Arm`] and [`Wait`] are the usual three.
-//! - [`Definition`] and the backend's own trait are what a resource implements. A resource states facts, and does not act.
+//! - [`Definition`] and the backend's own trait are what a resource implements. A resource states facts, and does not
+//!   act.
 //! - [`kubernetes`] and [`azure`] are the clients, and [`operation`] is how they retry and report progress.
 //! - [`values`] parse users' text and compare it by meaning.
+//!
+//! # Terms
+//!
+//! - A *plan* works out a change and checks it without writing, and an *apply* makes the change. A *refresh* brings a
+//!   state up to date. A *run* is all the calls that share one [`Session`].
+//! - A *state*, or *entry*, is what a front end stores about one resource between calls.
+//! - The *main object* is the object that a resource stands for, such as a HostedCluster. Its *parts* are the other
+//!   objects that the resource makes, such as Secrets. *Leftovers* are parts whose main object is missing.
+//! - An *attempt* is the unique ID of one create. *Marks* are the annotations or tags that record the attempt and its
+//!   progress on the objects.
+//! - An unfinished create is *held* if a state records it. Only that state may resume the create.
+//! - A *guard* is a setting or a check that stands in the way of a delete, such as `deletion_protection`.
+//! - *Drift* is a difference between the objects and the state that the next apply repairs.
 
 #![warn(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing)]
 

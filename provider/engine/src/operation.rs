@@ -12,21 +12,23 @@ use http::HeaderMap;
 use jiff::Timestamp;
 use tokio::time::{Instant, sleep};
 
-/// When an unanswered read is sent again, counted from its start.
+/// The times, counted from the first request, at which a read that has had no reply is sent again.
 const RESEND_AT: [Duration; 2] = [Duration::from_secs(5), Duration::from_secs(20)];
-/// A server that names the time to come back is working, and is given this long if the operation's patience is shorter.
+/// The least time for which a throttled request is retried. A server that says when to come back is working, so it gets
+/// longer than a refresh would otherwise allow.
 const THROTTLED_PATIENCE: Duration = Duration::from_secs(120);
 
 /// Whether a failed request is worth another try.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Retry {
     Never,
-    /// It is most likely final. A second try makes sure.
+    /// The failure is most likely final. One more try makes sure.
     Once,
     WithBackoff,
-    /// The server named the delay.
+    /// Try again after the delay that the server asked for.
     After(Duration),
-    /// It usually clears soon. If it lasts this long, it is a mistake that a person must hear of.
+    /// The failure usually clears soon. If it lasts this long, report it, since it is then likely a mistake in the
+    /// settings.
     For(Duration),
 }
 
@@ -35,7 +37,7 @@ pub trait Failure: Display {
     fn retry(&self) -> Retry;
 }
 
-/// Clones share the progress.
+/// The retry policy and the progress of one call to the engine. Clones share the progress.
 #[derive(Clone, Debug)]
 pub struct Operation {
     subject: Arc<str>,
@@ -49,7 +51,7 @@ pub struct Operation {
 #[derive(Debug, Default)]
 struct WaitReasons {
     waiting_for: Option<String>,
-    /// The failure that is being retried.
+    /// What keeps the operation from going on, such as a failed request that is being retried.
     blocked_by: Option<String>,
 }
 
@@ -59,7 +61,8 @@ impl Operation {
         Self { subject: subject.into(), began: Instant::now(), patience, double_checks: true, progress: Arc::default() }
     }
 
-    /// The same operation, for a request whose refusal is an ordinary answer, and must cost no time.
+    /// This operation, without the second try of [`Retry::Once`]. Use it for a request whose refusal is an ordinary
+    /// answer, such as a list that the user may have no right to.
     #[must_use]
     pub fn without_double_checks(&self) -> Self {
         Self { double_checks: false, ..self.clone() }
@@ -70,7 +73,7 @@ impl Operation {
         self.note(|progress| &mut progress.waiting_for, Some(reason.into()));
     }
 
-    /// Logs the failure that stands in the way, or, with `None`, that it has cleared.
+    /// Logs what keeps the operation from going on, such as a failed request. `None` says that the way is clear again.
     pub fn blocked_by(&self, failure: Option<String>) {
         self.note(|progress| &mut progress.blocked_by, failure);
     }
@@ -115,7 +118,7 @@ impl Operation {
             let patience = match streak.0 {
                 _ if self.patience.is_zero() => Duration::ZERO,
                 Retry::After(_) => self.patience.max(THROTTLED_PATIENCE),
-                // The first attempt may have used up all the patience by timing out. It still gets a second.
+                // Always allow a second try. The first may have used up all of the patience by timing out.
                 Retry::WithBackoff if !has_retried => Duration::MAX,
                 _ => self.patience,
             };
@@ -165,8 +168,9 @@ pub fn backoff() -> impl Iterator<Item = Duration> + Send {
         .build()
 }
 
-/// Sends a request that changes nothing, and sends it again while no reply has begun. The first to end decides.
-/// The earlier ones stay open, so a lost reply costs seconds, and a slow server is not mistaken for a dead one.
+/// Sends a request that changes nothing, and sends further copies at [`RESEND_AT`] while there is no reply. The first
+/// copy to finish gives the result. The earlier copies stay open, so a lost reply costs only seconds, and a slow server
+/// still gets its time.
 pub async fn resend_while_silent<F: Future + Send>(request: impl Fn() -> F + Sync) -> F::Output {
     let send_after = async |delay| {
         sleep(delay).await;

@@ -1,4 +1,5 @@
-//! Which proxy a request goes through, by the rules of Go's standard library, which kubectl and the CLIs follow.
+//! Which proxy a request goes through. The rules are those of Go's standard library, so that the provider behaves as
+//! kubectl does.
 
 use std::fmt;
 use std::net::IpAddr;
@@ -9,7 +10,7 @@ use url::{Host, Url};
 
 #[derive(Clone)]
 pub struct Proxy {
-    /// It may hold a password.
+    /// The proxy's address. It may hold a password, so messages use [`Self::address`].
     pub url: Url,
     /// The setting or variable that names it.
     source: &'static str,

@@ -4,14 +4,15 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::Value as Json;
 
-/// A shorter piece of a secret gives nothing away, and would match too much.
+/// Pieces of a secret that are shorter than this are not hidden. They give nothing away, and would match too much.
 const SHORTEST_PIECE: usize = 4;
-/// A shorter piece is hidden only where it is a word of its own, so that `name` leaves `namespace` alone.
+/// Pieces that are shorter than this are hidden only where they stand as a whole word, so that the secret `name` leaves
+/// `namespace` alone.
 const SHORTEST_INFIX: usize = 6;
 /// This many letters and digits in a row are taken for a credential. The groups of a UUID have at most twelve.
 const SHORTEST_OPAQUE: usize = 16;
 
-/// Knows some secrets, and the look of those that it has not been told.
+/// Hides the secrets that it is given, and any other text that looks like a credential.
 #[derive(Default)]
 pub struct Redactor {
     pieces: Vec<String>,
@@ -51,7 +52,8 @@ impl Redactor {
         if let Ok(document @ (Json::Object(_) | Json::Array(_))) = serde_json::from_str(secret) {
             return self.learn_values(&document);
         }
-        // A quotation may be partial, and may respell punctuation, so the words and the runs in it are hidden too.
+        // A program may quote only a part of the secret, or escape its punctuation. So each word of the secret is
+        // hidden on its own too.
         let words = secret.split(is_delimiter);
         let runs = secret.split(|c| !is_token_character(c));
         self.pieces.extend(words.chain(runs).chain([secret]).map(str::to_owned));

@@ -24,20 +24,20 @@ pub struct ProviderConfig {
     /// Accept that the state was written against another cluster or subscription, as after a migration or a restore.
     #[schema(default = false)]
     pub(crate) allow_cluster_change: bool,
-    /// How long an operator must report the same sort of failure before a wait ends. Some, such as an unreachable
-    /// registry, clear by themselves. Azure gets four times as long to learn of a new object, and ten times as long to
-    /// let go of a deleted one.
+    /// How long an operator must keep reporting a failure before a wait gives up. Some failures, such as an unreachable
+    /// registry, clear by themselves. Azure gets four times as long to notice a new object, and ten times as long to
+    /// release a deleted object.
     #[schema(default = "30s")]
     pub(crate) failure_grace_period: GoDuration,
 }
 
 /// One configuration of the provider. Its clients are built on first use.
 pub struct Session {
-    /// `None` while any part of it is unknown.
+    /// `None` while any part of the configuration is unknown.
     pub(crate) config: Option<ProviderConfig>,
     pub(crate) kubernetes: Option<Arc<Connection>>,
     pub(crate) azure: Arc<azure::Connection>,
-    /// One lock for each family of serial types. The resource whose turn it is to write holds it.
+    /// One lock for each family of serial types. See `Context::take_turn`.
     pub(crate) turns: Mutex<BTreeMap<&'static str, Arc<Mutex<()>>>>,
     /// The names that resources are about to use, each with the resource that has reserved it.
     pub(crate) reservations: std::sync::Mutex<BTreeMap<String, String>>,
@@ -62,7 +62,8 @@ impl Session {
     }
 }
 
-/// The UIDs of the main objects whose delete has been planned. A dependent that goes in the same run needs no warning.
+/// The UIDs of the main objects whose delete this run has planned. A plan need not warn of a dependent that it deletes
+/// too.
 #[derive(Default)]
 pub(crate) struct PlannedDeletes(watch::Sender<BTreeSet<String>>);
 
@@ -71,7 +72,7 @@ impl PlannedDeletes {
         self.0.send_modify(|uids| uids.extend(uid));
     }
 
-    /// Whether the object goes, or an object that owns it.
+    /// Whether the delete of the object, or of the object's owner, has been planned.
     pub fn include(&self, object: &Object) -> bool {
         is_among(object, &self.0.borrow())
     }

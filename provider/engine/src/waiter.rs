@@ -13,11 +13,13 @@ use crate::kubernetes::{Object, Query, Snapshot, Watch};
 pub enum Readiness {
     Ready,
     Pending(String),
-    /// It needs a person. The reason also says what to do. The wait ends if this outlasts the grace period.
+    /// Something needs a person's attention, and the reason says what to do. A wait ends if this lasts longer than the
+    /// grace period.
     Failed(String),
 }
 
-/// Several things are ready when all are. A failure outranks whatever is merely pending.
+/// Combines the verdicts on several things. The whole is failed if any has failed, else pending if any is pending, and
+/// else ready.
 impl FromIterator<Readiness> for Readiness {
     fn from_iter<I: IntoIterator<Item = Readiness>>(parts: I) -> Self {
         parts.into_iter().fold(Self::Ready, |whole, part| match (whole, part) {
@@ -38,7 +40,8 @@ pub struct Waiter<'a> {
 }
 
 impl Waiter<'_> {
-    /// The objects as they are at first, and then after each change. Fails if a failure has outlasted the grace period.
+    /// Returns the objects as they are: at once on the first call, and after the next change on later calls. Fails if a
+    /// failure has lasted longer than the grace period.
     pub async fn next(&mut self) -> Result<Snapshot> {
         self.next_or_failure().await?.map_err(|reason| {
             Diagnostic::error("Stopped waiting: this needs attention", reason).of_kind(ErrorKind::NeedsAttention)
@@ -48,7 +51,7 @@ impl Waiter<'_> {
     /// The inner error is the reason of a failure that has outlasted the grace period.
     async fn next_or_failure(&mut self) -> Result<Result<Snapshot, String>> {
         let Some((since, reason)) = &self.failure else { return Ok(Ok(self.watch.next().await?)) };
-        // Checked first, since a stream of updates would keep the timeout from firing.
+        // Check the time first, since a steady stream of updates would keep the timeout below from firing.
         if since.elapsed() > self.grace {
             return Ok(Err(reason.clone()));
         }
@@ -89,7 +92,7 @@ impl Waiter<'_> {
         }
     }
 
-    /// Waits until `judge` says `Ready`, and gives what it was shown.
+    /// Waits until `judge` says `Ready`, and returns the snapshot that it judged.
     pub async fn until(mut self, judge: impl Fn(&Snapshot) -> Readiness) -> Result<Snapshot> {
         loop {
             let snapshot = self.next().await?;
@@ -105,13 +108,15 @@ impl Context {
         self.watch_after(queries, &Snapshot::default())
     }
 
-    /// A watch that takes up from the replies to writes of a moment ago.
+    /// A watch that starts from `written`, the replies to writes of a moment ago, and so need not list those objects
+    /// first.
     pub(crate) fn watch_after(&self, queries: Vec<Query>, written: &Snapshot) -> Result<Waiter<'_>> {
         let watch = Watch::new(&self.kubernetes()?, queries, written);
         Ok(Waiter { cx: self, watch, grace: self.grace_period()?, failure: None })
     }
 
-    /// Deletes these very objects, and waits until they are gone. It never touches a finalizer.
+    /// Deletes these objects, but no newer object of the same name, and waits until they are gone. It never removes a
+    /// finalizer.
     pub async fn delete_all(&self, objects: &[&Object]) -> Result<()> {
         let cluster = self.kubernetes()?;
         let replies = futures::future::try_join_all(objects.iter().map(|object| cluster.delete(object))).await?;
@@ -123,7 +128,8 @@ impl Context {
             let remaining = lingering.iter().filter_map(|old| live.get(&old.key).filter(|new| new.uid() == old.uid()));
             remaining.map(|object| Readiness::Pending(object.deletion_progress())).collect()
         };
-        // Some kinds reply with the object even though it is gone, and no event would follow that.
+        // Start the watch from a reply only if a finalizer holds the object. Some kinds reply with the object although
+        // it is gone already, and the watch would then wait for an event that never comes.
         let held = lingering.iter().filter(|it| it.is_terminating() && !it.items("metadata.finalizers").is_empty());
         let queries = lingering.iter().map(|object| object.key.clone().into()).collect();
         self.watch_after(queries, &held.cloned().collect())?.until(judge).await.map(drop)

@@ -4,15 +4,16 @@ use engine::kubernetes::Object;
 use engine::values::ObjectName;
 
 pub const DEFAULT_MARK: &str = "storageclass.kubernetes.io/is-default-class";
-/// Kubernetes still honours the older spelling.
+/// Both spellings of the annotation, since Kubernetes still honours the older spelling.
 pub const DEFAULT_MARKS: [&str; 2] = [DEFAULT_MARK, "storageclass.beta.kubernetes.io/is-default-class"];
 
-/// The annotations that make it a default.
+/// The annotations that make `class` a default class.
 pub fn default_marks(class: &Object) -> impl Iterator<Item = &'static str> {
     DEFAULT_MARKS.into_iter().filter(|mark| class.annotation(mark) == Some("true"))
 }
 
-/// Why no class would serve a volume that asks for `wanted`, if none would.
+/// Says why no class would serve a volume that asks for `wanted`, or for the default class if `wanted` is `None`.
+/// Returns `None` if a class would.
 pub fn missing_class(wanted: Option<&ObjectName>, classes: &[Object]) -> Option<String> {
     let names: Vec<_> = classes.iter().map(|class| class.key.name.as_str()).collect();
     match wanted {

@@ -24,7 +24,7 @@ fn mirror() -> io::Result<PathBuf> {
     Ok(folder.ok_or_else(|| io::Error::other("the home directory is not known"))?.join("plugins"))
 }
 
-/// As Go names it.
+/// The operating system and architecture as Go names them, such as `linux_amd64`.
 fn platform() -> String {
     let system = match env::consts::OS {
         "macos" => "darwin",

@@ -1,4 +1,5 @@
-//! The private data that the CLI carries from one call to another.
+//! Private data: bytes that the CLI stores with a plan or a state entry, and passes back to the provider in later
+//! calls.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -12,8 +13,8 @@ use crate::digest::digest_of_inputs;
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum Private {
-    /// From the plan of a create. In a replacement that deletes first, the CLI hands it to the delete, which has no
-    /// other way to tell a replacement from a destroy, or to learn what will follow.
+    /// From the plan of a create. In a replacement that deletes first, the CLI passes this to the delete. That is the
+    /// only way for the delete to tell a replacement from a destroy, and to learn about the resource that follows.
     Successor {
         immutables: BTreeMap<String, Json>,
         allow_replace: bool,
@@ -22,28 +23,29 @@ pub enum Private {
         /// A digest of the attributes that name the new object.
         #[serde(default)]
         name: String,
-        /// The plan has said that the create may rewrite a Secret of the objects that it goes on with.
+        /// Whether the plan warned that the create may overwrite a Secret of the objects that it resumes.
         #[serde(default)]
         may_rotate: bool,
-        /// The name depends on something that is not applied yet, so it may turn out to be another.
+        /// Whether the new name depends on something that is not applied yet, and so may differ from the old name.
         #[serde(default)]
         is_name_unknown: bool,
     },
-    /// From the plan of a destroy. An ordinary destroy is planned by one process and applied by another. The CLI plans
-    /// the delete of a deposed entry again while it applies, so a delete that finds its own process here is of that sort.
+    /// From the plan of a destroy. An ordinary destroy is planned by one process of the provider, and applied by
+    /// another. Only for a deposed entry does the CLI plan again during the apply. So if `planned_by` is the process
+    /// that applies the delete, the entry is deposed.
     Destroy {
         planned_by: String,
-        /// What is stored with the entry, which gets it back if the delete fails.
+        /// The private data that the entry had before this plan. It is put back if the delete fails.
         stored: Option<Applied>,
     },
     Applied(Applied),
 }
 
-/// What is stored with an entry.
+/// The private data of an entry in the state.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Applied {
-    /// The inputs that were last applied. A refresh overwrites those in the state, so only this tells a change to the
-    /// configuration from a change to the object.
+    /// A digest of the inputs that were last applied. A refresh overwrites the inputs in the state, so only this digest
+    /// tells a change to the configuration from a change to the object.
     inputs: String,
     /// For a deposed entry whose delete was refused, the resources that may have taken its place.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
@@ -69,7 +71,7 @@ impl Private {
         Self::Applied(Applied::of(state))
     }
 
-    /// What is, or was, stored with the entry.
+    /// The private data that the state entry has, or had before its destroy was planned.
     pub fn stored(&self) -> Option<Applied> {
         match self {
             Self::Applied(applied) => Some(applied.clone()),
@@ -78,12 +80,12 @@ impl Private {
         }
     }
 
-    /// An entry whose inputs count as applied.
+    /// The entry for the CLI to store, with its present inputs recorded as applied.
     pub fn store_as_applied(state: State) -> Stored {
         Self::applied(&state).store(state)
     }
 
-    /// An entry as the CLI is to store it.
+    /// The entry for the CLI to store, with this private data.
     pub fn store(self, state: State) -> Stored {
         Stored { state: state.value, private: self.encode() }
     }

@@ -45,7 +45,8 @@ impl ResourceHandler<Run> for Handler {
 
     async fn read(&self, call: &Call<Run>, Stored { state, private }: Stored) -> Result<Stored> {
         let prior = self.open(state)?;
-        // Release 0.1.0 stored no private data. The inputs from before this refresh are the nearest thing to it.
+        // Release 0.1.0 stored no private data. The best guess at the last applied inputs is the state before this
+        // refresh.
         let private = Private::decode(&private).unwrap_or_else(|| Private::applied(&prior));
         let refreshed = with_context(call, async |cx| refresh(prior, self.job(call, cx)).await).await?;
         Ok(refreshed.map(|state| private.store(state)).unwrap_or_default())
@@ -81,13 +82,15 @@ impl ResourceHandler<Run> for Handler {
         self.import_from(call, source).await
     }
 
-    /// The CLI asks for this before it configures the provider, so it works from the old state alone.
+    /// Serves a `moved` block from a `kubernetes_manifest`. The CLI asks for this before it configures the provider, so
+    /// it works from the old state alone.
     async fn move_from(&self, call: &Call<Run>, source_type: &str, source: &Json) -> Result<Stored> {
         let name = self.0.resource_type().name;
         let Some(kind) = self.0.kind() else {
             return Err(Diagnostic::error("Cannot move", format!("The state of {source_type} cannot become {name}.")));
         };
-        // Dynamic attributes are stored with their types. A manifest that was imported has only `object`.
+        // The CLI stores a dynamic attribute as its type and its `value`. A `kubernetes_manifest` that was imported has
+        // `object`, but no `manifest`.
         let documents = ["object.value", "manifest.value"].map(|path| find(source, path));
         let manifest = documents.into_iter().find(|document| find(document, "kind") == kind.name);
         let Some(manifest) = manifest.filter(|_| source_type == "kubernetes_manifest") else {
@@ -111,7 +114,8 @@ impl ResourceHandler<Run> for Handler {
 
 /// The refreshed state, or `None` if the resource is gone.
 async fn refresh(prior: State, Job { engine, succession, cx }: Job<'_>) -> Result<Option<State>> {
-    // The provider's configuration depends on something that is not applied yet.
+    // The provider's configuration depends on something that is not applied yet, so there is no API to ask. Keep the
+    // state.
     if !cx.is_configured() {
         return Ok(Some(prior));
     }

@@ -8,7 +8,7 @@ use tfplugin::Call;
 
 use crate::succession::Succession;
 
-/// One configuration of the provider, in one process. A plan and its apply each have their own.
+/// The state of one configured provider process. The CLI starts one process for a plan, and another for its apply.
 pub struct Run {
     session: Arc<Session>,
     pub(crate) succession: Succession,

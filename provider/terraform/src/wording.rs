@@ -14,13 +14,14 @@ pub fn word(mut diagnostic: Diagnostic) -> Diagnostic {
     diagnostic
 }
 
-/// Gives a worded diagnostic a further paragraph, after its own remedy.
+/// Words a diagnostic, and adds `paragraph` at the end, after its remedy.
 pub fn with_paragraph(diagnostic: Diagnostic, paragraph: &str) -> Diagnostic {
     let diagnostic = word(diagnostic);
     Diagnostic { detail: format!("{}\n\n{paragraph}", diagnostic.detail), ..diagnostic }
 }
 
-/// Advice runs on from a sentence, and gets a paragraph of its own after a list or an operator's message.
+/// Appends `advice`. It goes in the same paragraph after a plain sentence, and in a new paragraph after a list or an
+/// operator's message.
 fn with_advice(diagnostic: Diagnostic, advice: &str) -> Diagnostic {
     let last_paragraph = diagnostic.detail.rsplit("\n\n").next().unwrap_or_default();
     let separator = if last_paragraph.ends_with('.') && !last_paragraph.contains('\n') { " " } else { "\n\n" };

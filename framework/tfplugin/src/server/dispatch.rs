@@ -19,7 +19,8 @@ pub struct Dispatcher<S> {
     run: Mutex<Run<S>>,
 }
 
-/// A process in debug mode serves many runs, so all of this is replaced when it is configured again.
+/// What belongs to one run of the CLI. A process in debug mode serves many runs, so configuring it again replaces the
+/// session and the tokens.
 struct Run<S> {
     session: Arc<S>,
     /// Cancelled by a stop request or a signal.
@@ -69,7 +70,8 @@ impl<S> Dispatcher<S> {
         Call::new(run.session.clone(), run.stop_applies.clone())
     }
 
-    /// Runs `work`, and gives its reply, or an empty one if it fails or panics, with all that it reported.
+    /// Runs `work`, and returns its reply together with all that it reported. If it fails or panics, the reply is empty
+    /// and the error is reported.
     pub async fn guarded<R: Default>(
         &self,
         call: &Call<S>,
@@ -108,7 +110,8 @@ fn describe_panic(panic: &(dyn Any + Send)) -> Diagnostic {
     Diagnostic::error("The provider panicked", detail)
 }
 
-/// Decodes a configuration that is about to be used. The CLI has validated it, but perhaps with less of it known.
+/// Decodes and validates a configuration that is about to be used. The CLI has had it validated before, but values that
+/// were unknown then could not be checked.
 pub fn checked_config<S>(call: &Call<S>, block: &Block, message: Option<&proto::DynamicValue>) -> Result<Value> {
     let config = wire::decode(block, message)?;
     if config.is_null() {

@@ -25,7 +25,8 @@ use crate::Provider;
 const MAGIC_COOKIE: &str = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
 /// As much as providers written in Go accept.
 const MAX_MESSAGE_BYTES: usize = 256 << 20;
-/// Long enough to drop the remaining tasks, which kills the programs that they run. A blocked thread is left behind.
+/// How long the exit waits for the remaining tasks to be dropped, which kills the programs that they run. A thread that
+/// is still blocked by then is abandoned.
 const CLEAN_UP: Duration = Duration::from_millis(200);
 
 /// Who starts the process.

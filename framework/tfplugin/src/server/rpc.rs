@@ -300,7 +300,7 @@ impl Encoded {
     }
 }
 
-/// For every value that the CLI saves in a plan or a state.
+/// Encodes a value that the CLI saves in a plan or a state, without its secrets.
 fn encode_state(block: &Block, state: &Value) -> proto::DynamicValue {
     encode(block, &block.without_secrets(state))
 }

@@ -8,7 +8,8 @@ use tfplugin_proto::controller::grpc_controller_server::GrpcController;
 use tokio_util::sync::CancellationToken;
 use tonic::{Request, Response, Status};
 
-/// How long calls in flight may delay the exit. A CLI that asks for a shutdown has none, and a dead one needs none.
+/// How long calls in flight may delay the exit. It can be short: a CLI that asks for a shutdown has no calls in flight,
+/// and a dead CLI needs no replies.
 const DRAIN: Duration = Duration::from_millis(50);
 
 pub struct Controller(pub CancellationToken);
@@ -34,8 +35,9 @@ pub fn on_interrupt(done: CancellationToken) {
     });
 }
 
-/// A signal cancels `signalled`, and leaves the process running, because the CLI saves what the calls in flight return.
-/// If the CLI is killed, the provider must not go on as an orphan.
+/// Ties the process to the CLI. A signal cancels `signalled` but leaves the process running, because the CLI saves what
+/// the calls in flight return. If the CLI is killed, `done` is cancelled, so that the provider does not go on as an
+/// orphan.
 #[cfg(unix)]
 pub fn follow_the_cli(signalled: CancellationToken, done: CancellationToken) -> io::Result<()> {
     use std::os::unix::process::parent_id;

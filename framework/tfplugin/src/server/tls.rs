@@ -16,7 +16,8 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tokio_rustls::TlsAcceptor;
 use tokio_rustls::server::TlsStream;
 
-/// Handshakes that may be under way at once, so that a silent stranger cannot keep the CLI waiting.
+/// How many handshakes may be under way at once. With only one, a client that connects and stays silent would keep the
+/// CLI waiting.
 const CONCURRENT_HANDSHAKES: usize = 16;
 
 pub struct MutualTls {
@@ -61,7 +62,8 @@ impl MutualTls {
     }
 }
 
-/// The CLI's certificate is marked as a CA, which rustls's own verifier refuses in a client.
+/// Accepts exactly the certificate that the CLI announced. Rustls's own verifier would refuse it, because it is marked
+/// as a CA.
 #[derive(Debug)]
 struct AnnouncedClient {
     certificate: CertificateDer<'static>,

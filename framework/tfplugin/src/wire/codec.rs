@@ -48,7 +48,8 @@ fn unpack_entries<'a>(packed: Packed, type_of: impl Fn(&str) -> Option<&'a Type>
     }
 }
 
-/// Every extension is an unknown. Some carry refinements, which a provider may ignore.
+/// Decodes null or an unknown value. Every MessagePack extension is an unknown value. Some carry hints about the
+/// eventual value, which a provider may ignore.
 fn unpack_placeholder(packed: &Packed) -> Result<Value> {
     match packed {
         Packed::Nil => Ok(Value::Null),

@@ -15,7 +15,7 @@ use super::{Azure, AzureError, Key, Kind, Object, Result};
 use crate::operation::backoff;
 use crate::values::ArmId;
 
-/// What a PUT, which would otherwise replace anything, expects to find.
+/// What a PUT expects to find. Without a precondition, a PUT would overwrite whatever somebody else has just written.
 pub enum Precondition<'a> {
     Absent,
     Unchanged(&'a Object),
@@ -62,7 +62,8 @@ impl Azure {
         self.edit_tags(key, "Merge", tags, Goal::Tagged(tags)).await
     }
 
-    /// The same, without waiting for this run's other writes to the object or its children, which may be throttled.
+    /// Like [`Self::merge_tags`], but it does not queue behind this run's other writes to the object or its children,
+    /// which may be throttled for a long time.
     pub async fn merge_tags_out_of_turn(&self, key: &Key, tags: &BTreeMap<String, String>) -> Result<()> {
         self.perform_now(key, Goal::Tagged(tags), &self.tag_call(key, "Merge", tags).await?).await.map(drop)
     }
@@ -71,7 +72,8 @@ impl Azure {
         self.edit_tags(key, "Delete", tags, Goal::Untagged(tags)).await
     }
 
-    /// Waits until no operation runs on the object, and gives what is left of it.
+    /// Waits until no operation is running on the object, whether it succeeds or fails. Returns the object, or `None`
+    /// if the operation deleted it.
     pub async fn wait_until_provisioned(&self, key: &Key, mut found: Option<Object>) -> Result<Option<Object>> {
         let mut delays = backoff();
         while found.as_ref().is_some_and(Object::is_busy) {
@@ -109,7 +111,8 @@ impl Azure {
         Ok(Call { body, ..call })
     }
 
-    /// A reply is trusted over a read, which may not see a new object yet.
+    /// Sends a PUT or a PATCH, and returns the finished object. The reply's body is used if there is one, because a
+    /// read may not see a new object yet.
     async fn write(&self, key: &Key, former_etag: Option<&str>, call: Call) -> Result<Object> {
         let written = match self.perform(key, Goal::Written { former_etag }, &call).await? {
             Some(body) if body.is_object() => body,
@@ -120,7 +123,8 @@ impl Azure {
         written.filter(|object| !object.has_failed()).ok_or_else(failed)
     }
 
-    /// Makes a change, in its turn. Gives the reply, unless an operation had to be waited for.
+    /// Makes a change, after this run's earlier changes to the same object. Returns the reply's body, or `None` if the
+    /// reply began a long-running operation, which has then been waited for.
     async fn perform(&self, key: &Key, goal: Goal<'_>, call: &Call) -> Result<Option<Json>> {
         let unit = if key.kind.serial { key.parent() } else { key.id.clone() };
         let _turn = self.connection.lock("write", &unit).write_owned().await;
@@ -140,7 +144,8 @@ impl Azure {
         self.operation.retry(attempt).await
     }
 
-    /// Enables a service in a new subscription, as the upstream tools do. Writes are refused until that has ended.
+    /// Registers the service that `id` belongs to, as the upstream tools do. A subscription refuses writes to a service
+    /// until it has been registered.
     async fn register(&self, id: &ArmId) -> Result<()> {
         let namespace = id.part("providers").unwrap_or_default();
         let path = format!("/subscriptions/{}/providers/{namespace}/register", id.subscription());

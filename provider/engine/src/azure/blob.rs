@@ -42,7 +42,8 @@ impl Container {
 }
 
 impl Azure {
-    /// What anyone gets, Entra ID included: `None` if the blob is absent or not public, and null if it is not JSON.
+    /// Reads a blob anonymously, as Entra ID does. Returns `None` if the blob is absent or not public, and null if it
+    /// is not JSON.
     pub async fn read_public_blob(&self, container: &Container, name: &str) -> Result<Option<Json>> {
         // Without a version, Azure answers as it did in 2009, and leaves out the header with the error's code.
         let headers = vec![("x-ms-version", VERSION.to_owned())];
@@ -53,7 +54,8 @@ impl Azure {
         }
     }
 
-    /// Signs with the account's key where that is allowed, because Contributor has no right to blobs of its own.
+    /// Uploads the blobs. It signs with the account's key where that is allowed, because the role Contributor can read
+    /// the key but cannot write blobs with a token.
     pub async fn upload_blobs(&self, container: &Container, blobs: Vec<(&str, Json)>) -> Result<()> {
         let mut authority = Authority::Token(Service::Blob);
         if container.takes_shared_key && !blobs.is_empty() {
@@ -62,7 +64,8 @@ impl Azure {
         }
         for (name, content) in blobs {
             let upload = || async {
-                // In the order in which they are signed. The date is each attempt's own.
+                // The headers must be in alphabetical order, as the signature needs them. Each attempt has a fresh
+                // date.
                 let headers = vec![
                     ("x-ms-blob-type", "BlockBlob".to_owned()),
                     ("x-ms-date", to_rfc7231(&OffsetDateTime::now_utc())),

@@ -26,7 +26,7 @@ pub struct Azure {
     pub connection: Arc<Connection>,
     pub operation: Operation,
     pub planning: bool,
-    /// The unit of the time for which a refusal that usually clears is retried.
+    /// The grace period. A refusal that usually clears is retried for a multiple of it: see [`LAG`].
     pub grace: Duration,
 }
 
@@ -45,7 +45,7 @@ pub(super) struct Call {
     pub action: String,
     pub headers: Vec<(&'static str, String)>,
     pub body: Option<Json>,
-    /// What it names was made a moment ago, so "not found" is lag.
+    /// Set if the object was made a moment ago. A "not found" then means that Azure lags, and is retried.
     pub just_made: bool,
 }
 
@@ -61,7 +61,7 @@ impl Call {
         Self { authority, method, url, action, headers: Vec::new(), body: None, just_made: false }
     }
 
-    /// A read of a URL that the reply to this call named.
+    /// A GET of a link in the reply to this call, such as the next page or the status of an operation.
     pub fn follow(&self, link: &str) -> Result<Self> {
         let url = self.url.join(link).map_err(|_| AzureError::malformed(&self.action, "the reply's link is no URL"))?;
         Ok(Self::new(self.authority.clone(), Method::GET, url, self.action.clone()))
@@ -135,7 +135,7 @@ impl Azure {
         }
     }
 
-    /// One attempt.
+    /// Sends the call once, with a token if it needs one.
     pub(super) async fn exchange(&self, call: &Call) -> Result<Reply> {
         let Authority::Token(service) = call.authority else { return self.transmit(call, None).await };
         let cloud = self.cloud().await?;
@@ -198,7 +198,8 @@ impl Azure {
         if status.is_success() { Ok(reply) } else { Err(self.refusal(call, &reply)) }
     }
 
-    /// An outage is waited out. A cloud that has never answered is more likely a mistake in the settings.
+    /// The retry policy when Azure does not answer. If Azure has answered before, this is an outage, and is waited out.
+    /// If it never has, the settings are more likely wrong, so the retries end after the grace period.
     fn retry_when_unreachable(&self) -> Retry {
         if self.connection.has_answered.load(Ordering::Relaxed) { Retry::WithBackoff } else { Retry::For(self.grace) }
     }

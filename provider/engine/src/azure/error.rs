@@ -13,7 +13,8 @@ use super::object::member;
 use crate::operation::{Failure, Retry, retry_after};
 use crate::redact::Redactor;
 
-/// In grace periods: how long something new may be unknown to other services, and something deleted may hold on.
+/// For how many grace periods a new object may be unknown to Azure's other services. [`RELEASE`] is for how many a
+/// deleted object may keep another in use.
 pub(super) const LAG: u32 = 4;
 const RELEASE: u32 = 10;
 /// Long enough to try again with a new token.
@@ -47,11 +48,11 @@ pub struct ErrorReply {
     retry: Retry,
 }
 
-/// What the retry table needs to know of a request.
+/// What [`ErrorReply::classify`] needs to know of the request.
 pub(super) struct Circumstances<'a> {
     pub action: &'a str,
     pub method: &'a Method,
-    /// What it names was made a moment ago, so "not found" is lag.
+    /// Set if the object was made a moment ago. A "not found" then means that Azure lags, and is retried.
     pub just_made: bool,
     pub grace: Duration,
 }
@@ -79,7 +80,7 @@ impl ErrorReply {
         refusal
     }
 
-    /// The retry table.
+    /// Decides whether the request is tried again, and for how long.
     fn classify(&self, request: &Circumstances) -> Retry {
         let says = |words: &[&str]| words.iter().any(|words| self.message.contains(words));
         let busy = self.has(&[
@@ -122,7 +123,8 @@ impl ErrorReply {
         self.codes.iter().any(|code| codes.iter().any(|wanted| wanted.eq_ignore_ascii_case(code)))
     }
 
-    /// A bare 404 may come from a proxy, and a subscription is "not found" by whoever has no role in it.
+    /// Whether Azure says that the object does not exist. A 404 without Azure's code may come from a proxy, and does
+    /// not count. Nor does `SubscriptionNotFound`, which Azure also tells a caller who has no role in the subscription.
     fn is_not_found(&self) -> bool {
         let absent = |code: &String| code.ends_with("NotFound") && code != "SubscriptionNotFound";
         self.status == 404 && self.codes.first().is_some_and(absent)
@@ -167,7 +169,7 @@ impl AzureError {
         Self::Unreachable { message: format!("Cannot {action}: {what}."), retry: Retry::Never }
     }
 
-    /// `patience` is the verdict on an outage.
+    /// The error for a request that got no reply. `patience` is the retry policy to use if the cause is an outage.
     pub(super) fn transport(action: &str, error: &reqwest::Error, patience: Retry) -> Self {
         let message = format!("Cannot {action}: {}", describe(error));
         if is_untrusted(&message) {
@@ -187,7 +189,7 @@ impl AzureError {
                 _ => false,
             }
         });
-        // It may quote all that `az` printed.
+        // The error may quote all that `az` printed, tokens included.
         let message = Redactor::default().redact(&describe(error));
         Self::SignIn { retry: if outage && !is_untrusted(&message) { patience } else { Retry::Never }, message }
     }
@@ -201,7 +203,7 @@ fn causes<'a>(error: &'a (dyn StdError + 'static)) -> impl Iterator<Item = &'a (
     std::iter::successors(Some(error), |error| (*error).source())
 }
 
-/// The error with those of its causes that add something.
+/// The error's text, followed by the text of each cause that adds something new.
 pub(super) fn describe(error: &(dyn StdError + 'static)) -> String {
     let texts = causes(error).map(|cause| cause.to_string());
     texts.reduce(|all, text| if all.contains(text.trim()) { all } else { format!("{all}: {text}") }).unwrap_or_default()

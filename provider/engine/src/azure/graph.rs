@@ -42,7 +42,8 @@ impl Azure {
     pub async fn ensure_application(&self, name: &str, body: Json) -> Result<Object> {
         for unique_name in unique_names(name) {
             let create = async || match self.upsert(&application(&unique_name), &body).await {
-                // The name is a deleted application's, unless an earlier try has just made this one.
+                // The name is taken. Either an earlier try of this request has made the application, or a deleted
+                // application holds the name.
                 Err(error) if error.status() == Some(400) && error.says("uniqueName") => {
                     self.application_named(&unique_name).await
                 }
@@ -67,7 +68,8 @@ impl Azure {
         self.upsert(&principal(application), &json!({})).await
     }
 
-    /// The new password's ID and text. A repeat after a lost reply leaves a stray of the same `name`.
+    /// Adds a password, and returns its ID and its text. If a reply is lost and the request is repeated, the
+    /// application is left with an extra password of the same `name`.
     pub async fn add_password(&self, application: &Object, name: &str, end: Timestamp) -> Result<(String, Secret)> {
         let body = json!({ "passwordCredential": { "displayName": name, "endDateTime": end } });
         let added = self.act_on(application, "addPassword", body).await?;
@@ -84,7 +86,7 @@ impl Azure {
         }
     }
 
-    /// Deletes it with its service principal, and for good if the caller may.
+    /// Deletes the application and its service principal. It also purges the application, if the caller may.
     pub async fn delete_application(&self, application: &Object) -> Result<Deletion> {
         let path = format!("applications/{}", application.text("id"));
         if_present(self.send(&self.graph(Method::DELETE, &path, "delete").await?).await)?;
@@ -95,7 +97,8 @@ impl Azure {
         self.read(&self.graph(Method::GET, &application(unique_name), "read").await?).await
     }
 
-    /// `Application.ReadWrite.OwnedBy` allows this, but a person needs an administrator's role.
+    /// Deletes a deleted application permanently. An application may do that with `Application.ReadWrite.OwnedBy`, but
+    /// a person needs an administrator's role.
     async fn purge(&self, application: &Object) -> Result<Deletion> {
         let path = format!("directory/deletedItems/{}", application.text("id"));
         match if_present(self.send(&self.graph(Method::DELETE, &path, "purge").await?).await) {
@@ -119,7 +122,7 @@ impl Azure {
         }
     }
 
-    /// Returns once the object can be read.
+    /// Creates or updates the object, and returns once it can be read.
     async fn upsert(&self, path: &str, body: &Json) -> Result<Object> {
         let (headers, body) = (vec![("prefer", "create-if-missing".to_owned())], Some(body.clone()));
         self.send(&Call { headers, body, ..self.graph(Method::PATCH, path, "create").await? }).await?;

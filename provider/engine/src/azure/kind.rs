@@ -11,14 +11,15 @@ pub struct Kind {
     pub noun: &'static str,
     /// What lies between its parent's ID and its name.
     pub path: &'static str,
-    /// The stable version that HyperShift and ccoctl send. Later network versions change defaults.
+    /// The API version: the stable version that HyperShift and ccoctl send. Later versions of the network API change
+    /// defaults.
     pub version: &'static str,
     pub tagging: Tagging,
-    /// Reads of single objects are throttled hard, so they are read by listing.
+    /// Whether its objects are read by listing their parent, because Azure throttles reads of single objects hard.
     pub listed: bool,
     /// Writes under one parent must not overlap.
     pub serial: bool,
-    /// It is changed by PATCH. Any other is read, edited and PUT back.
+    /// Whether its objects are changed by PATCH. Otherwise they are read, edited and PUT back.
     pub patched: bool,
     /// A PUT can be told to fail if the object exists.
     pub exclusive_create: bool,
@@ -32,7 +33,7 @@ pub enum Tagging {
     Metadata,
     /// `properties.description`, a text.
     Description,
-    /// It belongs to whoever owns its parent, and is deleted with that.
+    /// The object cannot be marked. It belongs to the owner of its parent, and is deleted with the parent.
     None,
 }
 
@@ -89,7 +90,8 @@ pub const CONTAINER: Kind = Kind {
 };
 
 impl Kind {
-    /// The object of this name under `parent`. The name's type must have checked it.
+    /// The key of the object of this name under `parent`. `name` is not escaped, so it must come from a type that has
+    /// validated it.
     pub fn under(&'static self, parent: &ArmId, name: impl fmt::Display) -> Key {
         self.at(&parent.join(&format!("{}/{name}", self.path)))
     }
@@ -103,7 +105,7 @@ impl Kind {
         Some(self.at(id)).filter(|key| self.under(&key.parent(), id.name()) == *key)
     }
 
-    /// For a check: refuses the ID of anything else.
+    /// A check for an attribute: fails unless `id` names an object of this kind.
     pub fn expect(&'static self, id: &ArmId) -> Result<(), String> {
         self.recognise(id)
             .map(drop)

@@ -42,7 +42,8 @@ impl Endpoint {
             url.ok_or_else(|| invalid(format!("{setting}: expected an http or https URL.")))
         };
         let (identity_endpoint, msi_endpoint) = (variable("IDENTITY_ENDPOINT"), variable("MSI_ENDPOINT"));
-        // azurerm has to be told the platform's own endpoint, which must still be asked in the platform's own way.
+        // Users of azurerm must set `msi_endpoint` even to the platform's own endpoint. Such an endpoint still speaks
+        // the platform's protocol, so it is not treated as a custom one.
         let is_the_platforms =
             |text: &str| [identity_endpoint.as_deref(), msi_endpoint.as_deref()].contains(&Some(text));
         if let Some(text) = configured.filter(|text| !is_the_platforms(text)) {

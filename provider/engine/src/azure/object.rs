@@ -79,7 +79,7 @@ pub(super) enum Outcome {
 }
 
 impl Outcome {
-    /// `None` for any state but the final ones: services make up their own.
+    /// `None` unless `state` is final. Each service has its own names for the states of a running operation.
     pub fn of(state: &str) -> Option<Self> {
         match state.to_ascii_lowercase().as_str() {
             "succeeded" => Some(Self::Succeeded),

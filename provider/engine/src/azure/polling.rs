@@ -11,7 +11,8 @@ use super::{Azure, AzureError, Key, Object, Result};
 use crate::operation::{backoff, retry_after};
 use crate::values::{find, put};
 
-/// What a change leaves behind. If its operation cannot be read, this is how its success is recognised.
+/// The result that a change should have. If the status of its operation cannot be read, the object is polled until it
+/// shows this result.
 #[derive(Clone, Copy)]
 pub(super) enum Goal<'a> {
     /// The object exists, and no longer has the ETag that it had before.
@@ -78,7 +79,8 @@ impl Azure {
         }
     }
 
-    /// Watches the object in place of its operation. `failed_poll` is reported if the object stays as it was.
+    /// Polls the object itself, because the status of its operation cannot be read. If the object never reaches `goal`,
+    /// the error quotes `failed_poll`.
     async fn await_goal(&self, key: &Key, goal: Goal<'_>, failed_poll: &AzureError) -> Result<()> {
         let (started, mut delays) = (Instant::now(), backoff());
         loop {
@@ -87,7 +89,8 @@ impl Azure {
                 return Ok(());
             }
             if started.elapsed() >= self.replication_time() {
-                // Not the poll's own error: a delete would take its "not found" to mean that the object is gone.
+                // Do not return `failed_poll` itself. It may be a "not found", which a delete would take to mean that
+                // the object is gone.
                 let why = format!("it has not taken effect, and its operation cannot be read. {failed_poll}");
                 return Err(AzureError::malformed(
                     &format!("confirm the change to the {key}"),

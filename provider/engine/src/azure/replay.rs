@@ -1,5 +1,5 @@
-//! Recorded replies of Azure are played to the client over HTTPS, and what it does next is compared with what the
-//! recording's case calls for.
+//! Tests that play recorded replies of Azure to the client, over HTTPS. What the client does next is compared with what
+//! the description of the recording's case calls for.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -16,7 +16,7 @@ use crate::values::{ArmId, Guid};
 
 /// The path of the operation whose poll is replayed.
 const OPERATION: &str = "/operation";
-/// Words in the cases whose refusal clears by itself.
+/// Words that occur in the descriptions of refusals that clear by themselves.
 const PASSING: [&str; 8] = [
     "concurrent write",
     "another pending",
@@ -46,7 +46,8 @@ enum Reaction {
     Requests(String),
 }
 
-/// What the case's words call for, by the rules of Microsoft's documentation. No code of the client has a say.
+/// The right reaction to a recording, by the rules of Microsoft's documentation. It uses no code of the client, so that
+/// the two cannot share a mistake.
 fn expected(recording: &Recording) -> Reaction {
     let (body, deletes) = (&recording.body, recording.method() == "DELETE");
     let text = |value: &Json| value.as_str().unwrap().to_owned();

@@ -32,7 +32,7 @@ pub struct Settings {
     pub use_oidc: Option<bool>,
     /// The federated token, or `ARM_OIDC_TOKEN`.
     pub oidc_token: Option<Secret>,
-    /// A file that holds it, and is read again for each sign-in. Or `ARM_OIDC_TOKEN_FILE_PATH`.
+    /// A file that holds the federated token, or `ARM_OIDC_TOKEN_FILE_PATH`. It is read again for each sign-in.
     pub oidc_token_file_path: Option<String>,
     /// Where a pipeline gets the token, or `ARM_OIDC_REQUEST_URL`. By default, what the pipeline's variables say.
     pub oidc_request_url: Option<String>,
@@ -40,7 +40,7 @@ pub struct Settings {
     pub oidc_request_token: Option<Secret>,
     /// The Azure DevOps service connection, or `ARM_ADO_PIPELINE_SERVICE_CONNECTION_ID`.
     pub ado_pipeline_service_connection_id: Option<String>,
-    /// Sign in with the workload identity of the pod that the CLI runs in, or `ARM_USE_AKS_WORKLOAD_IDENTITY`.
+    /// Sign in with the workload identity of the pod that the provider runs in, or `ARM_USE_AKS_WORKLOAD_IDENTITY`.
     pub use_aks_workload_identity: Option<bool>,
     /// Sign in with the machine's managed identity, or `ARM_USE_MSI`. It is never tried otherwise.
     pub use_msi: Option<bool>,
@@ -55,7 +55,7 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// These settings, with the gaps that the credentials file fills.
+    /// These settings, with the values of the credentials file wherever a setting is left out.
     pub(super) fn with_file(&self) -> Result<Self> {
         let Some(path) = &self.credentials_file else { return Ok(self.clone()) };
         let file = AzureCredentials::parse(&read_file("credentials_file", path)?)
@@ -69,7 +69,7 @@ impl Settings {
         })
     }
 
-    /// These settings, with the gaps that the variables fill.
+    /// These settings, with the value of its environment variable wherever a setting is left out.
     pub(super) fn with_variables(&self, variable: impl Fn(&str) -> Option<String>) -> Result<Self> {
         let mut values = self.encode();
         for field in Self::block().fields.iter().filter(|field| field.name != Self::CREDENTIALS_FILE.name()) {

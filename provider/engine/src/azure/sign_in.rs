@@ -27,7 +27,7 @@ use crate::values::Guid;
 #[derive(Debug)]
 pub struct SignIn {
     pub subscription: Guid,
-    /// A managed identity and the Azure CLI know their own.
+    /// It may be `None` for a managed identity or `az`, which know their own tenant.
     pub tenant: Option<Guid>,
     pub environment: Environment,
     pub metadata_host: Option<String>,
@@ -83,7 +83,7 @@ impl SignIn {
             _ => None,
         };
         let environment = all.environment.unwrap_or(Environment::Public);
-        // A cloud that the block names is not replaced by a variable either.
+        // If the configuration names a cloud, `ARM_METADATA_HOSTNAME` does not replace that cloud.
         let metadata_host = if written.environment.is_some() { written.metadata_host } else { all.metadata_host };
         Ok(Self { subscription, tenant: all.tenant_id, environment, metadata_host, client, method, endpoint })
     }
@@ -112,7 +112,8 @@ impl SignIn {
         }
     }
 
-    /// The credential is built afresh, because its own cache cannot be told of a refused token.
+    /// Builds a new credential for each token. A credential caches its token, and cannot be told that Azure has refused
+    /// it.
     async fn request_token(
         &self,
         service: Service,
@@ -170,7 +171,8 @@ impl Executor for KillOnDrop {
 }
 
 impl Method {
-    /// The first way, in azurerm's order, that `named` asks for. `all` supplies its details.
+    /// The first way to sign in, in azurerm's order, that the settings `named` ask for. Details, such as the federated
+    /// token, come from `all`.
     fn named_by(named: &Settings, all: &Settings) -> Result<Option<Self>> {
         let assertion = |source| Self::Assertion(Arc::new(source));
         Ok(Some(if named.client_certificate.is_some() || named.client_certificate_path.is_some() {

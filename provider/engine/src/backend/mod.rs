@@ -12,7 +12,8 @@ use self::kube::claim;
 use crate::kubernetes::{Key, Kind};
 use crate::{Context, Definition, Found, Marks, Ownership, Readiness};
 
-/// The API behind the resources of type `R`. The lifecycle owns the deadline, and may drop any call at any `await`.
+/// The API behind the resources of type `R`. The lifecycle enforces the timeout by dropping a call at any `await`, so
+/// every call must be safe to cut off and to run again.
 #[async_trait]
 pub trait Backend<R: Definition>: Send + 'static {
     /// Whatever [`Self::observe`] fetches.
@@ -26,7 +27,8 @@ pub trait Backend<R: Definition>: Send + 'static {
     /// The value of the attribute `id`, which is also what imports the resource.
     fn id(resource: &R, live: &Self::Live) -> String;
 
-    /// Names the cluster or subscription that holds the resource, so that a run against another one is noticed.
+    /// Names the resource's *target*: the cluster or subscription that holds it. The state records the target, so that
+    /// a run against another cluster or subscription is noticed. `None` if the resource uses no API.
     async fn target(resource: &R, cx: &Context) -> Result<Option<String>>;
 
     /// Fetches everything that belongs to the resource. An object that does not exist is no error.
@@ -39,7 +41,8 @@ pub trait Backend<R: Definition>: Send + 'static {
     /// others have added.
     fn read(resource: &R, live: &Self::Live, reading: &mut Reading<R>);
 
-    /// The outputs. One that is left out is null, and one that is unknown keeps the value that it has in the state.
+    /// The outputs. An output that is left out becomes null. An output that is unknown keeps the value that it has in
+    /// the state.
     fn outputs(resource: &R, live: &Self::Live) -> Draft<R::Outputs>;
 
     /// Whether the resource is working at this moment.
@@ -61,7 +64,8 @@ pub trait Backend<R: Definition>: Send + 'static {
 
     // Checks before a write.
 
-    /// Whether two versions ask the API for the same. If so, the inputs in which they differ were implied by the rest.
+    /// Whether two versions of the inputs make exactly the same objects. If so, the inputs in which they differ only
+    /// spell out what was implied.
     fn writes_the_same(_first: &R, _second: &R) -> bool {
         false
     }
@@ -71,13 +75,13 @@ pub trait Backend<R: Definition>: Send + 'static {
         Ok(Vec::new())
     }
 
-    /// What the API would have against the write from `current` to `next`. `has_open_inputs` says that some `computed`
-    /// inputs have yet to be chosen.
+    /// Asks the API what it would refuse in the write from `current` to `next`, without changing anything.
+    /// `has_open_inputs` says that some `computed` inputs have yet to be chosen.
     async fn dry_run(_current: Option<&R>, _next: &R, _has_open_inputs: bool, _cx: &Context) -> Result<Diagnostics> {
         Ok(Diagnostics::default())
     }
 
-    /// What the API has against the inputs that are known, while others are not.
+    /// Like [`Self::dry_run`], for a plan in which some inputs are unknown. It checks only the known inputs.
     async fn probe(_inputs: &Draft<R>, _cx: &Context) -> Result<Diagnostics> {
         Ok(Diagnostics::default())
     }
@@ -89,7 +93,8 @@ pub trait Backend<R: Definition>: Send + 'static {
         None
     }
 
-    /// The main object that already has the name of a planned create. Inputs other than the name may be unknown.
+    /// The *namesake* of a planned create: a main object that has the planned name already. Inputs other than the name
+    /// may be unknown.
     async fn namesake(inputs: &Draft<R>, cx: &Context) -> Result<Option<Namesake>> {
         match Self::main_object(&R::decode(&inputs.value().without_unknowns())?) {
             Some(key) => claim::namesake(&key, cx).await,
@@ -132,7 +137,7 @@ pub trait Backend<R: Definition>: Send + 'static {
     }
 }
 
-/// What [`Backend::namesake`] finds.
+/// An existing main object that has the name of a planned create.
 pub struct Namesake {
     /// The ID that imports the object.
     pub id: String,
@@ -147,7 +152,7 @@ pub struct Reading<R> {
     pub inputs: Draft<R>,
     /// Differences that no attribute shows, such as a missing part. The next write repairs them.
     pub drift: Vec<String>,
-    /// Damage that the provider must not repair, such as a lost key.
+    /// Warnings of damage that the provider must not repair, such as a lost key.
     pub warnings: Diagnostics,
     /// Whether the resource was imported, and so may lack parts that a create would have made.
     pub imported: bool,
@@ -173,7 +178,7 @@ pub enum ImportSource {
     Id(String),
     /// The values of the attributes that are marked `identity`.
     Identity(Value),
-    /// A Kubernetes object that another tool has recorded. No API is asked.
+    /// A Kubernetes object as another tool has recorded it. The import reads this copy, and asks no API.
     Manifest(Json),
 }
 

@@ -18,7 +18,7 @@ pub trait WaitResource: Definition {
         Vec::new()
     }
 
-    /// What the next wait has to see to, such as a host that has not joined.
+    /// What is not as it should be, such as a host that has not joined. Any drift makes the next apply wait again.
     fn drift(&self, _live: &Snapshot) -> Vec<String> {
         Vec::new()
     }
@@ -27,7 +27,8 @@ pub trait WaitResource: Definition {
         Draft::default()
     }
 
-    /// Returns once the point is reached, keeping `live` up to date. `is_first` says that it has never been reached.
+    /// Waits until the cluster has reached the point, and keeps `live` up to date. `is_first` is true in a create, and
+    /// false when an update waits again.
     async fn wait(&self, live: &mut Snapshot, is_first: bool, cx: &Context) -> Result<()>;
 }
 

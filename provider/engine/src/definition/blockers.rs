@@ -1,4 +1,4 @@
-//! Refusing a change or a delete under something that depends on the resource.
+//! Refusing a change or a delete that would break something which uses the resource.
 
 use std::time::Duration;
 
@@ -8,25 +8,27 @@ use crate::kubernetes::{Object, Query, Snapshot};
 use crate::messages::listing;
 use crate::{Context, Readiness};
 
-/// In one destroy, a holder's own deletion may begin a moment after this one.
+/// How long a delete waits before it refuses. When a whole stack is deleted, a blocker's own deletion may begin a
+/// moment later.
 const HEAD_START: Duration = Duration::from_secs(5);
 
-/// Something that would break.
+/// Something that uses a resource, and so blocks its change or deletion.
 pub struct Blocker {
     /// As in `Service web/shop holds 192.0.2.7`.
     pub description: String,
-    /// Whether it is on its way out.
+    /// Whether the blocker is being deleted. A delete then waits for it to go, instead of refusing.
     pub terminating: bool,
 }
 
-/// An object that stands in the way by being there.
+/// An object that blocks merely by existing, and needs no description but its name.
 impl From<&Object> for Blocker {
     fn from(object: &Object) -> Self {
         Self { description: object.key.to_string(), terminating: object.is_terminating() }
     }
 }
 
-/// The refusal for holders that cannot be watched, if there are any.
+/// The error that lists `blockers` under `heading`; `None` if there are none. It is for blockers that cannot be
+/// watched, as in Azure.
 pub fn in_use(heading: &str, blockers: impl IntoIterator<Item = String>) -> Option<Diagnostic> {
     listing(heading, blockers).map(refusal)
 }
@@ -36,8 +38,8 @@ fn refusal(list: String) -> Diagnostic {
 }
 
 impl Context {
-    /// Refuses, and names the holders, if `blockers` finds any among what `queries` match.
-    /// For a delete, it first waits for those that are terminating, so that a whole stack goes in one destroy.
+    /// Returns an error that names the blockers, if `blockers` finds any among the objects that `queries` match. For a
+    /// delete, it first waits for the blockers that are being deleted, so that a whole stack can go in one run.
     pub async fn refuse_if_blocked(
         &self,
         deleting: bool,

@@ -1,4 +1,5 @@
-//! Keeping a resource while the objects of other states, such as hosted clusters, depend on it.
+//! Refusing to delete a resource while objects such as hosted clusters depend on it. The dependents may belong to other
+//! states, so a front end's own ordering of deletes cannot protect them.
 
 use std::time::Duration;
 
@@ -10,18 +11,20 @@ use crate::kubernetes::{Kind, Object, Query, Snapshot};
 use crate::messages::listing;
 
 const CANNOT_TELL: &str = "Cannot tell whether the resource is in use";
-/// The deletes of unrelated resources are planned side by side, so a dependent's may come a moment after this one.
+/// How long a plan waits before it warns of a dependent. Deletes are planned concurrently, so the dependent's own
+/// delete may be planned a moment later.
 const HEAD_START: Duration = Duration::from_secs(1);
 
-/// What an object needs the resource for, as in `its etcd volumes`, if it does.
+/// Says what an object needs the resource for, as in `its etcd volumes`. `None` if the object does not need the
+/// resource.
 type Need<'a> = Box<dyn Fn(&Object, &Snapshot) -> Option<&'static str> + Send + Sync + 'a>;
 
-/// The objects of one kind that would break without a resource. They keep it from being deleted, and the plan of its
-/// destroy names them.
+/// The objects of one kind that would break without a resource. The plan of the resource's delete names them, and the
+/// delete refuses while any is left.
 pub struct Dependents<'a> {
     kind: Kind,
     need: Need<'a>,
-    /// What else `need` reads.
+    /// The other objects that `need` reads.
     evidence: Vec<Query>,
     is_second_guard: bool,
     pub(crate) survive_recreation: bool,
@@ -32,26 +35,29 @@ impl<'a> Dependents<'a> {
         Self { kind, need: Box::new(need), evidence: Vec::new(), is_second_guard: false, survive_recreation: false }
     }
 
-    /// Adds to the snapshot by which a need is judged.
+    /// Has these objects fetched too, for the snapshot that `need` is given.
     #[must_use]
     pub fn reading(mut self, evidence: impl IntoIterator<Item = Query>) -> Self {
         self.evidence.extend(evidence);
         self
     }
 
-    /// Says that another guard sees whatever is running, so that a user who may not list the kind can do without this one.
+    /// Skips this check for a user who may not list the kind, instead of refusing. Use it only if another check of the
+    /// resource sees everything that is running.
     #[must_use]
     pub fn as_second_guard(self) -> Self {
         Self { is_second_guard: true, ..self }
     }
 
-    /// Says that they come to no harm if the resource is deleted and at once made again under the same name.
+    /// Skips this check in a replacement under the same name, because the dependents survive a short gap. For example,
+    /// volumes outlive their StorageClass.
     #[must_use]
     pub fn surviving_recreation(self) -> Self {
         Self { survive_recreation: true, ..self }
     }
 
-    /// Refuses while there are any. For a delete, it first waits for those that are being deleted.
+    /// Returns an error if there are dependents. For a delete, it first waits for the dependents that are being deleted
+    /// themselves.
     pub async fn refuse(&self, deleting: bool, cx: &Context) -> Result<Diagnostics> {
         let candidates = match self.is_second_guard {
             true => cx.kubernetes()?.list_for_check(&self.kind.all()).await?.unwrap_or_default(),
@@ -94,8 +100,10 @@ impl<'a> Dependents<'a> {
     }
 }
 
-/// Every object of `kind`, for a guard. A guard that is not allowed to look refuses, though a plan only warns of that.
-/// With no cluster configured there is nowhere to look, which is said in a warning.
+/// Lists every object of `kind`, for a check that nothing uses a resource.
+///
+/// If the user may not list the kind, the apply fails and the plan warns, since an empty answer would pass the check
+/// wrongly. If no cluster is configured there is nowhere to look, so it warns and returns nothing.
 pub async fn possible_dependents(kind: Kind, cx: &Context) -> Result<Vec<Object>> {
     let Ok(cluster) = cx.kubernetes() else {
         let detail =
@@ -106,7 +114,7 @@ pub async fn possible_dependents(kind: Kind, cx: &Context) -> Result<Vec<Object>
     if let Some(objects) = cluster.list_for_check(&kind.all()).await? {
         return Ok(objects);
     }
-    // The server forbids a list before it looks whether the kind exists.
+    // The server answers 403 even for a kind that does not exist. Without the CRD, there can be no dependents.
     if !cluster.serves(kind).await? {
         return Ok(Vec::new());
     }

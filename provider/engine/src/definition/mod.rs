@@ -25,8 +25,9 @@ pub trait Definition: Schema + Clone + Send + Sync + 'static {
     /// Its read-only attributes.
     type Outputs: Schema + Send;
 
-    /// Works out, offline, whatever follows from the inputs alone. It sets such `computed` inputs in `inputs`, and
-    /// returns such outputs. `prior` has the outputs in the state, and is `None` for a create.
+    /// Works out whatever follows from the inputs alone, without asking an API, so that a plan can show it. It sets the
+    /// `computed` inputs that it can in `inputs`, and returns the outputs that it can. `prior` has the outputs in the
+    /// state, and is `None` for a create.
     fn predict(_inputs: &mut Draft<Self>, _prior: Option<&Draft<Self::Outputs>>) -> Draft<Self::Outputs> {
         Draft::default()
     }
@@ -59,11 +60,12 @@ pub trait Definition: Schema + Clone + Send + Sync + 'static {
 pub enum Successor<'a, R> {
     /// The same objects, updated to these inputs. A create that resumes an earlier one is such an update too.
     Update(&'a Draft<R>),
-    /// New objects. Only losses that the resource's attributes do not show need to be named.
+    /// New objects. Name only the losses that the resource's attributes do not show, since the plan shows the rest.
     Replacement,
 }
 
-/// Keeps a resource from being changed or deleted under something that uses it. `force_destroy` skips both checks.
+/// The checks that keep a resource from being changed or deleted while something uses it. `force_destroy` skips both
+/// checks.
 #[async_trait]
 pub trait InUse<R: Sync>: Sync {
     /// The objects that need `resource` and may belong to other states, such as hosted clusters. The plan of a delete

@@ -16,23 +16,25 @@ pub struct Type<R: 'static> {
     /// As users write it, such as `hcp_hosted_cluster`.
     pub name: &'static str,
     pub protection: Protection,
-    /// Whether a resource with these inputs holds anything worth protecting. If not, it is replaced without permission.
+    /// Whether a resource with these inputs holds data or grants access. If not, it can be replaced without
+    /// `allow_replace`, even under [`Protection::Always`].
     pub is_precious: fn(&R) -> bool,
     /// The checks that nothing uses it. A type that has them gets the attribute `force_destroy`.
     pub in_use: Option<&'static dyn InUse<R>>,
-    /// Whether it is checked against its siblings, as an address range is. Only one such resource at a time may then go
-    /// from its checks to its write.
+    /// Whether its checks compare it with other resources, as an address pool is checked for overlaps. Such resources
+    /// take turns to check and write. Otherwise two new pools could both pass the check, and then overlap.
     pub is_serial: bool,
     /// The default of each of its `timeouts`.
     pub timeout: Duration,
-    /// Finds the labelled blocks of a state (the first argument) that a configuration has under another label.
+    /// Finds the labelled blocks that have only changed their label, between a state (the first argument) and a
+    /// configuration (the second).
     pub relabellings: fn(&Draft<R>, &Draft<R>) -> Vec<Relabelling>,
-    /// Entry `n` rewrites a state of format `n` to format `n + 1`. Add one when a released state would no longer mean
-    /// the same.
+    /// Entry `n` rewrites a stored state from format `n` to format `n + 1`. Add an entry when a state that an earlier
+    /// release wrote would otherwise be misread.
     pub upgrades: &'static [Upgrade],
 }
 
-/// What a user must say before a resource is destroyed.
+/// Which guards a resource has against being deleted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Protection {
     None,
@@ -81,7 +83,7 @@ impl ResourceType {
                 upgrades: R::TYPE.upgrades,
                 inputs: R::block,
                 outputs: R::Outputs::block,
-                // Inputs that do not decode are given the benefit of the doubt.
+                // Inputs that do not decode count as precious, which is the safe side.
                 is_precious: |inputs| R::decode(inputs).ok().is_none_or(|resource| (R::TYPE.is_precious)(&resource)),
                 relabellings: |state, config| {
                     (R::TYPE.relabellings)(&Draft::new(state.clone()), &Draft::new(config.clone()))
@@ -99,7 +101,7 @@ impl ResourceType {
         (self.outputs)()
     }
 
-    /// Whether `config` says which object it means: each attribute that is marked `identity` is known, or left out.
+    /// Whether `config` is known well enough to name its object: no attribute that is marked `identity` is unknown.
     pub fn is_named_by(&self, config: &Value) -> bool {
         self.inputs().identity().all(|field| config.get(field.name).is_known())
     }

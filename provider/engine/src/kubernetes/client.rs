@@ -1,7 +1,8 @@
 //! The HTTP client for an API server, direct or through a proxy.
 //!
-//! Kube's own client takes no TLS settings of ours. It also leaves Nagle's algorithm on, which holds back the first
-//! request of a resumed TLS session for 40 ms. Every watch ends its connection, so that adds up.
+//! The client of the `kube` crate is not used, for two reasons. It does not take our TLS settings. And it leaves
+//! Nagle's algorithm on, which delays the first request of a resumed TLS session by 40 ms. Every watch ends its
+//! connection, so those delays add up.
 
 use std::time::Duration;
 
@@ -20,10 +21,12 @@ use tower::{BoxError, Service, ServiceBuilder};
 
 use super::kubeconfig::Endpoint;
 
-/// A firewall or a load balancer may forget an idle connection silently, so none is kept for long.
+/// How long an idle connection is kept. A firewall or a load balancer may drop an idle connection without telling
+/// either end.
 const MAX_IDLE: Duration = Duration::from_secs(10);
 
-/// It may read the system's authorities, or run the command of an auth-provider, so it blocks.
+/// Builds the client. This blocks, because it may read the system's certificate authorities or run the command of an
+/// auth-provider.
 pub fn build(endpoint: &Endpoint) -> kube::Result<kube::Client> {
     let tls = endpoint.tls.client_config(&endpoint.config)?;
     let mut tcp = HttpConnector::new();

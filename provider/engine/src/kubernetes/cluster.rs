@@ -33,7 +33,8 @@ impl Effect {
 pub struct Cluster {
     pub connection: Arc<Connection>,
     pub operation: Operation,
-    /// Whether this serves checks that can be done without. Their surveys are shared by the run, and brief.
+    /// Whether the requests serve checks that can be skipped, as in a plan. [`Self::list_for_check`] then answers from
+    /// the run's cache, and waits only briefly for the server.
     pub best_effort: bool,
 }
 
@@ -95,7 +96,7 @@ impl Cluster {
         }
     }
 
-    /// Merges `patch` into this very object: it fails if another has taken the name.
+    /// Merges `patch` into the object. It fails if the object has been replaced by another of the same name.
     pub async fn patch(&self, object: &Object, patch: Json) -> Result<Object> {
         self.send_patch(object, patch, Effect::Store).await
     }
@@ -108,7 +109,8 @@ impl Cluster {
         self.write(Call { method: Method::PATCH, path, kind: key.kind, action, body: Some(&patch) }, Some(object)).await
     }
 
-    /// Sends the patch that `patch_for` gives for the object, and starts over if that names a version that has passed.
+    /// Sends the patch that `patch_for` works out from the object. If the patch names a `resourceVersion` that is out
+    /// of date, it reads the object again and works out a new patch.
     pub async fn edit(&self, object: &Object, patch_for: impl Fn(&Json) -> Option<Json>) -> Result<Object> {
         let mut latest = object.clone();
         while let Some(patch) = patch_for(latest.json()) {
@@ -130,10 +132,12 @@ impl Cluster {
         self.write(Call { method: Method::PUT, path, kind: key.kind, action, body: Some(body) }, None).await
     }
 
-    /// Asks for the deletion of this very object. Gives the server's account of it, unless it is gone already.
+    /// Asks for the deletion of the object, but not of a newer object of the same name. Returns the object as the
+    /// server last saw it, or `None` if it is gone already.
     pub async fn delete(&self, object: &Object) -> Result<Option<Object>> {
         let key = &object.key;
-        // In the background, so that what the object owns outlasts its finalizers, which may need it.
+        // Background propagation deletes the objects that this object owns only after its finalizers have run. The
+        // finalizers may need those objects.
         let options = json!({ "propagationPolicy": "Background", "preconditions": { "uid": object.uid() } });
         let action = format!("delete {key}");
         let call = Call { method: Method::DELETE, path: key.path(), kind: key.kind, action, body: Some(&options) };
@@ -149,7 +153,7 @@ impl Cluster {
     pub async fn identity(&self) -> Result<String> {
         let look = || async {
             let url = self.connection.link().await?.url.clone();
-            // The answer is kept for the whole run, so it is never a cursory one.
+            // The answer is kept for the whole run, so it must not come from a read that gives up early.
             let cluster = Self { best_effort: false, ..self.clone() };
             let found = cluster.list_if_permitted(&NAMESPACE.named("kube-system").into()).await?;
             Ok(match found.unwrap_or_default().first() {

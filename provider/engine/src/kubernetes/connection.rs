@@ -1,4 +1,5 @@
-//! The link to one cluster, which all operations of a run share. Nothing is read or contacted until it is used.
+//! The connection to one cluster, which all operations of a run share. No file is read and no server is contacted until
+//! the first request.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -21,10 +22,11 @@ use crate::operation::Retry;
 use crate::proxy::Proxy;
 use crate::values::GoDuration;
 
-/// A server that has never answered is more likely misnamed than restarting.
+/// How long to retry a server that has never answered. Such a server is more likely misnamed than restarting.
 const FIRST_CONTACT: Duration = Duration::from_secs(60);
 
-/// A link that is built or being built. All who need it meanwhile share the outcome, so an exec plugin runs once.
+/// A link that is built, or being built. Every request that needs it meanwhile waits for the same build, so an exec
+/// plugin runs only once.
 type SharedLink = Shared<BoxFuture<'static, Result<Arc<Link>>>>;
 
 pub struct Connection {
@@ -64,14 +66,16 @@ impl Connection {
         link.await
     }
 
-    /// Has the next request fetch credentials afresh, unless another has seen to that since `stale` was handed out.
+    /// Makes the next request fetch new credentials, unless another request has replaced the `stale` link already.
     pub(super) fn discard(&self, stale: &Arc<Link>) {
         self.slot().take_if(|link| matches!(link.peek(), Some(Ok(current)) if Arc::ptr_eq(current, stale)));
     }
 
-    /// It is a task of its own, so that a check that gives up after seconds does not end a slow exec plugin.
+    /// Builds the link in a task of its own. A best-effort check gives up after seconds, and must not kill a slow exec
+    /// plugin by doing so.
     fn start_building(&self) -> SharedLink {
-        // A plugin that has worked in this run may have met a passing outage.
+        // A plugin that hangs is tried again only if it has worked earlier in this run, which suggests a passing
+        // outage.
         let retry_when_hung = if self.has_answered.load(Ordering::Relaxed) { Retry::WithBackoff } else { Retry::Never };
         let building = tokio::spawn(Link::build(self.settings.clone(), retry_when_hung).map_ok(Arc::new));
         building.unwrap_or_else(|error| Err(crashed(error))).boxed().shared()
@@ -85,7 +89,8 @@ impl Connection {
         self.has_answered.store(true, Ordering::Relaxed);
     }
 
-    /// Makes a server that has not answered yet worth waiting for, as in a cluster that is still being installed.
+    /// Has requests retry a server that has never answered for as long as their operation allows. Use it for a cluster
+    /// that is still being installed.
     pub fn expect_late_start(&self) {
         self.note_answer();
     }

@@ -15,7 +15,8 @@ impl Cluster {
         self.operation.retry(|| self.discover(kind)).await
     }
 
-    /// Objects that are served only in a version that the provider does not know still exist, so that is an error.
+    /// Asks once whether the kind is served. It is an error if the kind is served only in versions that the provider
+    /// does not know: its objects may well exist, and must not be taken for deleted.
     pub(super) async fn discover(&self, kind: Kind) -> Result<bool> {
         let read = async |path: String, member: &str| {
             let action = "discover the cluster's APIs".into();

@@ -1,4 +1,4 @@
-//! The answers to a run's dry runs, which objects of the same shape share.
+//! Sharing the answers to a run's dry runs among objects of the same *shape*, which differ only in their names.
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -27,7 +27,8 @@ pub(super) struct DryRuns {
 }
 
 impl Cluster {
-    /// The answer for the run's first object of this shape. `request` is sent only if there has been none.
+    /// Sends `request` if it is the run's first dry run of this shape. Otherwise it returns the answer that the first
+    /// got.
     pub async fn shared_dry_run(
         &self,
         shape: String,
@@ -55,7 +56,8 @@ impl Cluster {
         Err(self.silence())
     }
 
-    /// Notes that this run installs or changes an operator. The CLI plans a resource after those that it depends on.
+    /// Notes that this run installs or changes an operator. A front end plans a resource after the resources that it
+    /// depends on, so the note is in place when the operator's objects are planned.
     pub fn expect_new_crds(&self) {
         self.connection.dry_runs.crds_may_change.store(true, Ordering::Relaxed);
     }

@@ -47,7 +47,7 @@ pub struct ErrorReply {
 }
 
 impl ErrorReply {
-    /// The plural of the kind whose object the server says it does not have.
+    /// If the server says that a named object does not exist, the plural of that object's kind.
     fn missing(&self) -> Option<&str> {
         let details = self.status.get("details").filter(|details| self.code == 404 && details.get("name").is_some())?;
         details.get("kind")?.as_str()
@@ -62,8 +62,8 @@ impl ErrorReply {
         ["denied the request", "denied request"].iter().any(|words| self.message.contains(words))
     }
 
-    /// Whether it is a 403 that an API server also gives while it starts, before it has loaded its roles and what its
-    /// admission plugins need. The 403 of a quota or a policy is not.
+    /// Whether this 403 may come from an API server that is still starting, and has not loaded its roles or the caches
+    /// of its admission plugins. A 403 from a quota or a policy cannot.
     pub(super) fn may_be_premature(&self) -> bool {
         let says = |words| self.message.contains(words);
         let lacks_a_right = says("User \"") && says("\" cannot ");
@@ -84,7 +84,7 @@ impl ErrorReply {
         }
     }
 
-    /// A webhook may quote the Secret that it refuses.
+    /// Hides the data of `secret` in the message, since a webhook may quote the Secret that it refuses.
     pub(super) fn redact(&mut self, secret: &Json) {
         let entries = secret.get("data").and_then(Json::as_object).into_iter().flatten();
         let redactor = Redactor::new(entries.filter_map(|(_, encoded)| encoded.as_str()));
@@ -136,7 +136,7 @@ impl ApiError {
         Self::Settings(Diagnostic::error(NO_CREDENTIALS, detail))
     }
 
-    /// Classifies a failure that left no reply. `retry` applies if it is the network's.
+    /// Classifies a request that failed without a reply. `retry` is the policy to use if the network is at fault.
     pub(super) fn transport(error: &kube::Error, retry: Retry) -> Self {
         let causes = || iter::successors(error.source(), |cause| unwrap_io(*cause).or_else(|| (*cause).source()));
         let settings = |summary: &str, detail: String| Self::Settings(Diagnostic::error(summary, detail));
@@ -173,12 +173,13 @@ impl ApiError {
     }
 }
 
-/// `io::Error::source` skips the error that it wraps.
+/// The error that an `io::Error` wraps. It must be fetched this way, because `io::Error::source` skips it.
 fn unwrap_io<'a>(error: &'a (dyn std::error::Error + 'static)) -> Option<&'a (dyn std::error::Error + 'static)> {
     Some(error.downcast_ref::<io::Error>()?.get_ref()?)
 }
 
-/// Kube's own text has all that an auth-provider's command printed, which may hold a credential.
+/// Describes a failure to get credentials. Kube's own text is not used as it is, because it quotes all that an
+/// auth-provider's command printed, which may hold a credential.
 fn describe_credentials(problem: &AuthError) -> String {
     let description = match problem {
         AuthError::AuthExecRun { out, .. } => {

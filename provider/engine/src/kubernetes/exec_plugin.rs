@@ -17,7 +17,7 @@ use super::objection::abridge;
 use crate::redact::{Redactor, names_a_secret};
 use crate::values::GoDuration;
 
-/// How long before they expire credentials are renewed, unless that is more than half of their life.
+/// Credentials are renewed this long before they expire, or halfway through their life if that is later.
 const RENEWAL_MARGIN: SignedDuration = SignedDuration::from_secs(60);
 const MAX_QUOTED_CHARS: usize = 1500;
 
@@ -52,9 +52,9 @@ pub enum PluginError {
 }
 
 impl ExecPlugin {
-    /// An error continues "In the provider's settings, ".
+    /// An error is a clause that completes the sentence "In the provider's settings, …".
     pub fn new(exec: ExecConfig, cluster: &Cluster) -> Result<Self, String> {
-        // The provider shares the CLI's stdin, and nobody would see a prompt.
+        // The plugin must not prompt: the provider runs unattended, and nobody would see the prompt.
         let spec = if exec.provide_cluster_info {
             let cluster = ExecAuthCluster::try_from(cluster).map_err(|error| error.to_string())?;
             json!({ "interactive": false, "cluster": cluster })
@@ -104,7 +104,8 @@ impl ExecPlugin {
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true).spawn()
     }
 
-    /// A sentence with the plugin's stderr, less what it was given in secret and what it printed as credentials.
+    /// A sentence that quotes the plugin's stderr. Secrets in the plugin's arguments and environment, and the
+    /// credentials that it printed, are hidden.
     fn quote(&self, stdout: &[u8], stderr: &[u8]) -> String {
         let inherited = env::vars_os().filter(|(name, _)| names_a_secret(&name.to_string_lossy()));
         let inherited = inherited.map(|(_, value)| value.to_string_lossy().into_owned());

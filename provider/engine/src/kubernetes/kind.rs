@@ -18,7 +18,8 @@ pub const INFRASTRUCTURE: Kind =
     Kind::new("config.openshift.io/v1", "Infrastructure", "infrastructures").cluster_wide();
 pub const NETWORK: Kind = Kind::new("config.openshift.io/v1", "Network", "networks").cluster_wide();
 
-/// A kind is stated rather than discovered, so that planning needs neither a cluster nor a CRD.
+/// A kind of object. Kinds are written in the code and not discovered, so that a plan needs neither a cluster nor a
+/// CRD.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Kind {
     pub api_version: &'static str,
@@ -27,9 +28,11 @@ pub struct Kind {
     pub namespaced: bool,
     /// What installs its CRD, for the error when that is missing.
     pub supplier: Option<&'static str>,
-    /// The `apiVersion` for a cluster that lacks the first. Waits then poll, since a watch has no such fallback.
+    /// The `apiVersion` to use on a cluster that does not serve `api_version`. A wait then polls, since a watch cannot
+    /// fall back to another version.
     pub older_version: Option<&'static str>,
-    /// Fields that a write leaves out if the cluster's CRD lacks them, because its operator has no use for them either.
+    /// Fields that a write leaves out if the cluster's CRD lacks them. List only fields that such an older operator
+    /// does not need.
     pub dispensable_fields: &'static [&'static str],
 }
 
@@ -169,7 +172,7 @@ impl Query {
     }
 }
 
-/// Escaped, so that no value can add a requirement.
+/// One `key=value` of a selector. The value is escaped, so that a comma in it cannot add another requirement.
 fn requirement(key: &str, value: &str) -> String {
     format!("{key}={}", value.replace('\\', r"\\").replace(',', r"\,").replace('=', r"\="))
 }

@@ -1,4 +1,5 @@
-//! From the provider's settings to a client's configuration. A broken setting never falls back to another.
+//! Turning the provider's settings into a client's configuration. A broken setting is an error: falling back to another
+//! setting could reach the wrong cluster.
 
 use std::collections::HashMap;
 use std::env;
@@ -30,7 +31,8 @@ pub struct Endpoint {
     pub proxy: Option<Proxy>,
 }
 
-/// Reads files, so it blocks. An error continues "In the provider's settings, ".
+/// Reads the kubeconfig and the files that it names, and so blocks. An error is a clause that completes the sentence
+/// "In the provider's settings, …".
 pub fn load(settings: &Settings) -> Result<Endpoint, String> {
     let (mut cluster, user) = base(settings)?;
     override_cluster(&mut cluster, settings);
@@ -58,8 +60,8 @@ pub fn load(settings: &Settings) -> Result<Endpoint, String> {
     Ok(Endpoint { config, tls, plugin, proxy })
 }
 
-/// A server with no scheme, such as `localhost:8080`, is plain HTTP to kubectl. That holds here only if nothing speaks
-/// of TLS, and there are no credentials to give away.
+/// The server's URL. kubectl takes an address with no scheme, such as `localhost:8080`, for plain HTTP. The provider
+/// does so only if there are no TLS settings, and no credentials that plain HTTP would expose.
 fn server_address(cluster: &Cluster, user: &AuthInfo) -> Result<String, String> {
     let server = cluster.server.as_deref().ok_or("the kubeconfig's cluster has no server")?.trim();
     if server.contains("://") {
@@ -78,7 +80,7 @@ fn server_address(cluster: &Cluster, user: &AuthInfo) -> Result<String, String> 
     Ok(format!("{}://{server}", if speaks_of_tls || has_credentials { "https" } else { "http" }))
 }
 
-/// The cluster and user that the other settings amend.
+/// The cluster and the user from the kubeconfig or the pod, before settings such as `host` and `token` override them.
 fn base(settings: &Settings) -> Result<(Cluster, AuthInfo), String> {
     let paths: Vec<_> =
         settings.config_path.iter().chain(&settings.config_paths).map(|path| expand_home(path)).collect();
@@ -102,7 +104,8 @@ fn base(settings: &Settings) -> Result<(Cluster, AuthInfo), String> {
     kubeconfig.select(settings.config_context.as_deref())
 }
 
-/// As kubectl does, this passes over the files in `KUBECONFIG` that do not exist, unless none does.
+/// The kubeconfigs that kubectl would read. Files in `KUBECONFIG` that do not exist are skipped. If none exists, all
+/// are returned, so that the error names them.
 fn default_paths() -> Vec<PathBuf> {
     let Some(list) = env::var_os("KUBECONFIG").filter(|list| !list.is_empty()) else {
         return vec![expand_home("~/.kube/config")];
@@ -151,7 +154,8 @@ fn exec_config(exec: &Exec) -> ExecConfig {
 }
 
 fn prepare_user(mut user: AuthInfo) -> Result<AuthInfo, String> {
-    // Kube would send the file's final newline. The file is read again whenever the server refuses the token.
+    // Read the file here, because kube would send its final newline as part of the token. The file is read again
+    // whenever the server refuses the token.
     if let Some(path) = user.token_file.take() {
         let text =
             std::fs::read_to_string(&path).map_err(|error| format!("the tokenFile {path} is unreadable: {error}"))?;

@@ -1,4 +1,5 @@
-//! Lists for checks that can be skipped, which a run makes once however many resources ask.
+//! Lists for checks. In a plan, each list is fetched once and cached for the run, however many resources ask for it.
+//! Otherwise 200 new pools would each list all the others.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -11,10 +12,10 @@ use tokio::time::timeout;
 
 use super::{Cluster, Kind, Object, Query, Result, Snapshot};
 
-/// How long a cursory check waits for a cluster that it can do without.
+/// How long a best-effort request waits for the API server.
 pub(super) const BRIEF: Duration = Duration::from_secs(3);
 
-/// What the user may see of several queries.
+/// The answers to several queries, as far as the user has the right to see them.
 #[derive(Default)]
 pub struct VisibleObjects {
     pub visible: Snapshot,
@@ -23,7 +24,8 @@ pub struct VisibleObjects {
 }
 
 impl Cluster {
-    /// The objects that match; `None` if the user may not see them.
+    /// The objects that match, or `None` if the user may not list them, in which case a check is usually skipped. If
+    /// the cluster is `best_effort`, the answer comes from the run's cache.
     pub async fn list_for_check(&self, query: &Query) -> Result<Option<Vec<Object>>> {
         if !self.best_effort {
             return self.list_if_permitted(query).await;
@@ -34,7 +36,7 @@ impl Cluster {
         answer.get_or_init(brief).await.clone()
     }
 
-    /// The objects that match, by a list that this run began at most `age` ago.
+    /// The objects that match, from a list that this run began at most `age` ago.
     pub async fn list_recent(&self, query: &Query, age: Duration) -> Result<Arc<Vec<Object>>> {
         let list = {
             let mut lists = self.connection.list_cache.recent.lock().unwrap_or_else(PoisonError::into_inner);
@@ -62,7 +64,7 @@ impl Cluster {
 type SharedList = Arc<OnceCell<Arc<Vec<Object>>>>;
 type CachedList = Arc<OnceCell<Result<Option<Vec<Object>>>>>;
 
-/// The answers that a run's cursory checks share.
+/// The lists that a run's best-effort checks share.
 #[derive(Default)]
 pub(super) struct ListCache {
     answers: Mutex<BTreeMap<Query, CachedList>>,
@@ -71,8 +73,11 @@ pub(super) struct ListCache {
 }
 
 impl ListCache {
-    /// Keeps them true to the run's own writes. `written` is the object that a create or an update left. It is put
-    /// into the plain lists, so that creating many objects of a kind does not list that kind again for each.
+    /// Keeps the cached lists true after one of the run's own writes. `written` is the object that a create or an
+    /// update returned, or `None` after a delete or a failure.
+    ///
+    /// The object is put into the lists that have no selector, so that creating many objects of a kind does not list
+    /// the kind again for each. Every other list of the kind is dropped.
     pub fn note_write(&self, kind: Kind, written: Option<&Json>) {
         self.lock().retain(|query, answer| {
             if query.kind != kind {

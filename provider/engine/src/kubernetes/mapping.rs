@@ -55,7 +55,7 @@ fn render_block(block: &Block, value: &Value) -> Json {
             Some((key, member)) => value.entries().map(|(k, item)| json!({ key: k, member: item.to_json() })).collect(),
             None => render_value(&field.ty, value),
         };
-        // An empty block is a statement only if it could have been left out.
+        // Render an empty block only if it is optional, as `kubevirt {}` is, since its presence then means something.
         if field.nullable || rendered != json!({}) {
             put(&mut document, place.path, rendered);
         }

@@ -93,7 +93,7 @@ impl Object {
         self.conditions().find(|condition| condition.name() == name)
     }
 
-    /// The condition, unless it answers an earlier spec.
+    /// The condition, unless its `observedGeneration` shows that it is about an earlier spec.
     pub fn current(&self, name: &str) -> Option<Condition<'_>> {
         self.condition(name).filter(Condition::is_current)
     }
@@ -103,7 +103,7 @@ impl Object {
         self.current(name).is_some_and(|condition| condition.is_true())
     }
 
-    /// What holds up its deletion.
+    /// A message that says what holds up the object's deletion: its finalizers, its phase and its latest conditions.
     pub fn deletion_progress(&self) -> String {
         let finalizers: Vec<_> = self.items("metadata.finalizers").iter().filter_map(Json::as_str).collect();
         let mut text = format!("{} is being deleted, held by the finalizers [{}].", self.key, finalizers.join(", "));
@@ -147,7 +147,7 @@ impl<'a> Condition<'a> {
         self.field("status") == "False"
     }
 
-    /// A condition that names no generation cannot be told from a current one.
+    /// Whether the condition is about the present spec. A condition without `observedGeneration` is assumed to be.
     pub fn is_current(&self) -> bool {
         self.json.get("observedGeneration").and_then(Json::as_i64).is_none_or(|seen| seen >= self.generation)
     }

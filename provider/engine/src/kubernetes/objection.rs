@@ -1,4 +1,5 @@
-//! What the API server has against an object's fields, without the copy of the object that its message may quote.
+//! The API server's *objections* to an object: the fields that fail validation, and why. They are parsed out of the
+//! server's message, which may also quote the whole object.
 
 use std::fmt;
 
@@ -7,7 +8,7 @@ use serde_json::Value as Json;
 use crate::values::find;
 
 const STRICT_DECODING: &str = "strict decoding error: ";
-/// The API server adds this cause to the real ones.
+/// A cause that the API server adds after the real causes, and that tells the user nothing.
 const RULES_NOT_CHECKED: &str = "some validation rules were not checked";
 const MAX_REASON_CHARS: usize = 300;
 

@@ -4,10 +4,11 @@ use serde_json::{Map, Value as Json};
 
 use crate::values::{find, put};
 
-/// The merge patch that takes `live` from the rendering `before` to the rendering `after`, if it needs one.
+/// The merge patch that changes `live` from the rendering `before` to the rendering `after`. `None` if nothing needs to
+/// change.
 ///
-/// What both renderings agree on is not sent, whatever `live` holds there: the operator may have respelled it, filled
-/// it in, or made it immutable.
+/// A field on which both renderings agree is not sent, whatever `live` holds there. The operator may have respelled the
+/// field, filled it in, or made it immutable.
 pub fn difference(before: &Json, after: &Json, live: &Json) -> Option<Json> {
     if before == after {
         return None;
@@ -25,8 +26,9 @@ pub fn difference(before: &Json, after: &Json, live: &Json) -> Option<Json> {
     }
 }
 
-/// Like [`difference`], where the entries of the list at `path` are told apart by their `name`. A merge patch can only
-/// replace a list, so this one repeats what others put there, and holds only for this version of `live`.
+/// Like [`difference`], but the entries of the list at `path` are matched by their `name`. A merge patch can only
+/// replace a whole list, so the patch repeats the entries that others put there. It names the `resourceVersion` of
+/// `live`, so that it fails if those entries have changed since.
 pub fn difference_by_name(before: &Json, after: &Json, live: &Json, path: &str) -> Option<Json> {
     let [ours, wanted, present] =
         [before, after, live].map(|json| find(json, path).as_array().map_or(&[][..], Vec::as_slice));

@@ -9,7 +9,7 @@ use super::KubeconfigText;
 use crate::environment::variable;
 use crate::values::GoDuration;
 
-/// The API server gives up on a request after a minute.
+/// A little longer than the minute after which the API server itself gives up on a request.
 const DEFAULT_REQUEST_TIMEOUT: Duration = Duration::from_secs(70);
 
 /// How to reach the cluster. An empty block finds a kubeconfig as kubectl does.
@@ -27,7 +27,7 @@ pub struct Settings {
     /// The kubeconfig's context, in place of its current one.
     #[schema(min = 1)]
     pub config_context: Option<String>,
-    /// Use the service account of the pod that the CLI runs in.
+    /// Use the service account of the pod that the provider runs in.
     #[schema(check = without_kubeconfig(config_path, config_paths, config_raw))]
     pub in_cluster: Option<bool>,
     /// The API server's URL. Without one of the settings above, no kubeconfig is read.
@@ -89,8 +89,9 @@ impl Settings {
         self.request_timeout.map_or(DEFAULT_REQUEST_TIMEOUT, |timeout| timeout.0)
     }
 
-    /// What stands in for a missing block. Other variables and the default kubeconfig are never read then: a CLI that
-    /// loses the provider's block must not go on against whichever cluster is current.
+    /// The settings to use if the provider has no `kubernetes` block. Only these two variables are read, and never
+    /// `KUBECONFIG` or the default kubeconfig. A configuration that has lost its block by mistake must not go on
+    /// against whichever cluster is current.
     pub fn from_environment() -> Option<Self> {
         let config_path = Some(variable("KUBE_CONFIG_PATH")?);
         Some(Self { config_path, config_context: variable("KUBE_CTX"), ..Self::default() })

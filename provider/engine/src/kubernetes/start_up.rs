@@ -1,5 +1,5 @@
-//! Telling a true 403 from those of an API server that is starting. Until it has loaded its roles, it refuses everyone
-//! but `system:masters`, in the same words.
+//! Telling a true 403 from the 403 of an API server that is starting. Until the server has loaded its roles, it refuses
+//! everyone but `system:masters`, in the same words as for a missing right.
 
 use std::time::Duration;
 
@@ -17,8 +17,8 @@ const START_UP: Duration = Duration::from_secs(60);
 const UNFINISHED: [&str; 2] = ["[-]informer-sync", "[-]poststarthook/"];
 
 impl Cluster {
-    /// The error for `refusal`, which is an outage if the server refused only because it is starting.
-    /// A check that can be skipped does not ask.
+    /// Turns `refusal` into an error. If the server refused only because it is starting, the error is an outage, which
+    /// is retried. A best-effort request does not spend time on finding out.
     pub(super) async fn unless_premature(&self, refusal: ErrorReply) -> ApiError {
         let is_in_doubt = refusal.may_be_premature() && !self.best_effort;
         let refused = ApiError::Refused(Box::new(refusal));
@@ -36,11 +36,12 @@ impl Cluster {
             let report = String::from_utf8_lossy(readiness.body());
             return Ok(UNFINISHED.iter().any(|check| report.contains(check)));
         }
-        // Kubernetes' own roles open both paths to every user. A gateway may close `/readyz`, but kubectl needs `/api`.
+        // `/readyz` is forbidden, although Kubernetes' default roles open it to every user. Either the roles are not
+        // loaded, or a gateway blocks the path. A gateway would not block `/api`, which kubectl needs.
         if get("/api").await?.status() == StatusCode::FORBIDDEN {
             return Ok(true);
         }
-        // If `/readyz` is open now, it was no gateway: the roles have been loaded this very moment.
+        // If `/readyz` is open now, no gateway blocked it: the server has loaded its roles in the last moment.
         Ok(get("/readyz").await?.status() != StatusCode::FORBIDDEN)
     }
 }

@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value as Json};
 
-/// Each value of `live` that `rendered` lacks or has otherwise, with the keys that lead to it. A list is one value, and
-/// an empty one counts as none.
+/// Each value of `live` that `rendered` lacks or sets differently, with the keys that lead to the value. A list counts
+/// as one value, and an empty list as no value.
 pub fn surplus<'a>(rendered: &Json, live: &'a Json) -> Vec<(Vec<&'a str>, &'a Json)> {
     match live {
         Json::Object(members) => within(rendered, members),

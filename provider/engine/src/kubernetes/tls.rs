@@ -21,7 +21,7 @@ const CERTIFICATE: &str = "client-certificate or client_certificate";
 const KEY: &str = "client-key or client_key";
 
 pub struct Tls {
-    /// Without one, the system's authorities are trusted.
+    /// Verifies the server against the configured authorities. If it is `None`, the system's authorities are trusted.
     verifier: Option<Arc<Verifier>>,
     identity: Option<CertifiedKey>,
     /// The name to verify, if it is not that of the server's address.
@@ -64,7 +64,7 @@ impl Tls {
         Ok(())
     }
 
-    /// Kube supplies the system's authorities.
+    /// The TLS settings for the client. If no authority is configured, kube loads the system's.
     pub fn client_config(&self, config: &kube::Config) -> kube::Result<ClientConfig> {
         let mut config = config.clone();
         // An empty list keeps kube from loading the system's authorities, of which there may be none.
@@ -101,8 +101,8 @@ fn certificates(setting: &str, pem: &[u8]) -> Result<Vec<CertificateDer<'static>
     if found.is_empty() { Err(format!("{setting} holds no certificate in PEM")) } else { Ok(found) }
 }
 
-/// Rustls compares a key with its certificate by a parser that refuses version 1 certificates, which
-/// `openssl x509 -req` makes. So they are compared here.
+/// Loads a client certificate and its key, and checks that they belong together. Rustls's own check is not used,
+/// because it refuses the version 1 certificates that `openssl x509 -req` makes.
 fn identity(certificate: &[u8], key: &[u8]) -> Result<CertifiedKey, String> {
     let chain = certificates(CERTIFICATE, certificate)?;
     let section = sections(KEY, key)?.into_iter().find(|section| section.tag().ends_with("PRIVATE KEY"));

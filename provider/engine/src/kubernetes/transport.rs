@@ -48,8 +48,10 @@ impl Cluster {
         self.send_exactly(&Call { method, path, kind: Kind { api_version, ..kind }, action, body: body.as_ref() }).await
     }
 
-    /// A bare 404 may come from a proxy, so it means "no such CRD" only if discovery agrees, or if the
-    /// worst that can follow is a skipped check.
+    /// One attempt, in exactly the version of `call.kind`.
+    ///
+    /// A 404 that names no object usually means that the CRD is missing, but it may also come from a proxy. So
+    /// discovery must confirm it, except in a best-effort request, where a mistake only skips a check.
     async fn send_exactly(&self, call: &Call<'_>) -> Result<Json> {
         let reply = self.exchange(call).await;
         if call.method != Method::GET && !call.path.ends_with(DRY_RUN) {

@@ -1,7 +1,9 @@
-//! Watches that survive outages: whatever breaks one, it lists again after a pause and goes on.
+//! Watches that survive outages: whatever breaks a watch, the objects are listed again after a pause, and the watch
+//! goes on.
 //!
-//! A dead connection looks like a watch with no news. So each watch is short, and the server's ending it on time shows
-//! that the connection was alive. The next watch then starts where that one ended, with no list.
+//! A dead connection looks just like a watch with no news. So each watch asks the server to end it after a short time.
+//! If the server does so on time, the connection was alive, and the next watch starts where the last ended, without a
+//! list.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -20,10 +22,11 @@ use super::transport::request;
 use super::{ApiError, Cluster, Key, Object, Query, Snapshot};
 use crate::operation::{backoff, retry_after};
 
-/// How long a query that has been answered before may be denied. Behind a load balancer, one API server may be starting
-/// while the others say that all is well, and OpenShift's tokens are refused while its OAuth server restarts.
+/// How long to retry a query that was allowed before and is now denied. Such a denial often passes: one API server
+/// behind a load balancer may be starting, and OpenShift refuses tokens while its OAuth server restarts.
 const LOST_ACCESS: Duration = Duration::from_secs(5);
-/// A watch that lasted this long was healthy, so the next follows without delay.
+/// If a watch breaks after it has lasted this long, the objects are listed again at once. After a shorter watch there
+/// is a pause.
 const HEALTHY: Duration = Duration::from_secs(10);
 
 /// Follows several queries at once.
@@ -47,7 +50,8 @@ impl Watch {
         Self { updates: updates.collect(), latest }
     }
 
-    /// All that the queries match: at first as soon as each is answered, then after each change. Cancelling loses nothing.
+    /// Returns all objects that the queries match. The first call returns once every query has been answered, and later
+    /// calls return after the next change. Dropping the future loses no event.
     pub async fn next(&mut self) -> Result<Snapshot, ApiError> {
         loop {
             let Some(update) = self.updates.next().await else { return future::pending().await };
@@ -77,10 +81,11 @@ struct Follower {
     cluster: Cluster,
     query: Query,
     objects: BTreeMap<Key, Object>,
-    /// The resource version that `objects` are known at. There is none before the first answer, or without a CRD.
+    /// The resource version up to which `objects` is current. `None` before the first answer, or while the CRD is
+    /// missing.
     version: Option<String>,
     events: Events,
-    /// When the server should end `events`.
+    /// The period in which the server should end `events`. An end at any other time means that the watch broke.
     due: Range<Instant>,
     listed: Option<Instant>,
     delays: Box<dyn Iterator<Item = Duration> + Send>,
@@ -132,7 +137,7 @@ impl Follower {
             Some(listed) if listed.elapsed() < HEALTHY => sleep(self.delays.next().unwrap_or_default()).await,
             _ => self.delays = Box::new(backoff()),
         }
-        // With no CRD there is nothing to watch, so this comes back here, and polls until there is one.
+        // While the CRD is missing, the watch ends at once and leads back here. So this polls until the CRD exists.
         let (objects, version) = self.list_despite_lost_access().await?.unzip();
         self.objects = objects.into_iter().flatten().map(|object| (object.key.clone(), object)).collect();
         self.version = version;
@@ -153,8 +158,8 @@ impl Follower {
         }
     }
 
-    /// The events since `self.version`. They end at the first error of any sort: the list that follows tells whether
-    /// it matters.
+    /// Starts a watch from `self.version`. Its events end at the first error of any sort. The list that follows shows
+    /// whether the error matters.
     fn start_watch(&mut self) -> Events {
         let now = Instant::now();
         let Some(version) = &self.version else {

@@ -1,8 +1,8 @@
-//! Taking over what an import could not see.
+//! Reading the parts of an imported resource that the import itself could not see.
 //!
-//! An import cannot know which labels the user will give to blocks, such as node pools. Nor can it know every immutable
-//! input that the object is consistent with. So when a configuration first names one of these, the object is read
-//! again in the light of that configuration, and the diff starts from what is found.
+//! An import does not know which labels the user will give to blocks such as node pools, nor every immutable input that
+//! fits the object. So when a configuration first names such a block or input, the object is read again with that name
+//! in hand. The diff then compares against what exists, and does not plan to create a pool that is there already.
 
 use schema::{Block, Diagnostic, Path, Result, Value};
 
@@ -11,8 +11,8 @@ use super::{Pending, State, observe};
 use crate::messages::listing;
 use crate::{Backend, Context, Definition};
 
-/// Adds to `before` what the objects hold of the blocks and immutable inputs that are new in `proposed`. Says whether
-/// there were any.
+/// Finds the blocks and immutable inputs that are new in `proposed`, and adds their live values to `before`. Returns
+/// whether it read the objects again, in which case the caller must propose again.
 pub async fn adopt<R: Definition, B: Backend<R>>(
     prior: &State,
     config: &Value,
@@ -53,7 +53,7 @@ pub async fn adopt<R: Definition, B: Backend<R>>(
     Ok(true)
 }
 
-/// The values that an object has and that `config` overwrites, as in `replicas, from 12 to 2`.
+/// Describes each value of the live block `found` that `config` overwrites, as in `replicas, from 12 to 2`.
 fn changes(block: &Block, found: &Value, config: &Value, path: &Path) -> Vec<String> {
     let changes = block.inputs().flat_map(|field| {
         let (found, config, path) = (found.get(field.name), config.get(field.name), path.join(field.name));

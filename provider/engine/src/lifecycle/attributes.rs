@@ -7,17 +7,18 @@ use super::inputs::Inherited;
 use crate::values::GoDuration;
 use crate::{Protection, ResourceType};
 
-/// Settings that direct the engine. A resource has those that apply to it.
+/// The inputs that direct the engine, and are never sent to an API. [`whole_schema`] says which of them a resource has.
 #[derive(Debug, Schema)]
 pub struct Controls {
-    /// Permit a change, a `-replace` or a `taint` that destroys this resource and creates it anew.
+    /// Permit anything that destroys this resource and creates it anew: a change to an immutable setting, or an
+    /// explicit request to replace it.
     #[schema(local)]
     pub allow_replace: Option<bool>,
-    /// Refuse to destroy or replace this resource, or to delete a part of it that holds nodes or data. Apply `false` first
-    /// to lift it.
+    /// Refuse to destroy or replace this resource, or to delete a part of it that holds nodes or data. To lift the
+    /// protection, apply `false` first.
     #[schema(local)]
     pub deletion_protection: Option<bool>,
-    /// Change or destroy this resource even if that breaks something that uses it. Apply it before the destroy.
+    /// Change or destroy this resource even if that breaks something that uses it. For a destroy, apply `true` first.
     #[schema(local)]
     pub force_destroy: Option<bool>,
     /// How long each operation may take, waiting included.
@@ -27,35 +28,36 @@ pub struct Controls {
 
 #[derive(Debug, Schema)]
 pub struct Timeouts {
-    /// For a create, such as `45m`.
+    /// The limit for a create, such as `45m`.
     #[schema(local)]
     pub create: Option<GoDuration>,
-    /// For an update.
+    /// The limit for an update.
     #[schema(local)]
     pub update: Option<GoDuration>,
-    /// For a destroy.
+    /// The limit for a destroy.
     #[schema(local)]
     pub delete: Option<GoDuration>,
 }
 
-/// What the engine records about a resource.
+/// The outputs that the engine adds to every resource, to keep track of it from one call to the next.
 #[derive(Debug, Schema)]
 pub struct Bookkeeping {
-    /// The ID by which it is imported.
+    /// The ID that imports this resource.
     pub id: Option<String>,
     /// Whether the last create or update finished, its wait included.
     pub provisioned: Option<bool>,
-    /// Counts the changes to write-only inputs, which a plan finds by comparing them with the cluster.
+    /// Goes up by one whenever an apply writes a changed write-only input to its Secret.
     pub secrets_revision: Option<i64>,
     /// Differences that no other attribute shows, such as a missing part. The next apply repairs them.
     pub drift: Vec<String>,
-    /// Settings that are kept as they were found, because the configuration has never set them, in JSON by path.
+    /// Settings that the configuration has never set, and that therefore stay as they were found, as after an import.
+    /// The keys are attribute paths, and the values are JSON.
     pub inherited: Inherited,
-    /// How the provider recognises the object as this resource's own.
+    /// Internal: how the provider recognises this resource's own objects.
     pub ownership: Ownership,
 }
 
-/// A resource's own attributes, and those of the engine's that apply to it.
+/// The full schema of a type: its own inputs and outputs, and the engine's attributes that apply to it.
 pub fn whole_schema(resource_type: &ResourceType) -> Block {
     let inputs = resource_type.inputs();
     let mut block = Block { doc: inputs.doc, ..Block::default() };
@@ -72,7 +74,7 @@ pub fn whole_schema(resource_type: &ResourceType) -> Block {
     block.fields.retain(|field| !applies.contains(&(field.name, false)));
     if let Some(timeouts) = block.fields.iter_mut().find(|field| field.name == Controls::TIMEOUTS.name()) {
         let minutes = resource_type.timeout.as_secs() / 60;
-        // A schema is built once, and lasts as long as the process.
+        // Leaking is harmless here: a schema is built once, and lasts as long as the process.
         timeouts.doc = format!("{} Each defaults to {minutes} minutes.", timeouts.doc).leak();
     }
     block

@@ -1,4 +1,5 @@
-//! The checks that stand between a change and its first write. A forecast makes them, and the apply makes them again.
+//! The checks that a change must pass before its first write. A plan runs them to warn early, and the apply runs them
+//! again.
 
 use schema::{Diagnostic, Diagnostics, ErrorKind, Remedy, Result, Value};
 
@@ -6,7 +7,8 @@ use super::{Change, Decision, Immutables, Intent, Refusal, State};
 use crate::messages::listing;
 use crate::{Backend, Context, Definition};
 
-/// What the API has against going from `current` to `next`. A plan skips a check that cannot be made.
+/// Runs the checks that need the API, for the change from `current` to `next`: the resource's preflight, a dry run, and
+/// the check that nothing in use would break. If a check cannot be made, a plan skips it and an apply fails.
 pub async fn online<R: Definition, B: Backend<R>>(
     current: Option<&R>,
     next: &R,
@@ -15,7 +17,8 @@ pub async fn online<R: Definition, B: Backend<R>>(
 ) -> Result<Diagnostics> {
     let skip_in_a_plan = |outcome: Result<_>| if cx.is_planning() { Ok(outcome.unwrap_or_default()) } else { outcome };
     let preflight = next.preflight(current, cx).await;
-    // The resource's own errors are clearer than the server's, and a server that did not answer is not asked again.
+    // Skip the dry run if the preflight found errors, which are clearer than the server's would be. Skip it too if the
+    // preflight got no answer, since asking again would only double the wait.
     let wants_dry_run = preflight.as_ref().is_ok_and(|found| !found.has_errors());
     let mut findings: Diagnostics = skip_in_a_plan(preflight)?;
     if wants_dry_run {
@@ -39,7 +42,7 @@ pub fn guard_losses(state: &State, losses: Vec<String>) -> Option<Diagnostic> {
     })
 }
 
-/// The refusal to overwrite a Secret when the user was not told that this may happen.
+/// The error for an apply that would overwrite a Secret although its plan did not say so.
 pub fn unannounced_rotation(state: &State) -> Diagnostic {
     let detail = format!(
         "A write-only input of {} differs from its Secret, and the plan did not show that. Nothing was written.",
@@ -50,7 +53,10 @@ pub fn unannounced_rotation(state: &State) -> Diagnostic {
         .with_remedy(Remedy::LookAgain)
 }
 
-/// The immutable inputs that differ, or may. Writing out a value that was implied, or leaving it out again, is no change.
+/// The immutable inputs that differ between `before` and `after`, or that are unknown and so may differ.
+///
+/// Setting or removing an input is no change if the API is sent the same objects either way, as when a user writes out
+/// the name that the provider had derived.
 pub fn immutable_changes<R: Definition, B: Backend<R>>(before: &Value, after: &Value) -> Vec<Change> {
     let is_implied = |change: &Change| {
         let mut changed = before.clone();

@@ -9,7 +9,7 @@ use super::inputs::{Scope, fill_unknowns, union};
 use super::{Bookkeeping, Decision, Found, Guards, Intent, Outcome, Ownership, Refusal, State, checks, observe};
 use crate::{Backend, Context, Definition, Successor, Write};
 
-/// How long a create that has failed may spend on marking its object as held, or on removing its parts.
+/// How long a failed create may spend on tidying up: marking its object as held, or deleting the parts that it made.
 const TIME_TO_TIDY_UP: Duration = Duration::from_secs(5);
 
 /// A request to create a resource.
@@ -19,21 +19,23 @@ pub struct Create<'a> {
     pub config: &'a Value,
     /// A unique ID for this create. Its objects are marked with it.
     pub attempt: String,
-    /// The ID of an unfinished create that the caller's own state holds. This create may resume that one.
+    /// The ID of an earlier, unfinished create that the caller's own state holds. The new create may resume the earlier
+    /// create even though its object is marked as held.
     pub succeeds: Option<String>,
-    /// The state of that earlier create, if the caller has dropped it. See [`super::Deleted::HandedOn`].
+    /// The state of the earlier create, if the caller has dropped that state. See [`super::Deleted::HandedOn`].
     pub predecessor: Option<State>,
-    /// Whether the user was told that resuming that create may overwrite a Secret.
+    /// Whether the user was warned that resuming the earlier create may overwrite a Secret.
     pub may_rotate: bool,
     pub time_limit: Duration,
 }
 
-/// What a create has got done. It is kept outside the future that a timeout or an interrupt drops.
+/// The progress of a create. A timeout or an interrupt drops the future that does the work, so the progress is kept
+/// here, where it can still be turned into a state.
 struct RunningCreate<'a, R: Definition, B: Backend<R>> {
     request: &'a Create<'a>,
     resource: R,
     ownership: Ownership,
-    /// Set just before the first write.
+    /// The objects as they were last seen. It is `None` until just before the first write.
     live: Option<B::Live>,
     /// The inputs as the API held them before the first write, if the objects existed.
     before: Option<Value>,
@@ -58,7 +60,8 @@ pub async fn create<R: Definition, B: Backend<R>>(request: Create<'_>, cx: &Cont
 impl<R: Definition, B: Backend<R>> RunningCreate<'_, R, B> {
     async fn run(&mut self, cx: &Context) -> Result<()> {
         let planned = &self.request.planned;
-        // A default, such as a free address range, may depend on what the resource's siblings have taken.
+        // Take the turn before choosing defaults. A default such as a free address range depends on what other
+        // resources have taken, so two creates that ran side by side could choose the same range.
         let early_turn = if planned.has_open_inputs() { cx.take_turn::<R>().await } else { None };
         self.resource.fill_defaults(cx).await?;
         let (live, target) =
@@ -76,8 +79,8 @@ impl<R: Definition, B: Backend<R>> RunningCreate<'_, R, B> {
         B::finish(resource, live, ownership, cx).await
     }
 
-    /// Decides what to do about an object that has the resource's name already. If the create may go on with that
-    /// object, this reads the inputs that it holds.
+    /// Decides what to do if an object has the resource's name already: refuse, resume its create, or only adjust it.
+    /// Unless it refuses, it reads the object's inputs into `self.before`.
     async fn take_over_existing(&mut self, live: &B::Live, cx: &Context) -> Result<()> {
         let Create { planned, succeeds, may_rotate, .. } = self.request;
         let (found, id) = (B::find(&self.resource, live), B::id(&self.resource, live));
@@ -115,11 +118,14 @@ impl<R: Definition, B: Backend<R>> RunningCreate<'_, R, B> {
         cx.enforce(findings)
     }
 
-    /// Tidies up after `error`, and says whether a state must hold what is left. When in doubt it must: the state of an
-    /// unfinished create deletes only what bears that create's ID, so a needless state is harmless.
+    /// Tidies up after `error`, and returns whether something is left that the caller must store a state for.
+    ///
+    /// When in doubt, the answer is yes. A needless state is harmless, because deleting an unfinished create deletes
+    /// only the objects that bear its ID. A missing state would orphan objects.
     async fn needs_state(&self, error: &Diagnostic, cx: &Context) -> bool {
         let Self { request, resource, ownership, live, before } = self;
-        // A predecessor's objects are this create's responsibility from the start, and are never tidied away.
+        // The caller has dropped the predecessor's state, so this create must keep track of the predecessor's objects
+        // even if it fails before its first write. It never deletes them as part of tidying up.
         let has_predecessor = request.predecessor.is_some();
         if live.is_none() && !has_predecessor {
             return false;
@@ -132,7 +138,8 @@ impl<R: Definition, B: Backend<R>> RunningCreate<'_, R, B> {
                 Decision::Hold => B::mark_held(resource, &live, ownership, true, cx).await.map(|()| true),
                 Decision::Delete => B::delete(resource, live, ownership, cx).await.map(|()| false),
                 Decision::Forget | Decision::Disown => Ok(false),
-                // An object that is only ever patched needs a state if it was changed, so that a delete changes it back.
+                // An object that is only ever patched needs a state if the patch took effect, so that a delete can undo
+                // the patch.
                 _ if refused && matches!(found, Found::Unowned) => {
                     let now = observe::current_inputs::<R, B>(resource, &live, ownership, Scope::BeforeWrite);
                     Ok(before.as_ref().is_some_and(|before| *before != now))
@@ -177,8 +184,8 @@ fn check_same_immutables<R: Definition, B: Backend<R>>(id: &str, current: &Value
     Err(error)
 }
 
-/// `resource`, with each `computed` input as the existing object has it: a first attempt may have generated a name that
-/// is in use by now.
+/// Returns `resource` with each `computed` input set to the value that the existing object has. For example, the first
+/// attempt may have generated an infra ID that other objects refer to by now, so a second must not be generated.
 fn with_earlier_choices<R: Definition>(resource: &R, current: &Value, planned: &State) -> Result<R> {
     let mut inputs = resource.encode();
     let found_or_chosen = union(R::block(), current, &inputs);

@@ -11,17 +11,17 @@ use crate::{Backend, Context, Definition};
 pub struct Delete<'a> {
     pub state: &'a State,
     pub cause: Cause,
-    /// Those of the state, unless the configuration of a replacement has changed them.
+    /// The guards of `state`, or in a replacement, the guards as the new configuration sets them.
     pub guards: Guards,
     /// Whether a resource of the same name is created straight afterwards.
     pub is_recreated: bool,
 }
 
-/// What a delete has done. Either way, the caller drops the state.
+/// What a delete has done. In both cases, the caller drops the state.
 pub enum Deleted {
     /// Nothing of ours is left.
     Gone,
-    /// The objects of an unfinished create were kept. Give this to the next create, as its `predecessor`.
+    /// The objects of an unfinished create were kept. Pass this state to the next create, as its `predecessor`.
     HandedOn(State),
 }
 
@@ -33,7 +33,8 @@ pub async fn delete<R: Definition, B: Backend<R>>(request: Delete<'_>, cx: &Cont
     match decision {
         Decision::Refuse(refusal) => return Err(state.refusal_about(refusal, &found)),
         Decision::HandOn => {
-            // No state holds the objects from here on. If the run ends before its create, the next must be able to resume.
+            // The caller is about to drop the state. Take off the held mark, so that a later run can still resume the
+            // objects if this run dies before its create.
             B::mark_held(&resource, &live, &ownership, false, cx).await?;
             let attempt = if let Found::Object(marks) = found { marks.attempt } else { ownership.attempt.clone() };
             let mut predecessor = state.clone();

@@ -11,20 +11,22 @@ use crate::{Backend, Context, Definition, ResourceType};
 
 /// How a configuration differs from a state.
 pub struct Diff {
-    /// The state that the change starts from, with its blocks under their new labels. `None` for a create.
+    /// The state that the change starts from, with any relabelled blocks under their new labels. `None` for a create.
     pub prior: Option<State>,
     /// The state to aim for. A `computed` input that the apply has yet to choose is unknown. The outputs are those of
     /// `prior`, overwritten by `predicted_outputs`.
     pub next: State,
-    /// The outputs that follow from the inputs alone. One is unknown if an input that it needs is.
+    /// The outputs that follow from the inputs alone. An output is unknown if it depends on an unknown input.
     pub predicted_outputs: Value,
-    /// The names of the attributes whose meaning changes, or may. Outputs and write-only inputs are not among them.
+    /// The names of the inputs whose meaning changes or is unknown, and `drift` if there is drift to repair. Write-only
+    /// inputs are not included: see `secrets`.
     pub changed: BTreeSet<&'static str>,
-    /// The inputs that change, or may, and that cannot do so in place.
+    /// The immutable inputs that change, or that are unknown and so may change.
     pub immutable_changes: Vec<Change>,
-    /// Whether `next` differs from `prior` at all, if only in spelling.
+    /// Whether `next` differs from `prior` at all, even if only in spelling, as `8Gi` does from `8192Mi`.
     pub changes_state: bool,
-    /// How the write-only inputs compare with their Secrets. An error here does not stand in the way of a replacement.
+    /// How the write-only inputs compare with their Secrets. A failure to read the Secrets is kept here, and does not
+    /// fail the diff, because a replacement can go ahead without them.
     pub secrets: Result<SecretChanges>,
     pub(super) config: Value,
     /// The inputs that the change starts from, inherited and adopted settings included.
@@ -34,9 +36,9 @@ pub struct Diff {
 /// The Secrets that a write would overwrite, because they hold something other than their write-only input.
 #[derive(Clone, Debug)]
 pub enum SecretChanges {
-    /// Each is named as in `Secret clusters/hc1-pull-secret`.
+    /// The Secrets, each named as in `Secret clusters/hc1-pull-secret`.
     Known(Vec<String>),
-    /// An input, or the provider's configuration, is not known yet.
+    /// The comparison cannot be made yet, because an input or the provider's configuration is unknown.
     Unknown,
 }
 
@@ -101,7 +103,8 @@ pub async fn of_update<R: Definition, B: Backend<R>>(
     })
 }
 
-/// The state to aim for, and the inputs that the change starts from. `prior` is `stored` under the labels of `config`.
+/// Returns the state to aim for, and the inputs that the change starts from. `stored` is the state as the caller holds
+/// it, and `prior` is that state with its blocks under the labels of `config`.
 async fn propose_update<R: Definition, B: Backend<R>>(
     schema: &Block,
     stored: &State,
@@ -136,15 +139,16 @@ async fn propose_update<R: Definition, B: Backend<R>>(
     Ok((next, before))
 }
 
-/// Puts what the resource can predict into `next`, and gives the predicted outputs.
+/// Asks the resource what follows from its inputs alone, writes that into `next`, and returns the predicted outputs.
 fn predict<R: Definition>(next: &mut State, prior: Option<&State>, config: &Value) -> Value {
     let mut inputs = Draft::<R>::new(next.effective());
     let prior_outputs = prior.map(|prior| Draft::new(prior.value.clone()));
     let outputs = Value::from(R::predict(&mut inputs, prior_outputs.as_ref()));
     let proposed = next.value.clone();
     next.resolve_inputs(inputs.value());
-    // The resource cannot tell an input that was left out from one that the user set to a value that is not known yet.
-    // If it has chosen a value for the second sort, that choice is undone, and so is every output that may rest on it.
+    // To the resource, a `computed` input that the user left out looks the same as an input that the user set to a
+    // value that is not known yet: both are unknown. If the resource has chosen a value where the user's is still to
+    // come, undo that choice. Every predicted output then becomes unknown, since it may rest on the choice.
     let with_all_choices = next.value.clone();
     fill_unknowns(config, &mut next.value, &proposed);
     let outputs = match outputs {

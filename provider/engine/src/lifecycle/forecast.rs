@@ -1,4 +1,5 @@
-//! Saying in advance what an action would run into. A check that cannot be made at once is skipped.
+//! Saying in advance what would stop an action, and what the action would lose. Nothing is changed. A check that cannot
+//! be made at once is skipped, since the action itself makes every check again.
 
 use schema::{Diagnostic, Diagnostics, Draft, Result};
 
@@ -7,7 +8,7 @@ use super::{Cause, Decision, Diff, Found, Guards, Intent, Ownership, Refusal, Se
 use crate::messages::listing;
 use crate::{Backend, Context, Definition, Namesake, Successor};
 
-/// Something that a front end is thinking of doing.
+/// An action that a front end is planning.
 pub enum Action<'a> {
     /// `succeeds` is as in [`super::Create::succeeds`].
     Create {
@@ -15,18 +16,18 @@ pub enum Action<'a> {
         succeeds: Option<&'a str>,
     },
     Update(&'a Diff),
-    /// Deleting the resource of a diff's `prior`, in order to create it anew.
+    /// Deleting the resource that the diff starts from, in order to create it anew.
     Replace(&'a Diff),
     Delete(&'a State, Cause),
 }
 
-/// What an action would run into.
+/// What would stop an action, and what the action would do that its diff does not show.
 pub struct Forecast {
-    /// The errors that would stop it, and warnings of what it would lose.
+    /// The errors that would stop the action, and warnings of what it would lose.
     pub findings: Diagnostics,
     /// Whether a create would go on with objects that exist.
     pub takeover: Takeover,
-    /// The Secrets that such a create would overwrite.
+    /// The Secrets that a create would overwrite by going on with objects that exist.
     pub secrets: SecretChanges,
 }
 
@@ -34,11 +35,12 @@ pub struct Forecast {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Takeover {
     No,
-    /// Some inputs are not known yet.
+    /// It is too early to tell, because some inputs are not known yet.
     Unknown,
-    /// It resumes the create that it succeeds. The text names the object.
+    /// The create resumes an earlier create that the caller's own state holds. The text names the object.
     OfOwn(String),
-    /// It resumes a create that no state holds, unless that create turns out to be still running.
+    /// The create resumes an earlier create that no state holds, unless the earlier create turns out to be still
+    /// running. The text names the object.
     OfAbandoned(String),
 }
 
@@ -81,7 +83,8 @@ async fn of_create<R: Definition, B: Backend<R>>(
     Ok(Forecast { findings, takeover, secrets })
 }
 
-/// What a create would do about an object that has its name already, and the refusal if another state holds that.
+/// Looks for an object that has the planned name already. Returns whether the create would resume that object, and an
+/// error if another state holds it.
 async fn look_for_namesake<R: Definition, B: Backend<R>>(
     diff: &Diff,
     succeeds: Option<&str>,
@@ -120,7 +123,8 @@ async fn of_update<R: Definition, B: Backend<R>>(diff: &Diff, cx: &Context) -> R
     Ok(findings)
 }
 
-/// The new objects are made from the configuration alone, so inherited settings are lost too.
+/// Warns of what a replacement loses beyond the attributes in its plan. The new objects are made from the configuration
+/// alone, so the inherited settings are lost too.
 async fn of_replacement<R: Definition>(diff: &Diff, cx: &Context) -> Result<Diagnostics> {
     let Some(prior) = &diff.prior else { return Ok(Diagnostics::default()) };
     let unseen = R::decode(&diff.before)?.losses(Successor::Replacement, cx).await.unwrap_or_default();
@@ -158,7 +162,8 @@ async fn ask_the_api<R: Definition, B: Backend<R>>(
     }
 }
 
-/// The new inputs, if all that the user gave is known. The `computed` inputs that the apply will choose are `None`.
+/// The new inputs, if everything that the user has set is known. The `computed` inputs that the apply has yet to choose
+/// are `None`.
 fn known_inputs<R: Definition>(diff: &Diff, cx: &Context) -> Option<R> {
     let is_known = diff.config.is_known() && cx.is_configured();
     is_known.then(|| diff.next.with_choices_open(&diff.config).ok()).flatten()

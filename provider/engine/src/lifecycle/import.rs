@@ -6,8 +6,8 @@ use super::inputs::{Scope, refresh_inputs};
 use super::{Bookkeeping, Pending, State};
 use crate::{Context, Definition, Imported, ResourceType};
 
-/// The observation that follows fills in the outputs and the ownership. The first diff then finds out which of the
-/// inputs the configuration sets.
+/// Makes a state from the inputs that an import has read. The next observation fills in the outputs and the ownership,
+/// and the first diff finds out which of the inputs the configuration sets.
 pub fn first_state<R: Definition>(Imported { id, inputs }: Imported<R>) -> Result<State> {
     let (inputs, problems) = refresh_inputs(R::block(), &Value::Null, inputs.value(), Scope::Whole);
     if let Err(problem) = R::decode(&inputs) {
@@ -21,7 +21,8 @@ pub fn first_state<R: Definition>(Imported { id, inputs }: Imported<R>) -> Resul
     Ok(state)
 }
 
-/// An object that cannot be imported draws a warning, and does not hide the rest.
+/// [`first_state`] for each listed object. An object that cannot be imported is left out with a warning, so that it
+/// does not hide the others.
 pub fn first_states<R: Definition>(found: Vec<Imported<R>>, cx: &Context) -> Vec<State> {
     let warn = |problem: Diagnostic| cx.report(Diagnostic::warning("Not listed", problem.detail));
     found.into_iter().filter_map(|imported| first_state(imported).map_err(warn).ok()).collect()

@@ -1,10 +1,10 @@
 //! What happens to a resource, written once for every type and every front end.
 //!
-//! Each call of [`Lifecycle`] has a module of its own. They share these:
+//! Each call of [`Lifecycle`] has a module of its own. They share these modules:
 //!
-//! - `decision` says what a call may do to the objects that it finds, and `ownership` says whose they are.
-//! - `state` is what a front end stores between calls.
-//! - `inputs` has the rules that go attribute by attribute, and `checks` those that stop a change.
+//! - `decision` says what a call may do to the objects that it finds, and `ownership` says whose the objects are.
+//! - `state` is what a front end stores between calls, and `target` checks that it is used against the right cluster.
+//! - `inputs` has the rules that go attribute by attribute, and `checks` has the checks that can stop a change.
 
 mod adopt;
 mod attributes;
@@ -90,13 +90,13 @@ pub trait Lifecycle: Send + Sync {
 /// How a create or an update ended. The state must be stored even if there is an error.
 pub struct Outcome {
     pub state: State,
-    /// Why the operation did not finish. The state then has the next apply take it up again.
+    /// Why the operation did not finish. `state` then records the unfinished work, so that the next apply resumes it.
     pub error: Option<Diagnostic>,
     /// Whether the operation got as far as its first write.
     pub has_written: bool,
 }
 
-/// The lifecycle of the resources of type `R`, which the backend `B` reads and writes.
+/// The lifecycle of the resources of type `R`, whose objects the backend `B` reads and writes.
 pub fn lifecycle<R: Definition, B: Backend<R>>() -> Box<dyn Lifecycle> {
     Box::new(Engine::<R, B> { schema: OnceLock::new(), types: PhantomData })
 }

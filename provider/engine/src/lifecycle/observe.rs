@@ -12,8 +12,8 @@ use crate::{Backend, Context, Definition, Readiness, Reading};
 pub struct Observation {
     pub state: State,
     pub readiness: Readiness,
-    /// If the resource's create is unfinished, or its main object is missing: the ID of the create whose objects these
-    /// are. A later create that [succeeds](super::Create::succeeds) it may go on with them.
+    /// The ID of the create that made the resource's objects, if that create is unfinished or the main object is
+    /// missing. A later create may go on with the objects if it is given this ID as [`super::Create::succeeds`].
     pub resumable_attempt: Option<String>,
 }
 
@@ -63,14 +63,16 @@ fn refresh<R: Definition, B: Backend<R>>(
     state.value.extend(outputs::<R, B>(resource, live));
     state.record(Bookkeeping::ID, &Some(B::id(resource, live)));
     cx.report(warnings);
-    // Until an import has been applied, no configuration says what the values should be.
+    // An invalid value is no drift until an import has been applied, because no configuration says yet what the value
+    // should be.
     if ownership.pending != Some(Pending::Import) {
         drift.extend(invalid_values);
     }
     drift
 }
 
-/// An observation does not fail for want of the objects that only this verdict needs.
+/// Readiness may need further objects. If they cannot be read, the resource counts as pending, and the observation
+/// still succeeds.
 async fn judge_readiness<R: Definition, B: Backend<R>>(
     resource: &R,
     live: &B::Live,
@@ -81,7 +83,7 @@ async fn judge_readiness<R: Definition, B: Backend<R>>(
     verdict.unwrap_or_else(|error| Readiness::Pending(error.to_string()))
 }
 
-/// What is behind the name in a state, and what may be done about it.
+/// What exists under the name in a state, and what may be done with it.
 pub struct Located<Live> {
     pub decision: Decision,
     pub found: Found,
@@ -140,14 +142,14 @@ pub fn disowned(subject: &str) -> Diagnostic {
     Diagnostic::warning("The object is no longer ours", detail)
 }
 
-/// What the API holds of the inputs, in its own spelling and with all that others have added.
+/// The inputs as the API holds them: in the API's spelling, and with everything that others have added.
 pub fn read<R: Definition, B: Backend<R>>(resource: &R, live: &B::Live, ownership: &Ownership) -> Reading<R> {
     let mut reading = Reading::new(Draft::from(resource), ownership.is_imported());
     B::read(resource, live, &mut reading);
     reading
 }
 
-/// The inputs that the API holds now, as far as `resource` and `scope` claim them.
+/// The inputs as the API holds them now, in the spelling of `resource`, and limited to `scope`.
 pub fn current_inputs<R: Definition, B: Backend<R>>(
     resource: &R,
     live: &B::Live,
@@ -157,7 +159,7 @@ pub fn current_inputs<R: Definition, B: Backend<R>>(
     refresh_inputs(R::block(), &resource.encode(), read::<R, B>(resource, live, ownership).inputs.value(), scope).0
 }
 
-/// Every output that could be observed. It is null where the API has none, or holds a value that does not fit the schema.
+/// The outputs that the backend could observe. An output is null if the API has no value for it, or an invalid value.
 pub fn outputs<R: Definition, B: Backend<R>>(resource: &R, live: &B::Live) -> Value {
     let found = Value::from(B::outputs(resource, live));
     let observed = R::Outputs::block().fields.iter().filter(|field| *found.get(field.name) != Value::Unknown);

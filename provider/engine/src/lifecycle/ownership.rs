@@ -1,8 +1,11 @@
-//! How a state entry recognises its own objects, and what it left unfinished.
+//! How a state entry recognises its own objects, and what work it has left unfinished.
+//!
+//! A name does not prove that an object is ours: somebody may have deleted our object and made another of the same
+//! name. So each create has a unique ID, its *attempt*, which it writes both on the main object and into the state.
 
 use schema::{Choice, Schema};
 
-/// What a state knows of its own objects.
+/// What a state entry knows of its own objects. The names of the fields are stored in states, and must not change.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Schema)]
 pub struct Ownership {
     /// The ID of the create that made the object; null if the object was imported.
@@ -11,11 +14,12 @@ pub struct Ownership {
     pub resumes: Option<String>,
     /// The object's own unique ID.
     pub uid: Option<String>,
-    /// For an imported object, an ID that a restore from a backup keeps, such as a hosted cluster's `clusterID`.
+    /// For an imported object, which bears no attempt of ours: an ID that survives a restore from a backup, such as a
+    /// hosted cluster's `clusterID`.
     pub lasting_id: Option<String>,
-    /// Whether an unfinished create has made its main object, if that has no unique ID to show it.
+    /// Whether an unfinished create has made its main object. It is set only for objects that have no UID, as in Azure.
     pub made_main: Option<bool>,
-    /// The cluster or subscription that holds the object.
+    /// The target: the cluster or subscription that holds the object.
     pub home: Option<String>,
     /// What the next apply must finish.
     pub pending: Option<Pending>,
@@ -35,39 +39,40 @@ pub enum Pending {
     Cleanup,
 }
 
-/// What is behind a resource's name.
+/// What exists under a resource's name.
 #[derive(Clone, Debug)]
 pub enum Found {
     Nothing,
     /// There is no main object, but there are parts that were made for an object of this name.
     Leftovers(Vec<Leftover>),
     Object(Marks),
-    /// Something that the provider adjusts or waits for, and that is nobody's to create or delete.
+    /// An object that the provider only patches or waits for, and never creates or deletes. It bears no marks.
     Unowned,
 }
 
 impl Found {
-    /// What a resource that has no main object finds.
+    /// What is found when the main object does not exist.
     pub fn without_main(leftovers: impl IntoIterator<Item = Leftover>) -> Self {
         let leftovers = Vec::from_iter(leftovers);
         if leftovers.is_empty() { Self::Nothing } else { Self::Leftovers(leftovers) }
     }
 }
 
-/// What a part says about its origin.
+/// Where a part comes from, according to its marks, when its main object is missing.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Leftover {
     /// The create with this ID made the part, and went on to make the main object.
     MadeBy(String),
     /// The create with this ID made the part, and has not made the main object. Nothing can have used the part yet.
     Provisional(String),
-    /// The part bears only the resource's name, as Azure's parts do, and as all parts did in release 0.1.0.
+    /// The part is marked with the resource's name, but with no create's ID. That holds for parts in Azure, and for
+    /// every part that release 0.1.0 made.
     Named,
     /// A by-product that holds no data, such as an empty resource group.
     Incidental,
 }
 
-/// What the main object says about itself.
+/// What the marks and the metadata of a main object say about who made it.
 #[derive(Clone, Debug, Default)]
 pub struct Marks {
     pub uid: Option<String>,
@@ -75,10 +80,11 @@ pub struct Marks {
     pub lasting_id: Option<String>,
     /// The ID of the create that made the object, or that last resumed it.
     pub attempt: Option<String>,
-    /// The ID of the create cannot be read: the object takes no marks, or only the other parts of its bundle exist.
+    /// Set if there is nowhere to read `attempt` from: the object cannot be tagged, or it is a missing main part whose
+    /// other parts exist.
     pub unmarked: bool,
     pub progress: Progress,
-    /// What holds up its deletion, if it is being deleted.
+    /// If the object is being deleted, a message that says what holds up the deletion.
     pub terminating: Option<String>,
 }
 
@@ -89,7 +95,7 @@ pub enum Progress {
     Finished,
     /// The create is running, or was killed. No state is known to hold the object.
     Unfinished,
-    /// The create failed or was interrupted, and left the object in a state.
+    /// The create failed or was interrupted, and stored a state. Only that state may resume the create.
     Held,
 }
 
@@ -106,7 +112,8 @@ impl Ownership {
         self.attempt.is_none()
     }
 
-    /// Whether no main object with a UID was ever seen, so that the parts of an earlier namesake cannot be this entry's.
+    /// Whether this entry has never seen its main object. If so, a part that is marked only with the resource's name
+    /// was made for an earlier object of that name, and is not this entry's.
     pub fn never_had_main(&self) -> bool {
         self.uid.is_none() && matches!(self.pending, Some(Pending::Create | Pending::Cleanup))
     }
@@ -115,8 +122,8 @@ impl Ownership {
         same(&self.uid, &marks.uid)
     }
 
-    /// Whether the main object is this entry's. `moved` says that it was found in another cluster or subscription than
-    /// the state names.
+    /// Whether the main object with these marks is this entry's. `moved` says that the object was found in another
+    /// cluster or subscription than the entry was written against.
     pub(crate) fn owns(&self, marks: &Marks, moved: bool) -> bool {
         let made_it = same(&self.attempt, &marks.attempt);
         let took_it_over = same(&self.resumes, &marks.attempt);
@@ -147,14 +154,15 @@ impl Ownership {
         }
     }
 
-    /// Takes note of the main object, which this entry owns.
+    /// Records the UID and the IDs of a main object that this entry [owns](Self::owns), for later comparisons.
     pub(super) fn recognise(&mut self, marks: &Marks) {
         self.uid.clone_from(&marks.uid);
         if self.is_imported() {
             self.resumes = self.resumes.take().or_else(|| marks.attempt.clone());
             self.lasting_id = self.lasting_id.take().or_else(|| marks.lasting_id.clone());
         }
-        // The object is back, as after a restore.
+        // The missing main object is back, as after a restore. If its create had not finished, that create is pending
+        // again.
         if self.pending == Some(Pending::Cleanup) {
             self.pending = (marks.progress != Progress::Finished && !self.is_imported()).then_some(Pending::Create);
         }

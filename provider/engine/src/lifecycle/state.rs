@@ -29,8 +29,8 @@ impl State {
         Self { resource_type, value }
     }
 
-    /// A state that was stored. It is refused if its `ownership` is damaged, because it could then not tell its own
-    /// objects from others of the same name.
+    /// Opens a stored state. A state whose `ownership` is missing or invalid is refused, because it could not tell its
+    /// own objects from other objects of the same name.
     pub fn open(resource_type: &'static ResourceType, stored: Value) -> Result<Self> {
         let state = Self::new(resource_type, stored);
         if state.ownership() != Ownership::default() {
@@ -47,12 +47,12 @@ impl State {
         self.name().map_or_else(|| type_name.to_owned(), |name| format!("{type_name} {name}"))
     }
 
-    /// The `id`, or before there is one, the `name`.
+    /// The value of `id`, or of `name` while there is no ID yet.
     pub fn name(&self) -> Option<&str> {
         [Bookkeeping::ID.name(), "name"].iter().find_map(|name| self.value.get(name).as_str())
     }
 
-    // What the engine records.
+    // The engine's bookkeeping.
 
     pub fn ownership(&self) -> Ownership {
         Bookkeeping::OWNERSHIP.decode(&self.value).unwrap_or_default()
@@ -88,13 +88,13 @@ impl State {
         self.set_ownership(&Ownership { pending, ..self.ownership() });
     }
 
-    /// Sets a recorded attribute. An empty value is stored as null, which keeps it out of plans.
+    /// Sets an attribute of the bookkeeping. An empty list or map is stored as null, so that it does not clutter plans.
     pub(super) fn record<T: Typed>(&mut self, field: FieldRef<Bookkeeping, T>, value: &T) {
         let value = value.encode();
         self.value.set(field.name(), if value.is_unset() { Value::Null } else { value });
     }
 
-    /// Copies whichever outputs `values` has, and its `id` and `secrets_revision`.
+    /// Copies the outputs that `values` has into this state, and also its `id` and `secrets_revision`.
     pub(super) fn take_outputs(&mut self, values: &Value) {
         let is_output = |name: &str| {
             self.resource_type.outputs().field(name).is_some()
@@ -153,14 +153,16 @@ impl State {
         overlay(self.resource_type.inputs(), &self.value, &self.inherited())
     }
 
-    /// Whether both have the same inputs, the controls aside.
+    /// Whether both states have inputs of the same meaning. The [`Controls`] are not compared.
     pub fn has_inputs_of(&self, other: &Self) -> bool {
         let (ours, theirs) = (self.effective(), other.effective());
         self.resource_type.inputs().inputs().all(|field| field.same(ours.get(field.name), theirs.get(field.name)))
     }
 
-    /// This state in the terms of `config`, so that the two can be compared attribute by attribute. Blocks move to their
-    /// new labels. An imported document keeps only the keys that `config` sets, since the rest would count as removed.
+    /// Returns this state in the terms of `config`, so that the two can be compared attribute by attribute.
+    ///
+    /// Blocks move to their new labels. An imported document, such as `extra_spec`, keeps only the keys that `config`
+    /// sets. Otherwise every other key that the import found would look as if the user had removed it.
     pub fn restated(&self, config: &Value) -> Self {
         let (mut state, mut inherited) = (self.clone(), self.inherited());
         relabel(&mut state.value, &mut inherited, &(self.resource_type.relabellings)(&self.value, config));
@@ -185,7 +187,7 @@ impl State {
         R::decode(&self.effective())
     }
 
-    /// The planned inputs, with the write-only ones from `config`.
+    /// The planned inputs. A state holds no write-only inputs, so their values are taken from `config`.
     pub(super) fn draft<R: Schema>(&self, config: &Value) -> Draft<R> {
         let mut inputs = self.effective();
         R::block().copy_secrets(config, &mut inputs);

@@ -1,7 +1,13 @@
-//! The cluster and the subscription that a state entry was written against.
+//! Noticing that the provider is connected to another cluster or subscription than a state was written against.
+//!
+//! Without this check, a wrong kubeconfig context would make every object look deleted, and an apply would create them
+//! all in the wrong cluster.
 
-/// The state stores this as `subscription <ID> and cluster <UID> at <URL>`, where either half may be absent, and so may
-/// the UID, for a user who may not read the namespace `kube-system`.
+/// The cluster, the subscription or both that hold a resource's objects.
+///
+/// The state stores a target in `ownership.home`, as `subscription <ID> and cluster <UID> at <URL>`. A resource that
+/// uses only one of the two APIs has only that half. The UID is that of the namespace `kube-system`, and is absent if
+/// the user may not read that namespace.
 #[derive(Debug, PartialEq, Eq)]
 struct Target<'a> {
     subscription: Option<&'a str>,
@@ -19,7 +25,7 @@ impl<'a> Target<'a> {
         }
     }
 
-    /// A cluster's address may change, so the address counts only where a UID is unknown.
+    /// Compares the UIDs if both are known, since a cluster's address may change. Otherwise it compares the addresses.
     fn has_cluster_of(&self, other: &Self) -> bool {
         match self.cluster_uid.zip(other.cluster_uid) {
             Some((uid, other_uid)) => uid == other_uid,
@@ -28,11 +34,11 @@ impl<'a> Target<'a> {
     }
 }
 
-/// How the place that the provider is connected to differs from the place in the state.
+/// Which of a resource's objects are now looked for in another place than the state names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Move {
     None,
-    /// An Azure resource is in the same subscription, but the Secret that goes with it is in another cluster.
+    /// An Azure resource is in the same subscription as before, but its Secret is looked for in another cluster.
     OfParts,
     OfMainObject,
 }

@@ -1,4 +1,4 @@
-//! Changing a resource in place, repairing it, or going on with a wait.
+//! Changing a resource in place, repairing its drift, or resuming a wait that was cut off.
 
 use std::time::Duration;
 
@@ -20,7 +20,8 @@ pub struct Update<'a> {
     pub time_limit: Duration,
 }
 
-/// What an update has got done. It is kept outside the future that a timeout or an interrupt drops.
+/// The progress of an update. A timeout or an interrupt drops the future that does the work, so the progress is kept
+/// here, where it can still be turned into a state.
 struct RunningUpdate<'a> {
     prior: State,
     planned: State,
@@ -41,7 +42,7 @@ pub async fn update<R: Definition, B: Backend<R>>(schema: &Block, request: Updat
 }
 
 impl RunningUpdate<'_> {
-    /// Makes the change, and gives the prior state's attributes with the new outputs.
+    /// Makes the change. Returns the attributes of the prior state, with the new outputs in place of the old.
     async fn run<R: Definition, B: Backend<R>>(&mut self, cx: &Context) -> Result<Value> {
         self.fill_defaults::<R>(cx).await?;
         let Self { prior, planned, config, may_rotate, has_written } = self;
@@ -53,18 +54,19 @@ impl RunningUpdate<'_> {
         let mut values = prior.value.clone();
         let revision = Bookkeeping::SECRETS_REVISION.decode(&values)?.unwrap_or(1);
         Bookkeeping::SECRETS_REVISION.encode(&mut values, &Some(revision.saturating_add(rotates.into())));
-        // Lifting a protection or raising a timeout must work even while the resource is broken.
+        // A change to the controls alone writes nothing and does not wait. Lifting a protection or raising a timeout
+        // must work even while the resource is broken.
         if !rotates && !prior.needs_repair() && changes_only_controls(prior, planned) {
             return Ok(values);
         }
 
-        // The plan may only have warned of these errors.
+        // Validate again. In the plan, some inputs may have been unknown, or these errors may have been only warnings.
         let (before, after) = (prior.effective(), planned.effective());
         let (previous, next_draft) = (R::decode(&before)?, Draft::from(&next));
         let findings = previous.validate_update(&Draft::new(prior.value.clone()), &next_draft);
         cx.enforce(findings.into_iter().filter(Diagnostic::is_error).collect())?;
 
-        // Everything that either version sets is read, so that what the new one drops can be removed.
+        // Read everything that either version sets, so that the write can remove what the new version drops.
         let both = R::decode(&union(R::block(), &before, &after))?;
         let losses = previous.losses(Successor::Update(&next_draft), cx).await?;
         let (mut ownership, intent) = (prior.ownership(), Intent::Update { loses_parts: !losses.is_empty() });
@@ -116,7 +118,8 @@ impl RunningUpdate<'_> {
             state.record(Bookkeeping::INHERITED, &planned.inherited());
             state.set_pending(Some(if state.ownership().is_creating() { Pending::Create } else { Pending::Update }));
         } else {
-            // The controls need no write to take effect.
+            // Nothing was written, so the prior inputs still hold. The new controls take effect, since they need no
+            // write.
             for name in Controls::block().fields.iter().map(|field| field.name) {
                 state.value.set(name, planned.value.get(name).clone());
             }
@@ -125,7 +128,7 @@ impl RunningUpdate<'_> {
     }
 }
 
-/// Whether `planned` has the inputs of `prior`, and predicts no other outputs.
+/// Whether `planned` has the same inputs as `prior`, apart from the controls, and predicts no change to an output.
 fn changes_only_controls(prior: &State, planned: &State) -> bool {
     let keeps_outputs = prior.resource_type.outputs().fields.iter().all(|field| {
         let planned = planned.value.get(field.name);
@@ -134,7 +137,7 @@ fn changes_only_controls(prior: &State, planned: &State) -> bool {
     keeps_outputs && planned.has_inputs_of(prior)
 }
 
-/// The diff has compared the immutable inputs with the state. This compares them with the object, in case the state was
+/// Compares the immutable inputs with the live object. The diff compared them only with the state, which may have been
 /// out of date.
 fn check_immutables<R: Definition, B: Backend<R>>(current: &Value, after: &Value) -> Result<()> {
     let Some(change) = checks::immutable_changes::<R, B>(current, after).into_iter().next() else { return Ok(()) };

@@ -15,7 +15,8 @@ impl ArmId {
         Self(format!("/subscriptions/{subscription}"))
     }
 
-    /// The ID of something under this. `path` is pairs of a collection and a name, which their types have checked.
+    /// The ID of an object under this ID. `path` has the form `collection/name`, perhaps repeated. It is not escaped,
+    /// so the names must have been validated.
     #[must_use]
     pub fn join(&self, path: &str) -> Self {
         Self(format!("{}/{path}", self.0))

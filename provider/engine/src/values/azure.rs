@@ -58,7 +58,7 @@ text_type!(
     }
 );
 
-/// The JSON file that `hcp --azure-creds` takes. It displays its secret, so hold it in a [`Secret`].
+/// The JSON file that `hcp --azure-creds` takes. Its `Display` shows the client secret, so hold it in a [`Secret`].
 #[derive(Clone, Debug)]
 pub struct AzureCredentials {
     pub subscription_id: Guid,
@@ -124,53 +124,53 @@ impl fmt::Display for ResourceGroupName {
 /// The workload identities of a cluster's components. The paths are those under a HostedCluster's `workloadIdentities`.
 #[derive(Clone, Debug, Schema)]
 pub struct Identities {
-    /// The Azure Disk CSI driver's.
+    /// The identity of the Azure Disk CSI driver.
     #[schema(at = "disk")]
     pub disk: Identity,
-    /// The Azure File CSI driver's.
+    /// The identity of the Azure File CSI driver.
     #[schema(at = "file")]
     pub file: Identity,
-    /// The image registry's.
+    /// The identity of the image registry.
     #[schema(at = "imageRegistry")]
     pub image_registry: Identity,
-    /// The ingress operator's.
+    /// The identity of the ingress operator.
     #[schema(at = "ingress")]
     pub ingress: Identity,
-    /// The cloud controller manager's.
+    /// The identity of the cloud controller manager.
     #[schema(at = "cloudProvider")]
     pub cloud_provider: Identity,
-    /// Cluster API's, which makes the nodes.
+    /// The identity of Cluster API, which makes the nodes.
     #[schema(at = "nodePoolManagement")]
     pub node_pool_management: Identity,
-    /// The cloud network controller's.
+    /// The identity of the cloud network controller.
     #[schema(at = "network")]
     pub network: Identity,
-    /// The control plane operator's, for Private Link. A public cluster can do without it.
+    /// The identity of the control plane operator, for Private Link. A public cluster can do without it.
     #[schema(at = "controlPlaneOperator")]
     pub control_plane_operator: Option<Identity>,
-    /// The one that encrypts etcd with a Key Vault key.
+    /// The identity that encrypts etcd with a Key Vault key.
     pub kms: Option<Identity>,
 }
 
 /// One managed identity.
 #[derive(Clone, Debug, Schema)]
 pub struct Identity {
-    /// What a workload presents. A cluster needs nothing else.
+    /// The client ID, with which a workload signs in. A cluster needs only this attribute.
     #[schema(at = "clientID")]
     pub client_id: Guid,
-    /// What roles are assigned to.
+    /// The principal ID, to which roles are assigned.
     pub principal_id: Option<Guid>,
-    /// The identity's own ID.
+    /// The Azure resource ID of the identity.
     pub resource_id: Option<ArmId>,
 }
 
 /// Where a cluster lives in Azure. The paths are those in a HostedCluster's `spec`.
 #[derive(Clone, Debug, Schema)]
 pub struct Infra {
-    /// The ID that the names of the cluster's Azure resources hold.
+    /// The ID that is part of the names of the cluster's Azure resources.
     #[schema(at = "infraID")]
     pub infra_id: DnsLabel,
-    /// The cluster's domain, less its name.
+    /// The domain under which the cluster's own name goes, such as `example.com`.
     #[schema(at = "dns.baseDomain")]
     pub base_domain: DomainName,
     /// The region.
@@ -191,7 +191,7 @@ pub struct Infra {
     /// The nodes' subnet.
     #[schema(at = "platform.azure.subnetID", check = |id: &ArmId| id.expect_a("subnets"))]
     pub subnet_id: ArmId,
-    /// That subnet's security group.
+    /// The security group of the nodes' subnet.
     #[schema(at = "platform.azure.securityGroupID", check = |id: &ArmId| id.expect_a("networkSecurityGroups"))]
     pub network_security_group_id: ArmId,
     /// The public DNS zone of the base domain.

@@ -13,7 +13,8 @@ text_type!(
     }
 );
 
-/// Vendors write the twelve digits in six, three, two or one group. Only a group of two may drop its leading zero.
+/// Parses twelve hexadecimal digits. Vendors write them in six, three, two or one group. Only in six groups may a group
+/// drop its leading zero.
 fn number(text: &str) -> Option<u64> {
     let groups: Vec<_> = text.split([':', '-', '.', ' ']).collect();
     let width = [1, 2, 3, 6].contains(&groups.len()).then(|| 12 / groups.len())?;

@@ -1,6 +1,6 @@
 //! Types that parse what users write, explain what is wrong with it, and compare it by meaning.
 //!
-//! Each displays as its canonical spelling, which is what the APIs are sent. State keeps the user's.
+//! Each type displays as its canonical spelling, which is what the APIs are sent. The state keeps the user's spelling.
 
 mod address_range;
 mod arm_id;
@@ -39,7 +39,8 @@ pub use rsa::{RsaPrivateKey, RsaPublicKey};
 pub use taints::{Taint, Toleration};
 pub use words::{DevicePath, FolderUrl, UserName};
 
-/// Defines a [`schema::Text`] that is held as its canonical spelling, which `$canonical` gives or refuses.
+/// Defines a [`schema::Text`] that holds its canonical spelling. `$canonical` turns the user's text into that spelling,
+/// or says why the text is invalid.
 #[macro_export]
 macro_rules! text_type {
     ($(#[$doc:meta])* $name:ident, $canonical:expr) => {

@@ -38,8 +38,8 @@ impl ReleaseImage {
         Some(if is_pre_release { version } else { Version { pre: Prerelease::EMPTY, ..version } })
     }
 
-    /// Whether the tag states a version that a cluster has reported. Only the report shows for certain where the version
-    /// ends and a mirror's own words begin.
+    /// Whether the tag names the version that a cluster has reported. This is surer than [`Self::version`], which must
+    /// guess where the version ends and a mirror's own suffix begins.
     pub fn states(&self, reported: &Version) -> bool {
         let rest = self.tag().and_then(|tag| tag.strip_prefix(&reported.to_string()));
         let omits_pre_release = reported.pre.is_empty() && self.version().is_some_and(|own| !own.pre.is_empty());

@@ -10,7 +10,7 @@ use schema::Text;
 
 use super::clean_text;
 
-/// It displays the key, so hold it in a [`schema::Secret`].
+/// An RSA private key. Its `Display` shows the key, so hold it in a [`schema::Secret`].
 #[derive(Clone)]
 pub struct RsaPrivateKey {
     pem: String,

@@ -43,7 +43,8 @@ pub struct Toleration {
     seconds: Option<u32>,
 }
 
-/// The CRD stores these mistakes, and the control plane's pods are then refused.
+/// Checks that the operator fits the key and the value. The CRDs accept these mistakes, and Kubernetes refuses the pods
+/// only later.
 fn fits_operands(operator: &Operator, key: &Option<LabelKey>, value: &Option<LabelValue>) -> Result<(), String> {
     match operator {
         Operator::Equal if key.is_none() => Err("must be Exists when there is no `key`.".to_owned()),

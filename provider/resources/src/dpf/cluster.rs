@@ -9,9 +9,10 @@ use serde_json::Value as Json;
 
 use super::{DPU_CLUSTER, PROVISIONER, dpu_cluster_of};
 
-/// Tells the DPF operator of a cluster for DPUs to join: a static DPUCluster, whose kubeconfig a `dpf_provisioner` fills in.
+/// A static DPUCluster, which tells the DPF operator of a cluster for DPUs to join. A `dpf_provisioner` fills in its
+/// kubeconfig.
 ///
-/// It is not waited for, since it becomes ready only with that provisioner.
+/// An apply does not wait for the DPUCluster, since it becomes ready only together with that provisioner.
 #[derive(Clone, Debug, Schema)]
 pub struct DpuCluster {
     /// The name of the DPUCluster.

@@ -8,12 +8,14 @@ use super::{CONFIG, CONFIG_NAME};
 
 /// The settings of the DPF HCP provisioner operator, for all of its provisioners.
 ///
-/// The operator's Helm chart makes the object, and a `helm upgrade` does not touch it again. This resource waits for it,
-/// and changes only what is set here. A destroy leaves it as it is, since provisioners may still depend on it.
+/// The operator's Helm chart makes the DPFHCPProvisionerConfig, and a `helm upgrade` does not touch it again. This
+/// resource waits for that object, and changes only the settings that are set here. A destroy leaves the object as it
+/// is, since provisioners may still depend on it.
 #[derive(Clone, Debug, Schema)]
 pub struct ProvisionerConfig {
-    /// Keep the operator from making a pool for each `virtual_ip`. Its pools work only if MetalLB runs in
-    /// `openshift-operators`. Anywhere else, set this, and declare a `metallb_pool` of that one address.
+    /// Keep the operator from making a MetalLB pool for each `virtual_ip`. The operator's pools work only if MetalLB
+    /// runs in `openshift-operators`. If MetalLB runs elsewhere, set this, and declare a `metallb_pool` for each such
+    /// address.
     #[schema(at = "spec.disableMetalLB")]
     disable_metallb: Option<bool>,
     /// Have the operator make the DPUServiceTemplates of OVN-Kubernetes, DTS and HBN, without which DPUs cannot be

@@ -7,7 +7,8 @@ use super::leases::Lease;
 use super::{IP_ADDRESS_POOL, METALLB, ranges_of};
 use crate::hosted::{HOSTED_CLUSTER, control_plane_namespace, needs};
 
-/// The clusters that have an address from a pool of which `is_affected` holds, or that are waiting for one.
+/// The hosted clusters that have an address from a pool for which `is_affected` is true, or that are waiting for such
+/// an address.
 pub fn served_by<'a>(
     namespace: &str,
     is_affected: impl Fn(&Object, &Snapshot) -> bool + Send + Sync + 'a,
@@ -28,7 +29,8 @@ pub fn served_by<'a>(
     Dependents::new(HOSTED_CLUSTER, need).reading(own).reading([SERVICE.all()]).surviving_recreation()
 }
 
-/// Whether the pool serves Services of `namespace` that do not ask for it. A selector is taken to match.
+/// Whether the pool serves Services of `namespace` that do not ask for the pool by name. Label selectors are assumed to
+/// match, which is the safe side.
 fn is_open_to(pool: &Object, namespace: &str) -> bool {
     let named = pool.items("spec.serviceAllocation.namespaces");
     pool.at("spec.autoAssign") != false && (named.is_empty() || named.iter().any(|name| name == namespace))

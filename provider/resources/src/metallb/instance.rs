@@ -74,7 +74,7 @@ impl Definition for Instance {
     const TYPE: Type<Self> = Type { in_use: Some(&Users), ..Type::named("metallb_instance") };
     type Outputs = ();
 
-    /// The operator reports success even if no speaker runs.
+    /// Warns if `node_selector` matches no node, since the operator reports success even if no speaker runs.
     async fn preflight(&self, _: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
         if self.node_selector.is_empty() {
             return Ok(Diagnostics::default());
@@ -131,8 +131,9 @@ impl KubeResource for Instance {
         }
     }
 
-    /// The conditions name no generation, but each pass of the operator stamps them anew. Stamps have whole seconds,
-    /// so one that is this fresh might be repeated, and is no use.
+    /// Notes the timestamp of the operator's last pass, so that the wait can tell when the operator has answered this
+    /// update. The conditions have no `observedGeneration`, but each pass stamps them anew. A timestamp has whole
+    /// seconds, so one from the last second is not noted: the next pass might repeat it.
     fn update_note(&self, current: &Self, main: &Object, _: &Snapshot) -> Option<String> {
         let is_old = |stamp: &&str| {
             stamp.parse().is_ok_and(|time| Timestamp::now().duration_since(time) > SignedDuration::from_secs(1))

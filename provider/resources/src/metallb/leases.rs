@@ -1,4 +1,5 @@
-//! The addresses that Services hold. They are read from the Services, since older pools have no status.
+//! The addresses that Services hold. They are read from the Services, since the pools of older MetalLB releases have no
+//! status.
 
 use std::net::IpAddr;
 
@@ -33,7 +34,8 @@ impl<'a> Lease<'a> {
         self.service.key.namespace.as_deref().unwrap_or_default()
     }
 
-    /// The Service of a hosted cluster's API is on its way out as soon as that cluster is.
+    /// The lease as a blocker. A hosted cluster's Service counts as being deleted as soon as the cluster is being
+    /// deleted.
     pub fn blocker(&self, live: &Snapshot) -> Blocker {
         let mut leaving = live.all(HOSTED_CLUSTER).filter(|cluster| cluster.is_terminating());
         let terminating = self.service.is_terminating()

@@ -1,5 +1,5 @@
-//! MetalLB takes lists of label selectors. An attribute stands for a list of one, which matches by equality, and
-//! [`Selector`] blocks for any list.
+//! MetalLB takes lists of label selectors. An attribute such as `node_selector` stands for a list of one selector that
+//! only has `matchLabels`. [`Selector`] blocks can express any list.
 
 use engine::Context;
 use engine::kubernetes::{Key, Object};
@@ -48,7 +48,7 @@ fn suits(values: &[String], operator: &Operator) -> Result<(), String> {
     }
 }
 
-/// Whether [`read`] gives all of the list at `path`.
+/// Whether the list at `path` is simple enough for an attribute, so that [`read`] loses nothing of it.
 pub fn is_plain(object: &Object, path: &str) -> bool {
     match object.items(path) {
         [] => true,
@@ -57,7 +57,7 @@ pub fn is_plain(object: &Object, path: &str) -> bool {
     }
 }
 
-/// The warning for a write that replaces the node selectors of `key`, if [`read`] does not give all of them.
+/// The warning for a write that replaces the node selectors of `key`, if they hold more than the attribute showed.
 pub async fn warn_of_unseen(key: Key, remedy: &str, cx: &Context) -> schema::Result<Option<Diagnostic>> {
     let found = cx.kubernetes()?.list_for_check(&key.into()).await?.unwrap_or_default();
     Ok(found.iter().find(|object| !is_plain(object, NODE_SELECTORS)).map(|object| {

@@ -13,11 +13,11 @@ use serde_json::{Value as Json, json};
 
 use super::{BFD_PROFILE, BGP_ADVERTISEMENT, BGP_PEER, IP_ADDRESS_POOL, ranges_of, selectors};
 
-/// An object that is about to be written with this body, or else deleted.
+/// An object that is about to be written with this body, or to be deleted if the body is `None`.
 pub type Change = (Key, Option<Json>);
 
-/// The conflicts that `changes` would add. Those that exist already stand in nobody's way, so that they can be mended
-/// one at a time. Kinds that the user may not list count as empty.
+/// Reports the conflicts that `changes` would add. Conflicts that exist already are not reported, so that the user can
+/// repair them one at a time. A kind that the user may not list counts as having no objects.
 pub async fn check(namespace: &str, changes: &[Change], cx: &Context) -> Result<Diagnostics> {
     let check = |cluster: Cluster| async move {
         let mut live = cluster.snapshot_for_check([BGP_ADVERTISEMENT.all().within(namespace)]).await?.visible;
@@ -112,7 +112,8 @@ fn overreach(advertisement: &Object, pool: &Object, range: AddressRange) -> Opti
     })
 }
 
-/// The least aggregation length that MetalLB accepts for a range: that of the widest CIDR block in it.
+/// The least aggregation length that MetalLB accepts for a range: the prefix length of the widest CIDR block in the
+/// range.
 pub fn shortest_route(range: AddressRange) -> u8 {
     range.blocks().map(|block| block.prefix_len()).min().unwrap_or_default()
 }

@@ -6,7 +6,8 @@ use schema::{Diagnostic, Diagnostics, Result};
 
 use super::kinds::{MULTI_CLUSTER_HUB, SUBSCRIPTION};
 
-/// Before the create of an object of which a cluster has one, beside the operator that one of `packages` installs.
+/// The checks before creating an object of which a cluster can have only one. No other object of the kind may exist,
+/// and the object must be in the namespace of the operator that one of `packages` installs.
 pub async fn singleton(key: &Key, packages: &[&str], cx: &Context) -> Result<Diagnostics> {
     let live = cx.kubernetes()?.snapshot_for_check([key.kind.all(), SUBSCRIPTION.all()]).await?.visible;
     let mut found = Diagnostics::default();
@@ -29,8 +30,8 @@ pub async fn singleton(key: &Key, packages: &[&str], cx: &Context) -> Result<Dia
     Ok(found)
 }
 
-/// Before the create of an engine or of its operator. It fails the plan, since the apply would find ACM's own object,
-/// and advise importing it.
+/// Refuses to create a multicluster engine, or its operator, on a cluster where ACM manages the engine. This fails the
+/// plan already, because the apply would find ACM's own object and wrongly advise importing it.
 pub async fn engine_is_acms(cx: &Context) -> Result<Option<Diagnostic>> {
     let live = cx.kubernetes()?.snapshot_for_check([MULTI_CLUSTER_HUB.all()]).await?.visible;
     Ok(live.all(MULTI_CLUSTER_HUB).next().map(|hub| {
@@ -39,7 +40,7 @@ pub async fn engine_is_acms(cx: &Context) -> Result<Option<Diagnostic>> {
     }))
 }
 
-/// `headline`, and under it the object's conditions that have something to say.
+/// `headline`, and under it each of the object's conditions that has a message.
 pub fn with_conditions(headline: String, object: &Object) -> String {
     let news = object.conditions().filter(|condition| !condition.message().is_empty());
     news.fold(headline, |text, condition| format!("{text}\n  {condition}"))

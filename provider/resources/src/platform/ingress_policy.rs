@@ -11,11 +11,13 @@ use super::kinds::ROUTE;
 use crate::hosted::needs;
 
 const ALLOWED: &str = "WildcardsAllowed";
-/// On the controller while it is not as a destroy would leave it. A create that is resumed has no other way to know.
+/// An annotation on the controller that records the setting to restore on destroy, while the controller has the other
+/// setting. Without it, a resumed create would take its own earlier change for the original setting.
 const AFTER_DESTROY: &str = "terraform-provider-hcp/allow-wildcards-after-destroy";
 
 /// Whether one of the cluster's IngressControllers admits wildcard routes, which KubeVirt clusters need for their
-/// `*.apps` names. It changes that one field, notes in an annotation what it was, and never creates or deletes the controller.
+/// `*.apps` names. This resource changes only that field, and records the earlier value in an annotation. It never
+/// creates or deletes the controller.
 #[derive(Clone, Debug, Schema)]
 pub struct IngressPolicy {
     /// The IngressController, in `openshift-ingress-operator`.
@@ -23,7 +25,8 @@ pub struct IngressPolicy {
     name: ObjectName,
     /// Admit wildcard routes.
     allow_wildcards: bool,
-    /// What destroy goes back to. By default, what the create found. After an import, destroy changes nothing.
+    /// The value of `allow_wildcards` that a destroy restores. By default, the value that the create found. After an
+    /// import, a destroy changes nothing.
     #[schema(local, computed)]
     allow_wildcards_after_destroy: Option<bool>,
 }
@@ -37,19 +40,20 @@ fn policy(allowed: bool) -> Json {
 }
 
 impl IngressPolicy {
-    /// Whether wildcard routes stop being admitted when this becomes `next`, or with `None` is destroyed.
+    /// Whether the change to `next` stops wildcard routes from being admitted. `next` is `None` for a destroy.
     fn turns_off(&self, next: Option<&Self>) -> bool {
         let after = next.map_or(self.allow_wildcards_after_destroy, |next| Some(next.allow_wildcards));
         self.allow_wildcards && after == Some(false)
     }
 
-    /// HyperShift makes a cluster's wildcard route for the default controller.
+    /// The hosted clusters that need this controller's wildcard routes. HyperShift makes such routes only for the
+    /// default controller.
     fn served_clusters(&self) -> Dependents<'_> {
         let is_served = |cluster: &Object| &*self.name == "default" && needs::has_wildcard_route(cluster);
         needs::clusters("its console and its routes", is_served).as_second_guard()
     }
 
-    /// Leaving the field out is how a new cluster disallows them.
+    /// The patch that a destroy sends. To disallow wildcards it removes the field, which is how a new cluster has it.
     fn policy_after_destroy(&self, main: &Object) -> Option<Json> {
         let mut patch = match self.allow_wildcards_after_destroy.filter(|after| *after != allows_wildcards(main)) {
             Some(true) => Some(policy(true)),

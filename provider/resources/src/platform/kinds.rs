@@ -32,7 +32,7 @@ pub const LVM_CLUSTER: Kind = Kind::new("lvm.topolvm.io/v1alpha1", "LVMCluster",
     .supplied_by("the LVM Storage operator (the package lvms-operator)");
 pub const PERSISTENT_VOLUME: Kind = Kind::new("v1", "PersistentVolume", "persistentvolumes").cluster_wide();
 
-/// The two versions differ in their spec, of which the provider writes nothing.
+/// The two API versions differ only in the spec, where the provider writes nothing, so either version works.
 pub const HYPER_CONVERGED: Kind = Kind::new("hco.kubevirt.io/v1", "HyperConverged", "hyperconvergeds")
     .or_older("hco.kubevirt.io/v1beta1")
     .supplied_by("the OpenShift Virtualization operator (the package kubevirt-hyperconverged)");

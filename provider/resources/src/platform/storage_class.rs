@@ -15,8 +15,8 @@ use serde_json::{Map, Value as Json, json};
 use crate::hosted::needs;
 use crate::storage::{DEFAULT_MARK, DEFAULT_MARKS, default_marks};
 
-/// A StorageClass, and with `default` the cluster's only default one. Replacing or destroying it leaves its volumes.
-/// A destroy is refused while a hosted cluster takes its volumes from it.
+/// A StorageClass. With `default`, it is the cluster's only default class. Replacing or destroying the class leaves its
+/// volumes in place. A destroy is refused while a hosted cluster takes its volumes from the class.
 #[derive(Clone, Debug, Schema)]
 pub struct StorageClass {
     /// The name of the class.
@@ -40,8 +40,8 @@ pub struct StorageClass {
     /// Options with which the volumes are mounted.
     #[schema(at = "mountOptions")]
     mount_options: Vec<String>,
-    /// Serve the claims that name no class. Every other class then loses its default mark, and destroy does not give
-    /// that back.
+    /// Make this the class for claims that name no class. Every other class then stops being a default, and a destroy
+    /// does not undo that.
     #[schema(default = false, check = is_only_mark(metadata))]
     default: bool,
     /// A set of nodes on which volumes may be made. By default, all nodes.
@@ -53,7 +53,8 @@ pub struct StorageClass {
 
 #[derive(Clone, Debug, Schema)]
 struct Topology {
-    /// The values that each of these labels of a node may have, such as zones for `topology.kubernetes.io/zone`.
+    /// For each of these node labels, the values that a node may have. An example is a list of zones for
+    /// `topology.kubernetes.io/zone`.
     #[schema(required, min = 1, at = "matchLabelExpressions[key].values")]
     labels: BTreeMap<String, Vec<String>>,
 }
@@ -75,13 +76,15 @@ fn is_only_mark(_: &bool, metadata: &Metadata) -> Result<(), String> {
     mark.map_or(Ok(()), |mark| Err(format!("set this in place of the annotation {mark}.")))
 }
 
-/// Taking the mark from a class that another resource keeps as the default would start a tug of war.
+/// Whether the provider made the class. Such a class keeps its default annotation: if two resources each removed the
+/// other's, every apply would undo the last.
 fn is_managed(class: &Object) -> bool {
     class.annotation(marks::ATTEMPT).is_some()
 }
 
 impl StorageClass {
-    /// Kubernetes accepts several defaults, and silently picks the newest.
+    /// The other classes that are marked as default, if this class should be the default. Kubernetes accepts several
+    /// defaults, and silently picks the newest.
     fn other_defaults<'a>(&'a self, live: &'a Snapshot) -> impl Iterator<Item = &'a Object> {
         let others = live.all(STORAGE_CLASS).filter(|class| self.default && class.key.name != *self.name);
         others.filter(|class| default_marks(class).next().is_some())
@@ -140,7 +143,8 @@ impl KubeResource for StorageClass {
         self.other_defaults(live).map(verdict).collect()
     }
 
-    /// This comes after the class is marked: LVM Storage takes the mark back whenever no other class has it.
+    /// Removes the default annotation from the other classes. This must come after this class has the annotation,
+    /// because LVM Storage makes its own class the default again whenever there is none.
     async fn on_wait(&self, live: &Snapshot, cx: &Context) -> Result<()> {
         for other in self.other_defaults(live).filter(|other| !is_managed(other)) {
             let cleared: Map<_, _> = default_marks(other).map(|mark| (mark.to_owned(), "false".into())).collect();

@@ -25,11 +25,12 @@ pub struct Virtualization {
     metadata: Metadata,
 }
 
-/// With `uninstallStrategy: RemoveWorkloads`, which anybody may have set, the operator would delete all of these.
+/// The workloads that block an uninstall. The operator would delete all of them under `uninstallStrategy:
+/// RemoveWorkloads`, which anybody may have set.
 fn workloads(live: &Snapshot) -> Vec<Blocker> {
     let has_machine = |instance: &Object| live.get(&instance.key.beside(VIRTUAL_MACHINE, &instance.key.name)).is_some();
     let instances = live.all(VIRTUAL_MACHINE_INSTANCE).filter(|instance| !has_machine(instance));
-    // The operator imports boot images by itself.
+    // Leave out the boot images, which the operator imports by itself.
     let volumes = live.all(DATA_VOLUME).filter(|volume| volume.label("cdi.kubevirt.io/dataImportCron").is_none());
     live.all(VIRTUAL_MACHINE).chain(instances).chain(volumes).map(Blocker::from).collect()
 }
@@ -91,7 +92,8 @@ impl KubeResource for Virtualization {
         if main.is("Available") && main.is("ReconcileComplete") && !main.is("Progressing") && !main.is("Degraded") {
             return Readiness::Ready;
         }
-        // Its components report themselves degraded until their pods are up.
+        // The components report `Degraded` until their pods are up, so it is a failure only once nothing is
+        // progressing.
         if main.is("Degraded") && !main.is("Progressing") {
             let news = with_conditions(format!("{key} is degraded."), main);
             return Readiness::Failed(format!("{news}\nLook at the pods in {}.", self.namespace));

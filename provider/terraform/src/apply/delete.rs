@@ -1,4 +1,8 @@
-//! Applying a delete. The CLI does not say why it asks for one, so that is worked out first.
+//! Applying a delete. The CLI does not say whether the delete is a destroy or half of a replacement, so that is worked
+//! out first.
+//!
+//! A *deposed* entry is the old resource of a `create_before_destroy` replacement, which the CLI keeps in the state
+//! until its delete succeeds.
 
 use std::collections::BTreeSet;
 
@@ -11,10 +15,12 @@ use crate::private::{Applied, Private};
 use crate::run::Job;
 use crate::succession::{Succession, name_digest};
 
-/// The CLIs can neither update a deposed entry nor remove it by itself.
+/// The advice for keeping a deposed entry's objects. The CLIs can neither update a deposed entry, nor remove it from
+/// the state without the resource's current entry.
 pub const FORGET_DEPOSED: &str = "use `state rm` on the resource, and import what you want back.";
 
-/// Gives no entry once the resource is gone. If the delete fails, that is reported, and the entry stays.
+/// Returns an empty entry once the resource is gone. If the delete fails, it reports the error and returns the prior
+/// entry.
 pub async fn delete(mut prior: State, private: &[u8], Job { engine, succession, cx }: Job<'_>) -> Stored {
     let private = Private::decode(private);
     let mut stored = private.as_ref().and_then(Private::stored).unwrap_or_else(|| Applied::of(&prior));
@@ -41,7 +47,8 @@ pub async fn delete(mut prior: State, private: &[u8], Job { engine, succession, 
     Stored::default()
 }
 
-/// Why an entry that is not deposed is deleted. In a replacement, the new configuration says what is permitted.
+/// Why an entry that is not deposed is deleted, and which guards apply. In a replacement, `allow_replace` comes from
+/// the new configuration, since the state does not have it yet.
 fn cause_of_current(prior: &State, private: Option<Private>, succession: &Succession) -> (Cause, Guards) {
     let mut guards = prior.guards();
     let Some(Private::Successor { immutables, allow_replace, force_destroy, may_rotate, is_name_unknown, .. }) =
@@ -56,13 +63,16 @@ fn cause_of_current(prior: &State, private: Option<Private>, succession: &Succes
         succession.permit_rotation(prior);
     }
     let keeps_immutables = Immutables::of(prior.resource_type.inputs(), &prior.effective()).matches(&immutables);
-    // Objects that were handed on to a create of another name would drop out of the state.
+    // Only a retry hands its objects on to the next create. If the new name is unknown, that create may be of another
+    // object, and the old objects would then be in no state.
     (if keeps_immutables && !is_name_unknown { Cause::Retry } else { Cause::Replacement }, guards)
 }
 
-/// Under `create_before_destroy` the successor has been created already, and its `allow_replace` counts for `deposed`.
-/// A later run could not tell what this run's resources said. So a permission is noted in `deposed`, and the resources
-/// that withheld it in `successors`.
+/// Lets the successor's `allow_replace` count for `deposed`. Under `create_before_destroy`, the successor has been
+/// created already.
+///
+/// If the delete fails, a later run cannot tell what this run's resources allowed. So a permission is recorded in
+/// `deposed` itself, and the resources that withheld permission are recorded in `successors`.
 async fn ask_successors(deposed: &mut State, successors: &mut BTreeSet<String>, succession: &Succession) {
     if !deposed.guards().forbid_replace {
         return;
@@ -70,7 +80,7 @@ async fn ask_successors(deposed: &mut State, successors: &mut BTreeSet<String>, 
     let consents = succession.consents(deposed, successors).await;
     if consents.permit(successors) {
         Controls::ALLOW_REPLACE.encode(&mut deposed.value, &Some(true));
-        // It may itself be the successor of an older deposed entry.
+        // This entry may itself be the successor of an older deposed entry, which may then go too.
         succession.note_consent(deposed, true);
     } else if successors.is_empty() {
         *successors = consents.withheld;

@@ -14,10 +14,11 @@ use crate::private::Private;
 use crate::run::Job;
 use crate::wording;
 
-/// How long an apply that lifts a guard waits for a resource that is not ready. The user is about to destroy it.
+/// How long an apply that lifts a guard waits for a resource that is not ready. The user is about to destroy the
+/// resource, so a full wait would be pointless.
 const WAIT_WHEN_LIFTING_A_GUARD: Duration = Duration::from_secs(5);
 
-/// If the create is unfinished, that is reported, and its state is still returned for the CLI to save.
+/// If the create ends unfinished, this reports the error and still returns the state, for the CLI to save.
 pub async fn create(mut planned: State, config: &Value, Job { engine, succession, cx }: Job<'_>) -> Result<Stored> {
     let (succeeds, may_rotate) = (succession.earlier_attempt(&planned), succession.permits_rotation(&planned));
     let predecessor = succession.begin_create(&planned);
@@ -33,7 +34,8 @@ pub async fn create(mut planned: State, config: &Value, Job { engine, succession
     };
     let Outcome { state, error, .. } = engine.create(request, cx).await?;
     cx.report(error.map(|error| match error.kind {
-        // An error would taint the resource, and the CLI fails an interrupted run anyway.
+        // Report an interrupt as a warning. An error would make the CLI taint the resource, and the CLI fails an
+        // interrupted run anyway.
         ErrorKind::Interrupted => Diagnostic { severity: Severity::Warning, ..error },
         _ => patience.explain(error, "create"),
     }));
@@ -43,11 +45,12 @@ pub async fn create(mut planned: State, config: &Value, Job { engine, succession
     Ok(Private::store_as_applied(planned))
 }
 
-/// If the update fails, that is reported, and the returned state has the next apply take it up again.
+/// If the update fails, this reports the error and returns a state from which the next apply resumes the update.
 pub async fn update(prior: &State, mut planned: State, private: Vec<u8>, config: &Value, job: Job<'_>) -> Stored {
     let Job { engine, succession, cx } = job;
     let allows_replace = planned.is(Controls::ALLOW_REPLACE);
-    // An interrupted create has left its deposed predecessor to the run that finishes it.
+    // Tell any deposed predecessor whether it may go. That is news if `allow_replace` has just been turned on, or if
+    // this update finishes an interrupted create, whose run never got to delete the predecessor.
     if prior.ownership().is_creating() || (allows_replace && !prior.is(Controls::ALLOW_REPLACE)) {
         succession.note_consent(prior, allows_replace);
     }
@@ -71,8 +74,9 @@ pub async fn update(prior: &State, mut planned: State, private: Vec<u8>, config:
     Stored { state: state.value, private }
 }
 
-/// Whether the user changes nothing but a guard of a resource that has unfinished work. The guard is then lifted
-/// whether or not that work can be finished. Otherwise a broken resource could never be destroyed.
+/// Whether the user changes nothing but a guard, on a resource that has unfinished work or drift. Such an apply
+/// succeeds even if the work cannot be finished. Otherwise the guard of a broken resource could never be lifted, and
+/// the resource never destroyed.
 pub fn only_lifts_a_guard(prior: &State, planned: &State) -> bool {
     prior.needs_repair() && lifts_guard(prior, planned) && planned.has_inputs_of(prior)
 }
@@ -100,7 +104,7 @@ impl Patience {
         if self == Self::LiftingAGuard { configured.min(WAIT_WHEN_LIFTING_A_GUARD) } else { configured }
     }
 
-    /// A timeout that was cut short is not the user's to raise.
+    /// Rewords a timeout that [`Self::limit`] has shortened, since the usual advice to raise `timeouts` would not help.
     fn explain(self, error: Diagnostic, action: &str) -> Diagnostic {
         if self == Self::AsConfigured || error.kind != ErrorKind::TimedOut {
             return error;

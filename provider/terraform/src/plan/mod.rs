@@ -34,12 +34,14 @@ pub async fn create(config: &Value, job: Job<'_>) -> Result<Planned> {
     findings.add(rotation::of_resume(&planned.subject(), secrets.names()));
     match &takeover {
         Takeover::OfAbandoned(object) => findings.add(resumes_abandoned(object)),
-        // Only a ticket says that the object is ours. An old plan may have left that, before the state was rolled back.
+        // This process has not seen the state, so only a ticket says that the object is ours. An old plan may have left
+        // the ticket before the state was rolled back, so warn the user.
         Takeover::OfOwn(object) if !succession.has_seen_state_of(&planned) => findings.add(resumes_own(object)),
         _ => {}
     }
-    // The CLI plans again while it applies, and stops if a value that was known has become unknown. Marking one here
-    // means that an apply takes over an abandoned object only if its saved plan allowed for that.
+    // The CLI plans again during the apply, and stops if a value that the saved plan knew has become unknown. Making
+    // `drift` unknown for a takeover uses that: an apply takes over an abandoned object only if its saved plan allowed
+    // for a takeover too.
     if matches!(takeover, Takeover::OfAbandoned(_) | Takeover::Unknown) {
         planned.mark_unknown(Bookkeeping::DRIFT);
     }
@@ -72,7 +74,8 @@ pub async fn update(stored: &State, private: Vec<u8>, config: &Value, job: Job<'
             return replace(causes, config, job).await;
         }
     }
-    // The plan is then an update, which the apply refuses unless the object is back by then.
+    // The main object is missing, and no replacement was asked for. Plan an update, which the apply refuses unless the
+    // object has been restored by then.
     cx.report(is_missing.then(|| prior.refusal(Refusal::MainMissing).deferred()));
 
     let secrets = diff.secrets.clone()?;
@@ -81,7 +84,8 @@ pub async fn update(stored: &State, private: Vec<u8>, config: &Value, job: Job<'
     }
     let mut findings = engine.check(Action::Update(&diff), cx).await?.findings;
     findings.add(rotation::of_update(&prior.subject(), secrets.names()));
-    // The private data says nothing of write-only inputs, so a changed one counts as an edit to the configuration.
+    // `origin` comes from the private data, which does not cover write-only inputs. Count a changed write-only input as
+    // an edit to the configuration.
     enforce(findings, if secrets.names().is_empty() { origin } else { Origin::Configuration }, job)?;
     Ok(in_place(planned_update(prior, &diff, secrets.may_be_any()), private))
 }
@@ -91,7 +95,8 @@ pub async fn destroy(prior: &State, private: &[u8], Job { engine, succession, cx
     let cause = if succession.is_superseded(prior) { Cause::Superseded } else { Cause::Destroy };
     let findings = engine.check(Action::Delete(prior, cause), cx).await?.findings;
     cx.enforce(findings).map_err(|refusal| match prior.ownership().is_creating() {
-        // Renaming a tainted resource under `create_before_destroy` deposes it, however it is protected.
+        // An unfinished create may be a deposed entry: renaming a tainted resource under `create_before_destroy`
+        // deposes it, whatever its guards. The usual advice, to lift the guard, cannot work for a deposed entry.
         true => wording::with_paragraph(
             refusal,
             &format!("If it is a deposed object, which no apply changes, {FORGET_DEPOSED}"),
@@ -107,23 +112,24 @@ fn in_place(planned: State, private: Vec<u8>) -> Planned {
     Planned { stored: Stored { state: planned.value, private }, requires_replace: Vec::new() }
 }
 
-/// The CLI follows this with the plan of the create, which makes the checks.
+/// Plans a replacement. It makes no checks, because the CLI next asks for the plan of the create, which makes them.
 async fn replace(requires_replace: Vec<Path>, config: &Value, Job { engine, cx, .. }: Job<'_>) -> Result<Planned> {
     let planned = outputs::of_create(&engine.diff(None, config, cx).await?);
     Ok(Planned { stored: Stored { state: planned.value, private: Vec::new() }, requires_replace })
 }
 
-/// The diff's new state, in which whatever the update may change is unknown.
+/// The diff's new state, with every value unknown that the update may change.
 fn planned_update(prior: &State, diff: &Diff, may_rotate: bool) -> State {
     let mut planned = outputs::of_update(prior, diff);
-    // Resources that look this one up by its ID must wait until its create has finished.
+    // An unknown ID makes the resources that look this resource up by its ID wait until its create has finished.
     if prior.ownership().is_creating() {
         planned.mark_unknown(Bookkeeping::ID);
     }
     if may_rotate {
         planned.mark_unknown(Bookkeeping::SECRETS_REVISION);
     }
-    // Such an apply succeeds even if the resource stays unfinished.
+    // An apply that only lifts a guard succeeds even if the resource stays unfinished, so the bookkeeping cannot be
+    // promised.
     if only_lifts_a_guard(prior, &planned) {
         planned.mark_unknown(Bookkeeping::OWNERSHIP);
         planned.mark_unknown(Bookkeeping::PROVISIONED);
@@ -132,8 +138,11 @@ fn planned_update(prior: &State, diff: &Diff, may_rotate: bool) -> State {
     planned
 }
 
-/// Reports a plan's findings, and fails on an error. The CLIs make an ordinary plan before a destroy, and that must not
-/// block the destroy. So an error that the user did not cause is left to the apply, and any other names a way past it.
+/// Reports a plan's findings, and fails if there is an error.
+///
+/// The CLIs make an ordinary plan before they plan a destroy, so an error here would block the destroy too. Therefore
+/// an error that comes from an outside change is only a warning, and is left to the apply. An error that comes from the
+/// configuration says how to destroy regardless.
 fn enforce(findings: Diagnostics, origin: Origin, job: Job) -> Result<()> {
     let findings = findings.into_iter().map(|finding| match origin {
         _ if !finding.is_error() => finding,

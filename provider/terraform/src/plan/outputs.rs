@@ -1,9 +1,11 @@
 //! Which outputs a plan knows.
 //!
-//! The CLI holds the provider to every value that a plan gives as known, and hides every unknown value from the
-//! resources that refer to it. So an output must be unknown if the apply may change it, and should be known otherwise.
+//! The CLI fails an apply that changes a value which the plan gave as known. But an unknown value makes the plans of
+//! the resources that refer to it less exact. So an output must be unknown if the apply may change it, and should be
+//! known otherwise.
 //!
-//! An output that the resource predicts has the predicted value. Any other keeps its value, unless [`may_change`].
+//! An output that the resource predicts has the predicted value. Any other output keeps its value, unless
+//! [`may_change`] says otherwise.
 
 use std::collections::BTreeSet;
 
@@ -33,8 +35,8 @@ fn with_unknown_outputs(diff: &Diff, may_change: impl Fn(&Field) -> bool) -> Sta
     planned
 }
 
-/// An update may give an output its first value, or change it along with an attribute that it `follows`. An operation
-/// that is unfinished may have been changing any attribute.
+/// Whether an update may change an output. It may if the output has no value yet, or if an attribute that the output
+/// `follows` changes. After an unfinished operation, any attribute counts as changing.
 fn may_change(output: &Field, value: &Value, changed: &BTreeSet<&str>, is_unfinished: bool) -> bool {
     value.is_null() || output.behaviour.follows.iter().any(|attribute| is_unfinished || changed.contains(attribute))
 }

@@ -5,20 +5,23 @@ use schema::{Diagnostic, Diagnostics, Path, Remedy, Value};
 
 use super::Origin;
 
-/// The attributes that force a replacement, or the errors that refuse one.
+/// Returns the attributes that force a replacement, which are none for a change in place. Fails with the reasons if the
+/// replacement is not allowed.
 pub(super) fn judge(prior: &State, next: &State, changes: &[Change], origin: Origin) -> Result<Vec<Path>, Diagnostics> {
     if changes.is_empty() {
         return Ok(Vec::new());
     }
     let is_precious = prior.needs_permission_to_replace();
-    // A value that is merely unknown must not cost a cluster. The CLI plans again once it knows the value.
+    // An unknown value may turn out unchanged, so it must not replace a cluster or refuse a plan. The CLI plans again
+    // during the apply, once it knows the value.
     let counts = |change: &&Change| change.to.is_known() || !(is_precious || change.is_in_labelled_block());
     let (of_blocks, of_resource): (Vec<_>, Vec<_>) =
         changes.iter().filter(counts).partition(|change| change.is_in_labelled_block());
     let explain = |change: &&Change| refusal(change, &prior.subject(), origin);
     let mut refusals: Diagnostics = of_blocks.iter().map(explain).collect();
     if !of_resource.is_empty() {
-        // An unchanged configuration destroys nothing precious, whatever it allows.
+        // A change from outside never replaces a precious resource, even under `allow_replace`: the user has not asked
+        // for anything.
         let forbid_replace = is_precious && (!next.is(Controls::ALLOW_REPLACE) || origin == Origin::Outside);
         match decide(prior, forbid_replace) {
             Decision::Refuse(Refusal::Protected) if !forbid_replace => refusals.add(prior.refusal(Refusal::Protected)),
@@ -29,8 +32,9 @@ pub(super) fn judge(prior: &State, next: &State, changes: &[Change], origin: Ori
     if refusals.is_empty() { Ok(of_resource.iter().map(|change| change.path.clone()).collect()) } else { Err(refusals) }
 }
 
-/// Whether a resource whose main object is missing is to be made anew, which deletes the parts that are left. Only
-/// turning `allow_replace` on asks for that. If it was on all along, the object may be in the middle of a restore.
+/// Whether to replace a resource whose main object is missing, which deletes the parts that are left. For a precious
+/// resource, only turning `allow_replace` on asks for that. If `allow_replace` was on all along, the user has said
+/// nothing new, and a restore of the object may be under way.
 pub fn may_start_afresh(prior: &State, config: &Value) -> bool {
     let is_asked = Controls::ALLOW_REPLACE.decode(config) == Ok(Some(true)) && !prior.is(Controls::ALLOW_REPLACE);
     !matches!(decide(prior, prior.needs_permission_to_replace() && !is_asked), Decision::Refuse(_))

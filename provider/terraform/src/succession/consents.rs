@@ -1,22 +1,24 @@
-//! Whose `allow_replace` counts for a deposed entry that lacks its own.
+//! Whose `allow_replace` counts for a deposed entry, whose own state does not allow its replacement.
 //!
-//! Under `create_before_destroy` the successor is created first, and the CLI does not say which resource that is. It
-//! is one of those that the same run created, so the entry may go only if all of those allow it.
+//! Under `create_before_destroy` the successor is created first, and the CLI does not say which resource the successor
+//! is. It must be among the resources of that type which the same run created. So the deposed entry may be deleted only
+//! if all of those resources allow it.
 
 use std::collections::BTreeSet;
 
-/// What the resources of one type have said in this run. Each is named as it is in messages.
+/// Which resources of one type have allowed a replacement in this run, and which have not. Each is named by its
+/// `State::subject`.
 #[derive(Clone, Debug, Default)]
 pub struct Consents {
-    /// Those that were created with `allow_replace`, were given it, or are being destroyed.
+    /// The resources that were created with `allow_replace`, have had it turned on, or are being destroyed.
     pub given: BTreeSet<String>,
-    /// Those that were created without `allow_replace`.
+    /// The resources that were created without `allow_replace`.
     pub withheld: BTreeSet<String>,
 }
 
 impl Consents {
-    /// Whether a deposed entry may be deleted. `successors` are the resources that withheld their consent in an earlier
-    /// run, if one has refused the delete. From then on, no other resource speaks for the entry.
+    /// Whether a deposed entry may be deleted. If an earlier run has refused the delete, `successors` are the resources
+    /// that withheld their consent then. From then on, only the consent of one of those resources counts.
     pub fn permit(&self, successors: &BTreeSet<String>) -> bool {
         if successors.is_empty() {
             !self.given.is_empty() && self.withheld.is_empty()

@@ -1,10 +1,11 @@
-//! A plan's proof to its apply that the state holds an unfinished create.
+//! A *ticket* is a file by which a plan proves to its apply that the state holds an unfinished create.
 //!
 //! Under `create_before_destroy`, the apply asks for the new create without showing the tainted entry, so the create
-//! looks exactly like another workspace's. The plan has seen that entry, but runs in another process, and the CLI
-//! carries no data from the plan of a create to its apply. So the plan leaves a file in the CLI's data directory.
+//! looks exactly like another workspace's. The plan has seen the tainted entry. But the plan runs in another process,
+//! and the CLI carries no data from the plan of a create to its apply. So the plan leaves a file in the CLI's data
+//! directory.
 //!
-//! A ticket that cannot be written or read only makes the create refuse, with advice to `untaint`.
+//! If a ticket cannot be written or read, the only effect is that the create refuses, with advice to `untaint`.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -21,7 +22,7 @@ pub struct Ticket {
     pub attempt: String,
     /// Whether the plan has said that the create may rewrite a Secret.
     pub may_rotate: bool,
-    /// The inputs that the plan knew. A create with other inputs is not the one that was planned.
+    /// A digest of each input that the plan knew. The ticket does not count for a create with other inputs.
     inputs: BTreeMap<String, String>,
 }
 
@@ -43,7 +44,7 @@ pub fn read(planned: &State) -> Option<Ticket> {
 }
 
 pub fn revoke(planned: &State) {
-    // Most creates have none.
+    // Most creates have no ticket, so a failure is expected.
     let _ = fs::remove_file(path(planned));
 }
 

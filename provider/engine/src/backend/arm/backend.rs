@@ -203,7 +203,7 @@ async fn write_bundle<R: AzureResource>(
     let writer = Writer { azure, bundle: Bundle::of(next, live), former_tags };
     writer.write(&mut done, &mut live.arm).await?;
 
-    // Last, so that a new grant is in place before the one that it replaces goes.
+    // Obsolete parts are deleted last, so that a new role assignment is in place before the old assignment goes.
     let mut obsolete = current.map(|current| Bundle::of(current, live).own(&live.arm)).unwrap_or_default();
     obsolete.extend(writer.bundle.own(&live.arm));
     let mut seen = BTreeSet::new();

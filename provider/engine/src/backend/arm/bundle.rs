@@ -1,4 +1,5 @@
-//! One version of a resource's parts, held against what exists: whose each object is, and what is amiss.
+//! Comparing the parts that a resource wants with the objects that exist: which objects are ours, and how they have
+//! drifted.
 
 use super::marks::{self, HELD, Tags, UNFINISHED, fingerprint};
 use super::part::{Part, PartRole};
@@ -10,11 +11,12 @@ use crate::{Marks, Ownership, Progress};
 pub struct Bundle {
     pub main: Key,
     pub parts: Vec<Part>,
-    /// What the parts are marked with.
+    /// The value of the tag [`marks::OWNER`] on the parts: the resource's type, a hyphen, and a fingerprint of its main
+    /// part's ID.
     pub owner: String,
     pub tags: Tags,
     pub ownership: Ownership,
-    /// The way to import it, for a refusal.
+    /// How to import the resource, for the error when a part's name is taken.
     pub import_advice: String,
 }
 
@@ -22,7 +24,8 @@ impl Bundle {
     pub fn of<R: AzureResource>(resource: &R, live: &Live<R::Companion>) -> Self {
         let subscription = &live.arm.account.subscription;
         let (main, mut parts) = (resource.main(subscription), resource.parts(live));
-        // Two scopes of a role may be one group.
+        // Drop duplicates. For example, a role may be assigned on two scopes that turn out to be the same resource
+        // group.
         parts.sort_by(|first, second| first.key.cmp(&second.key));
         parts.dedup_by(|second, first| first.key == second.key && first.upstream_name == second.upstream_name);
         Self {
@@ -39,7 +42,7 @@ impl Bundle {
         self.parts.iter().filter(|part| part.role == PartRole::Own)
     }
 
-    /// What the main part says about itself, if it exists.
+    /// The marks of the main part, if the main part exists.
     pub fn marks(&self, live: &Inventory) -> Option<Marks> {
         let main = live.get(&self.main)?;
         let flag = self.flag(live).map(|(_, value)| value);
@@ -55,13 +58,15 @@ impl Bundle {
         Some(Marks { attempt: attempt.map(str::to_owned), unmarked, progress, ..Marks::default() })
     }
 
-    /// The value of the unfinished flag. A flag on the parent of a main part also carries the create's ID.
+    /// The value for the tag [`UNFINISHED`]. It is `true`, or the create's ID if the main part cannot be tagged with
+    /// that ID. [`HELD`] is appended if `held`.
     pub fn flag_value(&self, attempt: &str, held: bool) -> String {
         let value = if self.main.kind.tagging == Tagging::None { attempt } else { "true" };
         if held { format!("{value}{HELD}") } else { value.to_owned() }
     }
 
-    /// The object that carries the unfinished flag, and the tag's name. A main part without tags borrows its parent's.
+    /// The object that carries the unfinished flag, and the name of the tag. If the main part cannot be tagged, as a
+    /// subnet cannot, the flag goes on its parent, and the tag's name ends in the main part's name.
     pub fn flag_place(&self) -> (&Key, String) {
         match self.parent(&self.main).filter(|_| self.main.kind.tagging == Tagging::None) {
             Some(parent) => (&parent.key, format!("{UNFINISHED}_{}", self.main.id.name())),
@@ -76,7 +81,11 @@ impl Bundle {
         Some((name, value))
     }
 
-    /// Whether the part's name is taken by an object that this resource did not make. An import takes unmarked ones.
+    /// Whether `found`, which has the part's name, is somebody else's.
+    ///
+    /// An object with an owner tag belongs to that owner. An object without the tag is foreign too, unless the resource
+    /// was imported. An import never takes a resource group, or a part that the configuration does not want. An object
+    /// that cannot be tagged is not judged here: it belongs to the owner of its parent.
     pub fn is_foreign(&self, part: &Part, found: &Object) -> bool {
         let claimed = self.ownership.is_imported() && part.role != PartRole::Unwanted && !part.is_group();
         match marks::owner(part.key.kind, found) {
@@ -85,7 +94,8 @@ impl Bundle {
         }
     }
 
-    /// Whether a foreign object is in the way. Anybody's grant serves, and so does nearly anybody's group.
+    /// Whether `found` is somebody else's and also stands in the part's way. A foreign role assignment does not, since
+    /// it grants the same. Nor does a foreign resource group, which is shared, unless the part is `exclusive`.
     pub fn is_taken(&self, part: &Part, found: &Object) -> bool {
         match part.is_group() {
             true => part.exclusive && self.ownership.is_creating() && self.is_of_a_sibling(found),
@@ -93,13 +103,14 @@ impl Bundle {
         }
     }
 
-    /// Whether a group was made by another resource of this type. An owner is the type, a hyphen and a fingerprint.
+    /// Whether the resource group was made by another resource of the same type. The type is the start of the owner
+    /// tag.
     fn is_of_a_sibling(&self, group: &Object) -> bool {
         marks::owner(&GROUP, group)
             .is_some_and(|owner| owner != self.owner && owner.split('-').next() == self.owner.split('-').next())
     }
 
-    /// The parts that exist and are ours, without the groups.
+    /// The parts that exist and are ours. Resource groups are left out, because `groups` has other rules for them.
     pub fn own(&self, live: &Inventory) -> Vec<Part> {
         let parts = self.parts.iter().filter(|part| !part.is_group() && !part.is_grant() && self.owns(part, live));
         let grants = live.all().filter(|(key, found)| key.is(&ROLE_ASSIGNMENT) && self.owns_grant(key, found));
@@ -113,7 +124,9 @@ impl Bundle {
             && (part.key.kind.tagging != Tagging::None || parent.is_none_or(|parent| self.owns(parent, live)))
     }
 
-    /// By their mark rather than by name, so that those of an earlier principal or role are found too.
+    /// Whether a role assignment is ours. It is recognised by its owner mark and not by its name, so that the
+    /// assignments of an earlier principal or role are found too. An import also takes the assignments that the
+    /// upstream tool made.
     fn owns_grant(&self, key: &Key, found: &Object) -> bool {
         let is_upstreams =
             |part: &Part| part.upstream_name.as_ref().is_some_and(|n| n.eq_ignore_ascii_case(found.name()));
@@ -121,7 +134,8 @@ impl Bundle {
             || (self.ownership.is_imported() && self.parts.iter().any(is_upstreams))
     }
 
-    /// Whether an object of ours still has a purpose in this version.
+    /// Whether this version of the resource still needs the object at `key`. If not, and the object is ours, it is
+    /// deleted.
     pub fn needs(&self, key: &Key, live: &Inventory) -> bool {
         self.parts.iter().any(|part| match part.role {
             PartRole::Own => part.key == *key || live.get(key).is_some_and(|found| part.is_granted_by(key, found)),
@@ -141,13 +155,14 @@ impl Bundle {
         part.key.kind.tagging == Tagging::Tags && !self.is_foreign(part, found)
     }
 
-    /// The user's tags that the part's object can hold. `found` is `None` if it has yet to be made.
+    /// The user's tags that fit on the part's object. `found` is `None` if the object has yet to be made.
     pub fn tags_on(&self, part: &Part, found: Option<&Object>) -> Tags {
         dns_tags::fitting(&self.tags, part.key.kind, part.key == self.main, found)
     }
 
-    /// The user's tags, as the parts have them. A value that differs on any part wins. A tag that no part can hold
-    /// counts as set, since no apply could set it.
+    /// The value of the attribute `tags`, as read from the parts. If any part has another value for a tag than the
+    /// user's, that value is returned, so that it shows as drift. A tag that fits on no part is returned as the user
+    /// set it, since no apply could ever set it.
     pub fn live_tags(&self, live: &Inventory) -> Tags {
         let objects = self.wanted().filter_map(|part| Some((part, live.get(&part.key)?)));
         let objects: Vec<_> = objects.filter(|(part, found)| self.takes_tags(part, found)).collect();
@@ -161,7 +176,7 @@ impl Bundle {
         seen.collect()
     }
 
-    /// One sentence for each thing that an apply would put right.
+    /// One sentence for each difference that an apply would repair.
     pub fn drift(&self, live: &Inventory) -> Vec<String> {
         let wanted = self
             .wanted()

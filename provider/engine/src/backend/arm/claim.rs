@@ -1,8 +1,11 @@
-//! Telling a killed create from one that is still running. They leave the same tags, so a create that would resume one
-//! writes a claim on the main part, and a running create removes it.
+//! Telling a killed create from a create that is still running.
 //!
-//! The claim is appended to the tag [`ATTEMPT`], since a DNS zone may have no room for another tag. It stays out of the
-//! unfinished flag, since Azure has no conditional write of a tag: a late claim would set a cleared flag again.
+//! Both leave the same tags. So a create that wants to resume another writes a *claim* on the main part, and waits. A
+//! create that is still running rejects the claim by removing it. If the claim stays, the other run is dead.
+//!
+//! The claim is appended to the value of the tag [`ATTEMPT`], since a DNS zone may have no room for another tag. It is
+//! not put in the unfinished flag, because Azure cannot write a tag conditionally: a claim that arrived just after the
+//! create had finished would set the flag again.
 
 use std::convert::Infallible;
 use std::time::Duration;
@@ -19,11 +22,11 @@ use crate::{Progress, Refusal};
 
 /// How often a running create looks for a claim.
 const LOOKS_EVERY: Duration = Duration::from_secs(3);
-/// The longest that a running create is given to object.
+/// The longest that a running create is given to reject a claim.
 const TIME_TO_REJECT: Duration = Duration::from_secs(20);
 
 impl Bundle {
-    /// Reads the objects that bear the marks of the main part, and no others.
+    /// Fetches only the objects that carry the marks: the main part, and its parent if the unfinished flag is there.
     pub async fn fetch_marked(&self, azure: &Azure) -> Result<Inventory> {
         let mut live = Inventory::new(azure.account().await?);
         live.record(&self.main, azure.get(&self.main).await?);
@@ -34,15 +37,16 @@ impl Bundle {
         Ok(live)
     }
 
-    /// Whether the run that left the main part unfinished is dead. A main part without tags is its bundle's only part,
-    /// so it needs no claim: a running create finishes as soon as the part is made.
+    /// Whether the run that left the main part unfinished is dead. If the main part cannot be tagged, no claim is
+    /// written. Such a part is its resource's only part, so a running create would finish within the wait.
     pub async fn is_abandoned(&self, seen: &Inventory, azure: &Azure) -> Result<bool> {
         let Some(attempt) = self.marks(seen).and_then(|marks| marks.attempt) else { return Ok(true) };
         let is_as_seen = |live: &Inventory| {
             self.marks(live)
                 .is_some_and(|it| it.progress == Progress::Unfinished && it.attempt.as_ref() == Some(&attempt))
         };
-        // A running create cannot tag an object that Azure is still making.
+        // Wait first: while Azure is still making the object, a running create could not write the tag to reject a
+        // claim.
         azure.wait_until_provisioned(&self.main, seen.get(&self.main).cloned()).await?;
         if !is_as_seen(&self.fetch_marked(azure).await?) {
             return Ok(false);
@@ -64,7 +68,7 @@ impl Bundle {
                 return Ok(false);
             }
             if !is_as_seen(&live) {
-                // The other run ended before it saw the claim.
+                // The other run finished or gave up before it saw the claim, so withdraw the claim.
                 if claim.is_some() {
                     self.stamp(&attempt, azure).await?;
                 }
@@ -76,14 +80,16 @@ impl Bundle {
         }
     }
 
-    /// Removes the claims of other runs from this create's main part, for as long as it is polled.
+    /// Removes other runs' claims from this create's main part. It never returns: run it beside the write, and then
+    /// drop it.
     pub async fn keep_rejecting_claims(&self, azure: &Azure) -> Infallible {
         let Some(attempt) =
             self.ownership.attempt.as_ref().filter(|_| self.ownership.is_creating() && self.takes_claims())
         else {
             return std::future::pending().await;
         };
-        // A failure here is no obstacle to the create, and the next look tries again.
+        // Use an operation of its own that never retries. A failure here must not hold up the create or show as the
+        // reason for its wait, and the next round tries again anyway.
         let azure = &Azure { operation: Operation::new(&self.main.id, Duration::ZERO), ..azure.clone() };
         let claim_on_ours = format!("{attempt}{CLAIMED_BY}");
         loop {
@@ -95,7 +101,8 @@ impl Bundle {
         }
     }
 
-    /// Fails if another create has the main part: one that began at the same moment, or that heard no objection.
+    /// Fails if another create has put its own ID on the main part. That happens if both creates began at the same
+    /// moment, or if this run did not reject the other's claim in time.
     pub async fn check_still_ours(&self, azure: &Azure) -> Result<()> {
         let marks = self.marks(&self.fetch_marked(azure).await?);
         let is_anothers = marks.is_some_and(|marks| marks.attempt.is_some() && !self.ownership.owns(&marks, false));
@@ -106,7 +113,7 @@ impl Bundle {
         self.main.kind.tagging == Tagging::Tags
     }
 
-    /// The value of [`ATTEMPT`], with any claim.
+    /// The value of the tag [`ATTEMPT`] on the main part, including any claim.
     fn stamp_in<'a>(&self, live: &'a Inventory) -> Option<&'a str> {
         marks::tag(live.get(&self.main)?, ATTEMPT)
     }

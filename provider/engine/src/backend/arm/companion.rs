@@ -9,12 +9,13 @@ use crate::{Context, Ownership};
 /// The objects that a resource of type `R` has in other APIs, as they were last seen.
 #[async_trait]
 pub trait Companion<R: Sync>: Sized + Send + Sync {
-    /// Whether some are in the provider's Kubernetes cluster. The state is then bound to that cluster too.
+    /// Whether any of the objects is in the provider's Kubernetes cluster. That cluster is then part of the resource's
+    /// [target](crate::Backend::target).
     const IS_IN_CLUSTER: bool;
 
     async fn fetch(resource: &R, arm: &Inventory, cx: &Context) -> Result<Self>;
 
-    /// Whether any of them exists and is ours.
+    /// Whether any of the objects exists and is ours.
     fn exists(&self) -> bool;
 
     /// See [`crate::Backend::changed_secrets`].
@@ -22,11 +23,11 @@ pub trait Companion<R: Sync>: Sized + Send + Sync {
         Ok(Vec::new())
     }
 
-    /// Makes them as `resource` wants them. It runs once the ARM parts exist, except for those parts that depend on the
-    /// companion, such as a grant to its principal.
+    /// Creates or updates the objects as `resource` wants them. It runs after the ARM parts have been written. ARM
+    /// parts that depend on the companion, such as a role assignment to its principal, are written afterwards.
     async fn write(&mut self, resource: &R, arm: &Inventory, ownership: &Ownership, cx: &Context) -> Result<()>;
 
-    /// Deletes those that are ours. It runs before the ARM parts are deleted.
+    /// Deletes the objects that are ours. It runs before the ARM parts are deleted.
     async fn delete(&self, cx: &Context) -> Result<()>;
 }
 

@@ -1,5 +1,6 @@
-//! Azure DNS is stricter about tags than the rest of Azure: it silently drops many names, and a zone holds only 15.
-//! The user's tags that do not fit are left off zones and links, so that they are not drift for ever.
+//! Azure DNS is stricter about tags than the rest of Azure: it silently drops tags with many sorts of name, and a zone
+//! holds only 15 tags. The user's tags that do not fit are left off zones and links. Otherwise they would be drift that
+//! no apply could repair.
 
 use schema::Diagnostic;
 
@@ -20,12 +21,13 @@ fn keeps_name(kind: &Kind, name: &str) -> bool {
     is_plain || !(is_zone(kind) || *kind == ZONE_LINK)
 }
 
-/// How many tags an object holds besides the provider's marks. A main part has three marks, and any other has one.
+/// How many tags an object can hold besides the provider's marks. A main part has three marks, and any other part has
+/// one.
 fn capacity(kind: &Kind, is_main: bool) -> usize {
     if is_zone(kind) { MOST_ON_A_ZONE - if is_main { 3 } else { 1 } } else { usize::MAX }
 }
 
-/// The `wanted` tags that belong on an object: those that it has already, and as many of the others as it can take.
+/// The `wanted` tags that belong on an object: the tags that it has already, and as many of the others as fit.
 pub(super) fn fitting(wanted: &Tags, kind: &Kind, is_main: bool, found: Option<&Object>) -> Tags {
     let names = found.and_then(|found| found.at("tags").as_object()).into_iter().flat_map(|tags| tags.keys());
     let room = capacity(kind, is_main).saturating_sub(names.filter(|name| !marks::is_mark(name)).count());

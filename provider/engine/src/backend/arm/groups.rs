@@ -1,4 +1,5 @@
-//! Resource groups. Several bundles may share one, and deleting it deletes all that it holds, whoever made that.
+//! Resource groups. Several resources may share a group, and deleting a group deletes everything in it, whoever made
+//! it. So a group is deleted only if the provider made it and it is empty.
 
 use futures::future::{join_all, try_join_all};
 use schema::{Diagnostic, Result};
@@ -13,7 +14,8 @@ use crate::azure::{Azure, Key, Kind, Object};
 use crate::messages::listing;
 
 const OCCUPY: &str = "occupy";
-/// What the provider puts in groups, perhaps for another workspace at this very moment.
+/// The kinds that the provider puts in groups. Another run may be creating an object of such a kind at this very
+/// moment.
 const OWN_KINDS: [&Kind; 8] = [
     &kind::IDENTITY,
     &kind::LOAD_BALANCER,
@@ -26,7 +28,8 @@ const OWN_KINDS: [&Kind; 8] = [
 ];
 
 impl Bundle {
-    /// Keeps the rest of this run from deleting the groups as empty, while parts are made in them.
+    /// Locks the bundle's groups while parts are made in them, so that a delete in the same run does not find a group
+    /// empty and delete it.
     pub async fn occupy_groups(&self, azure: &Azure) -> Vec<OwnedRwLockReadGuard<()>> {
         let mut guards = Vec::new();
         for group in self.parts.iter().filter(|part| part.is_group()) {
@@ -41,7 +44,8 @@ impl Bundle {
         Ok(contents.iter().any(Vec::is_empty))
     }
 
-    /// Deletes each group that the provider made, for this bundle or another, if it is empty.
+    /// Deletes each of the bundle's groups that is empty and that the provider made, whether for this resource or for
+    /// another.
     pub async fn remove_groups(&self, live: &Inventory, cx: &Context) -> Result<()> {
         let azure = &cx.azure()?;
         let removals = self.made_groups(live).map(|group| async move {
@@ -50,7 +54,8 @@ impl Bundle {
             if contents.is_empty() {
                 azure.delete(group).await?;
             }
-            // What other bundles have there is no news: the last of them to go takes the group along.
+            // Do not warn of the parts of the provider's other resources. The last of those resources to be deleted
+            // deletes the group.
             let foreign = contents.iter().filter(|found| marks::tag(found, marks::OWNER).is_none());
             let foreign = foreign.map(|found| format!("{} {}", found.text("type"), found.name()));
             let detail = listing(&format!("The {group} holds what others made:"), foreign);
@@ -65,8 +70,9 @@ impl Bundle {
         groups.filter(|group| live.get(group).is_some_and(was_made))
     }
 
-    /// The list of a group's contents comes from an index that lags behind writes. So before a group counts as empty,
-    /// the index gets time to catch up and is read again, and the services are asked for their own lists.
+    /// What the group holds, checked twice if it seems empty. Azure lists a group's contents from an index that lags
+    /// behind writes. So the index gets time to catch up and is read again, and each service is asked for its own list
+    /// as well.
     async fn confirmed_contents(&self, group: &Key, live: &Inventory, azure: &Azure) -> Result<Vec<Object>> {
         let contents = self.others_in(group, &CONTENTS, live, azure).await?;
         if !contents.is_empty() {
@@ -78,7 +84,8 @@ impl Bundle {
         Ok(try_join_all(lists).await?.into_iter().find(|list| !list.is_empty()).unwrap_or_default())
     }
 
-    /// What a group holds of one kind, less the parts that are known to be gone, which a list may go on showing.
+    /// The objects of one kind in a group. This bundle's deleted parts are left out, since a list may go on showing
+    /// them for a while.
     async fn others_in(&self, group: &Key, kind: &Kind, live: &Inventory, azure: &Azure) -> Result<Vec<Object>> {
         let mut contents = match azure.list(kind, &group.id).await {
             Err(error) if error.is_unregistered() => Vec::new(),
@@ -93,8 +100,8 @@ impl Bundle {
     }
 }
 
-/// Another bundle of this run may have made or deleted the group since it was observed. The guard keeps a second one
-/// from creating it at the same time.
+/// Reads a group again just before it is written, since another resource of this run may have made or deleted it
+/// meanwhile. The returned lock keeps two resources from creating the group at the same time.
 pub async fn look_again(group: &Key, found: &mut Option<Object>, azure: &Azure) -> Result<OwnedRwLockWriteGuard<()>> {
     let turn = azure.connection.lock("create", &group.id).write_owned().await;
     if found.as_ref().is_none_or(was_made) {

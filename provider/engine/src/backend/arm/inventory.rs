@@ -11,7 +11,7 @@ use crate::values::ArmId;
 
 pub struct Inventory {
     pub account: Account,
-    /// `None` for what was looked up and is absent.
+    /// The objects that were looked up. An entry is `None` if the object does not exist.
     objects: BTreeMap<Key, Option<Object>>,
     /// The lists that were read, by their parent and their kind's path.
     lists: BTreeSet<(ArmId, &'static str)>,
@@ -30,7 +30,8 @@ impl Inventory {
         self.objects.iter().filter_map(|(key, object)| Some((key, object.as_ref()?)))
     }
 
-    /// The part's object, or for a role assignment any that grants the same.
+    /// The object that satisfies a part. For a role assignment, that may be an assignment of another name that grants
+    /// the same role.
     pub(super) fn object_for(&self, part: &Part) -> Option<&Object> {
         self.get(&part.key).or_else(|| Some(self.all().find(|(key, found)| part.is_granted_by(key, found))?.1))
     }
@@ -44,7 +45,8 @@ impl Inventory {
         matches!(self.objects.get(&key.kind.at(&key.parent())), Some(None))
     }
 
-    /// Adds the parts that have not been looked up: all at once, except that children wait to see if their parent exists.
+    /// Fetches the parts that have not been looked up yet. They are fetched concurrently, except that a child waits for
+    /// its parent, and is skipped if the parent does not exist.
     pub(super) async fn fetch(&mut self, parts: &[Part], azure: &Azure) -> Result<()> {
         let mut unseen: Vec<_> = parts.iter().filter(|part| !self.objects.contains_key(&part.key)).collect();
         while !unseen.is_empty() {
@@ -65,7 +67,7 @@ impl Inventory {
         let (lists, objects) = try_join(try_join_all(lists), get_all(&single, azure)).await?;
         self.objects.extend(lists.into_iter().flatten().chain(objects));
 
-        // Lists lag behind writes, so an absence is confirmed by name.
+        // A list may not show a new object yet, so a part that is missing from its list is also read by name.
         let doubtful = listed.into_iter().filter(|part| {
             part.role == PartRole::Own && self.object_for(part).is_none() && !self.lacks_parent_of(&part.key)
         });
@@ -85,7 +87,8 @@ async fn get_all(parts: &[&Part], azure: &Azure) -> Result<Vec<(Key, Option<Obje
     Ok(keys.into_iter().cloned().zip(objects).collect())
 }
 
-/// The objects of the same kind and parent. A list of role assignments also has those of the scopes above.
+/// Lists the objects that have the same kind and parent as `key`. Azure's list of role assignments also has the
+/// assignments of the scopes above, which are dropped.
 async fn list_beside(key: &Key, azure: &Azure) -> Result<Vec<(Key, Option<Object>)>> {
     let parent = key.parent();
     let objects = azure.list(key.kind, &parent).await?.into_iter().flatten();

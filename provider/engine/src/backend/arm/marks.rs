@@ -1,4 +1,4 @@
-//! The tags by which the provider knows its objects, even when a killed run has lost the state.
+//! The provider's *marks*: the tags by which it recognises its objects, even when a killed run has lost the state.
 
 use std::collections::BTreeMap;
 
@@ -9,17 +9,17 @@ use uuid::Uuid;
 use crate::azure::{Kind, Object, Tagging};
 use crate::values::put;
 
-/// Underscores, because the keys of a record set's metadata allow little else.
+/// The names use underscores, because the keys of a DNS record set's metadata allow few other characters.
 const PREFIX: &str = "terraform_hcp_";
-/// On every part that can be marked: what it was made for.
+/// On every part that can be marked: the resource that the part was made for.
 pub const OWNER: &str = "terraform_hcp_owner";
-/// On the main part, for good: the ID of the create that made it.
+/// On the main part, permanently: the ID of the create that made it.
 pub const ATTEMPT: &str = "terraform_hcp_attempt";
-/// Follows the value of [`ATTEMPT`] while another create, whose ID comes next, asks to resume that one.
+/// Appended to the value of [`ATTEMPT`] by a create that asks to resume the earlier create. The claimant's ID follows.
 pub const CLAIMED_BY: &str = "_claimed_by_";
 /// On the main part, until its create has finished.
 pub const UNFINISHED: &str = "terraform_hcp_unfinished";
-/// Ends the value of [`UNFINISHED`] while a state holds the unfinished create.
+/// Appended to the value of [`UNFINISHED`] while a state holds the unfinished create.
 pub const HELD: &str = "_held";
 
 pub type Tags = BTreeMap<String, String>;
@@ -33,7 +33,7 @@ pub struct Tagged {
     pub tags: BTreeMap<String, String>,
 }
 
-/// What a resource that includes [`Tagged`] sets there; none for any other.
+/// The user's tags, if the resource includes [`Tagged`]. Otherwise none.
 pub fn user_tags(resource: &impl Schema) -> Tags {
     Tagged::TAGS.decode(&resource.encode()).unwrap_or_default()
 }
@@ -55,7 +55,8 @@ fn acceptable(tags: &Tags) -> Option<Diagnostic> {
     })
 }
 
-/// A GUID that stands for `text`, in any letter case. Objects in Azure bear these, so the rule must never change.
+/// A GUID derived from `text`, whatever its letter case. Existing objects are named and tagged with such GUIDs, so the
+/// derivation must never change.
 pub fn fingerprint(text: &str) -> Uuid {
     Uuid::new_v5(&Uuid::NAMESPACE_URL, text.to_lowercase().as_bytes())
 }

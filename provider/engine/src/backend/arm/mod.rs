@@ -1,10 +1,11 @@
-//! Resources that are a bundle of objects in Azure Resource Manager (ARM). They only state facts, and [`Arm`] fetches,
-//! writes and deletes.
+//! Resources that consist of several objects in Azure Resource Manager (ARM). A resource only lists its objects, and
+//! [`Arm`] fetches, writes and deletes them.
 //!
-//! - A resource lists its [`Part`]s. `inventory` fetches them, and `bundle` says which are ours and what is amiss.
-//! - `write` and `remove` change them, concurrently, in the `order` that their IDs and references imply.
-//! - `marks` are the tags that show ownership, and `groups` has the rules for resource groups, which bundles share.
-//! - `claim` tells a killed create from one that is still running.
+//! - A resource lists its [`Part`]s, which together are its *bundle*. `inventory` fetches them, and `bundle` says which
+//!   are ours and how they have drifted.
+//! - `write` and `remove` change the parts concurrently, in the `order` that their IDs and references imply.
+//! - `marks` has the tags that show ownership, and `groups` has the rules for resource groups, which bundles share.
+//! - `claim` tells a killed create from a create that is still running.
 //! - `dns_tags` says which of the user's tags a zone or a link can hold.
 //! - A [`Companion`] is whatever the resource has in other APIs.
 
@@ -36,13 +37,13 @@ use crate::{Context, Definition, Ownership, Reading};
 /// A resource made of ARM objects.
 #[async_trait]
 pub trait AzureResource: Definition {
-    /// The form of its import ID, after the resource group's.
+    /// The end of an import ID, after `/resourceGroups/<group>/providers/`. It is shown when an ID is not valid.
     const ID_FORM: &'static str;
 
-    /// What it has outside ARM, or `()`.
+    /// The objects that the resource has outside ARM, or `()` if it has none.
     type Companion: Companion<Self>;
 
-    /// The part that carries the attempt's ID and the unfinished flag. It is made first, and deleted last.
+    /// The main part, which carries the create's ID and the unfinished flag. It is made first, and deleted last.
     fn main(&self, subscription: &Guid) -> Key;
 
     /// The value of the attribute `id`.
@@ -50,10 +51,11 @@ pub trait AzureResource: Definition {
         self.main(subscription).id
     }
 
-    /// Every part, the main one included. This is called again once more is known; see [`Part::undetermined`].
+    /// Every part, the main part included. This is called again whenever `live` has grown, since a part may depend on
+    /// another part's ID: see [`Part::undetermined`].
     fn parts(&self, live: &Live<Self::Companion>) -> Vec<Part>;
 
-    /// Reads the inputs other than `location` and `tags`, and the companion's drift.
+    /// Reads the inputs from `live`, and reports the companion's drift. The backend reads `location` and `tags` itself.
     fn read(&self, _live: &Live<Self::Companion>, _reading: &mut Reading<Self>) {}
 
     fn outputs(&self, _live: &Live<Self::Companion>) -> Draft<Self::Outputs> {
@@ -63,16 +65,17 @@ pub trait AzureResource: Definition {
     /// The inputs that an import ID holds, or `None` if the ID is not of [`Self::ID_FORM`].
     fn parse_id(id: &ArmId) -> Option<Draft<Self>>;
 
-    /// Completes the inputs of an import from what exists. They start as those of an ID or of an identity.
+    /// Completes the inputs of an import by looking at what exists. At first, `inputs` has only what the import's ID or
+    /// identity gave.
     async fn discover(inputs: &mut Draft<Self>, cx: &Context) -> Result<()>;
 }
 
 /// Everything that is known of one resource.
 pub struct Live<C = ()> {
     pub arm: Inventory,
-    /// `None` until it has been fetched, which is after the first parts.
+    /// `None` until the companion has been fetched, which happens after the first ARM parts have been.
     pub companion: Option<C>,
-    /// That of the state, or of the create, for which the resource was observed.
+    /// The ownership of the state or the create for which the resource was observed.
     ownership: Ownership,
     /// Whether all that remains is a resource group that the provider made.
     has_empty_group: bool,

@@ -8,8 +8,11 @@ use super::{Inventory, Part};
 use crate::azure::Object;
 use crate::messages::listing;
 
-/// Starts `work` on each part as soon as it waits for no other, and records the object that it leaves.
-/// After a failure nothing more starts, and what runs gets its answer, so that no write lands after the report.
+/// Starts `work` on each part as soon as the parts that it `waits_for` are done, and records the resulting object in
+/// `live`.
+///
+/// After a failure no more work starts. Work that is running is awaited, so that no write takes effect after the error
+/// has been reported.
 pub async fn concurrently<'a, F: Future<Output = Result<Option<Object>>>>(
     mut waiting: Vec<&'a Part>,
     waits_for: impl Fn(&Part, &Part) -> bool,
@@ -27,7 +30,8 @@ pub async fn concurrently<'a, F: Future<Output = Result<Option<Object>>>>(
         }
         match running.next().await {
             Some((part, Ok(object))) => {
-                // A grant that exists under another name is recorded there.
+                // If an assignment of another name grants the role, `live` has it under its own key. Do not record it
+                // under this part's key too.
                 let is_its_own = |found: &Object| !part.is_grant() || found.parse("id") == Some(part.key.id.clone());
                 live.record(&part.key, object.filter(is_its_own));
                 unfinished.retain(|other| other.key != part.key);
@@ -38,7 +42,7 @@ pub async fn concurrently<'a, F: Future<Output = Result<Option<Object>>>>(
     }
 }
 
-/// Parts that still wait when nothing runs are waiting for each other.
+/// Fails if parts are still waiting although nothing runs, which means that their dependencies form a cycle.
 fn check_none_left(waiting: &[&Part]) -> Result<()> {
     let heading = "These wait for each other, so none of them was changed. This is a fault of the provider.";
     let stuck = listing(heading, waiting.iter().map(|part| &part.key));

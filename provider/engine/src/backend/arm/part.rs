@@ -10,7 +10,7 @@ use crate::values::{ArmId, Guid, Location, find, put};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum PartRole {
     Own,
-    /// Wanted, but its body depends on something that does not exist yet.
+    /// Wanted, but its body depends on something that does not exist yet, such as the ID of a new principal.
     Undetermined,
     /// Not wanted now. It is looked for, and deleted if it is ours.
     Unwanted,
@@ -18,20 +18,21 @@ pub(super) enum PartRole {
     Referenced,
 }
 
-/// It is made after the parts that it lies under or whose IDs its body holds, and deleted before them.
+/// One ARM object of a resource. A part depends on its parent, and on every part whose ID appears in its body. It is
+/// created after those parts, and deleted before them.
 #[derive(Clone)]
 pub struct Part {
     pub key: Key,
     pub(super) role: PartRole,
-    /// What it is created with.
+    /// The body of the request that creates it.
     pub(super) body: Json,
-    /// The paths in the body that are held to it afterwards.
+    /// The paths in the body that must keep their values after the create. See [`Self::keeping`].
     kept: &'static [&'static str],
-    /// Once somebody has altered it, it serves them, and is not deleted.
+    /// If set, the object is not deleted once somebody has changed a kept setting, since it then serves their purpose.
     pub(super) spared_if_altered: bool,
-    /// A group that another resource of the same type must not share.
+    /// For a resource group: another resource of the same type must not share it.
     pub(super) exclusive: bool,
-    /// The name that the upstream CLI gives a role assignment, by which an import claims it.
+    /// For a role assignment: the name that the upstream tool gives it, by which an import recognises it.
     pub(super) upstream_name: Option<String>,
 }
 
@@ -53,7 +54,7 @@ impl Part {
         Self::new(key, json!({ "location": location }))
     }
 
-    /// A part whose body needs something that another part, or the rest, has yet to supply.
+    /// A part whose body cannot be written yet, because it needs a value from another part or from the companion.
     pub fn undetermined(key: Key) -> Self {
         Self { role: PartRole::Undetermined, ..Self::new(key, Json::Null) }
     }
@@ -66,9 +67,11 @@ impl Part {
         Self { role: PartRole::Referenced, ..Self::new(key, Json::Null) }
     }
 
-    /// A role assignment. The same grant under another name will do. `principal_name` names the principal in messages.
+    /// A role assignment. An existing assignment of the same role to the same principal satisfies it, whatever its
+    /// name. `principal_name` is for messages.
     pub fn grant(scope: &ArmId, role: &str, principal: Option<&Guid>, principal_name: &str) -> Self {
-        // None of the three can change, so a new principal or role is a new assignment.
+        // Azure cannot change an assignment's scope, role or principal. So the name is derived from all three, and a
+        // change to any of them makes a new assignment.
         let name = fingerprint(&format!("{scope} {role} {}", principal.map_or("", |id| id)));
         let mut key = ROLE_ASSIGNMENT.under(scope, name);
         let Some(principal) = principal else { return Self::undetermined(key) };
@@ -76,13 +79,15 @@ impl Part {
             format!("assignment of role {role} to {principal_name} (principal {principal}) on {}", scope.name());
         let definition =
             format!("/subscriptions/{}/providers/Microsoft.Authorization/roleDefinitions/{role}", scope.subscription());
-        // Naming the type spares Azure a look in the directory, which may not know a new principal yet.
+        // With `principalType`, Azure does not look the principal up in the directory, which may not know a new
+        // principal yet.
         let properties =
             json!({ "roleDefinitionId": definition, "principalId": principal, "principalType": "ServicePrincipal" });
         Self::new(key, json!({ "properties": properties }))
     }
 
-    /// A change at these paths is drift. In a list of named items only the lack of one of ours is: others add theirs.
+    /// Has a change at these paths of the body count as drift, and be repaired. In a list of named items, such as
+    /// security rules, others may add items: only a missing item of ours is drift.
     #[must_use]
     pub fn keeping(self, kept: &'static [&'static str]) -> Self {
         Self { kept, ..self }
@@ -93,7 +98,8 @@ impl Part {
         Self { spared_if_altered: true, ..self }
     }
 
-    /// For a group whose name is derived: `a-b` with `c`, and `a` with `b-c`, both give `a-b-c`.
+    /// Refuses to share this resource group with another resource of the same type. Use it where two resources can
+    /// derive the same name by accident: `a-b` with `c`, and `a` with `b-c`, both give `a-b-c`.
     #[must_use]
     pub fn exclusive(self) -> Self {
         Self { exclusive: true, ..self }
@@ -119,7 +125,7 @@ impl Part {
 
     /// Whether the assignment `found` at `key` grants what this part does.
     pub(super) fn is_granted_by(&self, key: &Key, found: &Object) -> bool {
-        // The prefix of a role's ID varies.
+        // Compare only the last segment: Azure gives a role's ID with or without the subscription in front.
         let last = |json: &Json, path| Some(find(json, path).as_str()?.rsplit('/').next()?.to_lowercase());
         let same = |path| last(&self.body, path).is_some_and(|ours| Some(ours) == last(found.json(), path));
         self.is_grant()
@@ -133,7 +139,8 @@ impl Part {
         self.key != other.key && (self.key.id.is_within(&other.key.id) || mentions(&self.body, &other.key.id))
     }
 
-    /// How `found` departs from what is kept, as clauses.
+    /// How `found` differs from the part at the kept paths. Each difference is a clause, such as `has sku.name =
+    /// "Basic", not "Standard"`.
     pub(super) fn differences(&self, found: &Object) -> Vec<String> {
         let differences = self.kept.iter().filter_map(|path| {
             let (wanted, seen) = (find(&self.body, path), found.at(path));
@@ -146,17 +153,19 @@ impl Part {
         differences.collect()
     }
 
-    /// The first kept setting for which the reply to a write shows another value than was sent, as a clause.
+    /// The first kept setting for which the reply to a write shows another value than was sent. It is a clause, as in
+    /// [`Self::differences`].
     pub(super) fn overridden(&self, written: &Object) -> Option<String> {
         self.kept.iter().find_map(|path| {
             let (sent, shown) = (find(&self.body, path), written.at(path));
-            // A reply may leave a setting out, and others add to lists.
+            // A reply may leave a setting out, and a list may have items that others added. Neither is an override.
             let is_comparable = !shown.is_null() && !sent.is_array();
             (is_comparable && !covers(shown, sent)).then(|| difference(path, shown, sent))
         })
     }
 
-    /// The body that puts `found` right. For a PUT that is all of `found`, with whatever others have added to it.
+    /// The body of the request that repairs `found`. A PUT replaces the whole object, so its body repeats all of
+    /// `found`, including whatever others have added.
     pub(super) fn repaired(&self, found: &Object) -> Json {
         let mut body = if self.key.kind.patched { json!({}) } else { found.json().clone() };
         for path in self.kept {
@@ -172,7 +181,7 @@ fn difference(path: &str, seen: &Json, wanted: &Json) -> String {
     format!("has {} = {seen}, not {wanted}", path.trim_start_matches("properties."))
 }
 
-/// If `wanted` is a list of named items, those that `seen` lacks.
+/// If `wanted` is a list of named items, returns the items that `seen` lacks. `None` for any other value.
 fn lacking<'a>(wanted: &'a Json, seen: &Json) -> Option<Vec<&'a Json>> {
     let name = |item: &Json| find(item, "name").as_str().map(str::to_lowercase);
     let present: Vec<_> = seen.as_array().into_iter().flatten().map(name).collect();
@@ -180,7 +189,8 @@ fn lacking<'a>(wanted: &'a Json, seen: &Json) -> Option<Vec<&'a Json>> {
     Some(items.iter().filter(|item| !present.contains(&name(item))).collect())
 }
 
-/// IDs compare without case, and lists without order. Any other text, such as an issuer, compares byte for byte.
+/// Whether `seen` has the wanted value. Azure IDs compare without letter case, and lists without order. Any other text,
+/// such as an issuer's URL, must match exactly.
 fn covers(seen: &Json, wanted: &Json) -> bool {
     match (seen, wanted) {
         (Json::String(seen), Json::String(id)) if id.starts_with("/subscriptions/") => {

@@ -16,12 +16,13 @@ impl Bundle {
         let goes_with_parent = |part: &Part| {
             part.key.kind.tagging == Tagging::None && parts.iter().any(|other| other.key.id == part.key.parent())
         };
-        // A parent stands in for the children that go with it: a network's subnet holds the security group.
+        // A child that is deleted with its parent passes its dependencies to the parent. For example, a subnet refers
+        // to a security group, so the subnet's network must be deleted before that group.
         let uses = |user: &Part, used: &Part| {
             let children = parts.iter().filter(|child| goes_with_parent(child) && child.key.parent() == user.key.id);
             children.chain([user]).any(|user| user.depends_on(used))
         };
-        // The main part goes last, so that a destroy that is cut off still finds the marks.
+        // The main part goes last, so that the next run still finds the marks if this delete is cut off.
         let waits_for = |part: &Part, other: &Part| part.key == self.main || uses(other, part);
         let delete = async |part: &Part, found: Option<Object>| {
             let altered = found.as_ref().filter(|_| part.spared_if_altered).map(|found| part.differences(found));

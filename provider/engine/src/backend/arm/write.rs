@@ -1,4 +1,4 @@
-//! Bringing a bundle into being, without touching what belongs to others.
+//! Creating and repairing a bundle's parts, without touching what belongs to others.
 
 use std::collections::BTreeSet;
 
@@ -18,7 +18,7 @@ use crate::values::put;
 pub struct Writer<'a> {
     pub azure: &'a Azure,
     pub bundle: Bundle,
-    /// The user's tags until now, of which some may have to go.
+    /// The user's tags before this change. Any that the user has dropped since are removed from the parts.
     pub former_tags: &'a Tags,
 }
 
@@ -34,13 +34,14 @@ impl Writer<'_> {
         if parts.iter().any(|part| part.key == bundle.main) {
             self.flag_parent(live).await?;
         }
-        // Nothing but a group is made before the main part, whose flag lets the next run resume.
+        // Every part but a resource group waits for the main part. If the run is killed, the main part's flag is what
+        // lets the next run resume.
         let waits_for =
             |part: &Part, other: &Part| part.depends_on(other) || (other.key == bundle.main && !part.is_group());
         concurrently(parts, waits_for, live, |part, found| self.write_part(part, found)).await
     }
 
-    /// Flags the parent of a main part that takes no tags.
+    /// Puts the unfinished flag on the main part's parent, if the main part itself cannot be tagged.
     async fn flag_parent(&self, live: &mut Inventory) -> Result<()> {
         let (carrier, name) = self.bundle.flag_place();
         let ownership = &self.bundle.ownership;
@@ -69,7 +70,8 @@ impl Writer<'_> {
                 Some(found) => self.repair(part, found).await,
             };
             match written {
-                // The list did not show it yet. It is somebody else's, and will do.
+                // Somebody else has granted the same role, and the list did not show that yet. Their assignment is good
+                // enough.
                 Err(error) if error.has_code("RoleAssignmentExists") => return Ok(None),
                 Err(error) if error.is_outdated() => self.azure.operation.waiting_for(error.to_string()),
                 written => return check_not_overridden(part, written?).map(Some),
@@ -88,7 +90,8 @@ impl Writer<'_> {
         self.azure.put(&part.key, body, Precondition::Absent).await
     }
 
-    /// The original body is never sent again: it would wipe what the cluster's controllers have added.
+    /// Repairs an object that exists. It never sends the body of the create again, because that would wipe what the
+    /// cluster's controllers have added, such as a load balancer's rules.
     async fn repair(&self, part: &Part, mut found: Object) -> Result<Object, AzureError> {
         let Self { azure, bundle, former_tags } = self;
         if found.has_failed() || !part.differences(&found).is_empty() {
@@ -103,11 +106,12 @@ impl Writer<'_> {
         let dropped = former_tags.keys().filter(|name| !bundle.tags.keys().any(|kept| kept.eq_ignore_ascii_case(name)));
         let dropped = dropped.filter_map(|name| Some((name.clone(), marks::tag(&found, name)?.to_owned()))).collect();
         azure.remove_tags(&part.key, &dropped).await?;
-        // On a full zone, the tags that went have made room for others.
+        // Work out the tags after the removal: on a full DNS zone, the removed tags have made room for others.
         let found = without_tags(&found, &dropped);
         let mut changed = self.tags_for(part, Some(&found));
         changed.retain(|name, value| marks::tag(&found, name) != Some(value));
-        // An update that goes on with an interrupted create must leave the object marked as held.
+        // An update that resumes an interrupted create must not overwrite the flag, which says that a state holds the
+        // object.
         if marks::attempt(&found) == bundle.ownership.attempt.as_deref() && marks::tag(&found, UNFINISHED).is_some() {
             changed.remove(UNFINISHED);
         }
@@ -142,7 +146,8 @@ impl Writer<'_> {
     }
 }
 
-/// A policy with the effect `modify` changes a request, which Azure then reports as a success.
+/// Fails if Azure stored another value than was sent. An Azure Policy with the effect `modify` rewrites a request, and
+/// Azure still reports success.
 fn check_not_overridden(part: &Part, written: Object) -> Result<Object> {
     let Some(difference) = part.overridden(&written) else { return Ok(written) };
     let detail = format!(

@@ -35,7 +35,7 @@ impl<R: KubeResource> Backend<R> for Kube {
         let cluster = cx.kubernetes()?;
         let own = Objects::of(resource, &Snapshot::default()).items.into_iter().map(|item| item.key.into());
         let mut live = cluster.snapshot(&Vec::from_iter(own.chain(resource.related().always))).await?;
-        // What was found may lead to further parts.
+        // The objects that were found may name further parts, so fetch those too.
         Objects::of(resource, &live).fetch(&mut live, &cluster).await?;
         Ok(live)
     }
@@ -57,7 +57,8 @@ impl<R: KubeResource> Backend<R> for Kube {
         let Some(main) = live.get(&resource.key()) else { return };
         mapping::read(&mut reading.inputs, main.json());
         R::read(reading, Some(resource), main, live);
-        // A part whose absence shows in the inputs, such as a node pool, is not named again as drift.
+        // List the parts from the inputs as just read, and not from the state. A missing node pool then shows only as a
+        // missing block, and not a second time as drift.
         let current = reading.inputs.complete();
         let objects = Objects::of(current.as_ref().unwrap_or(resource), live);
         reading.drift.extend(objects.stale_copies(live).map(|copy| format!("{} differs from its source.", copy.key)));
@@ -124,7 +125,8 @@ impl<R: KubeResource> Backend<R> for Kube {
         let by_products = objects.by_products(&live);
         if !by_products.is_empty() {
             cx.delete_all(&by_products).await?;
-            // A sibling may have gone meanwhile. A by-product that the two shared is deleted by whichever goes last.
+            // Look again. A by-product that several resources share, such as an OperatorGroup, is deleted by the last
+            // of them to go, and another may have gone in the meantime.
             let now = Self::observe(resource, ownership, cx).await?;
             cx.delete_all(&Objects::of(resource, &now).by_products(&now)).await?;
         }
@@ -146,7 +148,8 @@ impl<R: KubeResource> Backend<R> for Kube {
     async fn changed_secrets(resource: &R, cx: &Context) -> Result<Vec<String>> {
         let cluster = cx.kubernetes()?;
         let mut changed = Objects::of(resource, &Snapshot::default()).changed_secrets(&cluster).await?;
-        // A write-only input that was added or removed may show only in the main object's reference to its Secret.
+        // If a write-only input was added or removed, the only sign may be the main object's reference to the input's
+        // Secret.
         let exact_paths = (R::MAIN.exact_paths)(resource);
         if !exact_paths.is_empty()
             && let Some(main) = cluster.get(&resource.key()).await?
@@ -179,7 +182,8 @@ impl<R: KubeResource> Backend<R> for Kube {
     async fn mark_held(resource: &R, live: &Snapshot, ownership: &Ownership, held: bool, cx: &Context) -> Result<()> {
         let Some(key) = Self::main_object(resource) else { return Ok(()) };
         claim::mark_held(&key, ownership, held, cx).await?;
-        // The create may have been cut off between making the main object and taking this mark off its parts.
+        // The create may have been cut off after it made the main object, and before it took the provisional mark off
+        // the parts.
         for part in Objects::of(resource, live).own_parts(live, false) {
             if held && part.annotation(marks::PROVISIONAL).is_some() {
                 cx.kubernetes()?.patch(part, marks::confirmation()).await?;

@@ -1,4 +1,4 @@
-//! One object that a resource wants, and how far it is the resource's own.
+//! One object that a resource wants, and the role that the object has in the resource.
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -10,22 +10,23 @@ use crate::values::put;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
-    /// The object that the resource stands for. It carries the attempt's ID and the flags.
+    /// The object that the resource stands for. It carries the create's ID, and the marks of unfinished work.
     Main,
-    /// Written before the main object, and deleted after it.
+    /// A part that the main object needs, such as a Secret. It is written before the main object, and deleted after it.
     Support,
-    /// Written after the main object, watched with it, and deleted after it.
+    /// A part that needs the main object, such as a node pool. It is written after the main object, watched with it,
+    /// and deleted after it.
     Follower,
     /// Written before the main object, and never deleted, since others may use it too.
     Shared,
-    /// Somebody else's, which the resource reads or refers to. If it used to be ours, it is not pruned.
+    /// Somebody else's object, which the resource reads or refers to. It is not deleted, even if it used to be a part.
     Referenced,
-    /// Let go. If it is ours, it loses the marks that say so, and no later write deletes it.
+    /// A former part that is to stay. If it is ours, it loses the marks that say so, and no later write deletes it.
     Detached,
     /// Not wanted now. It is looked for, and deleted if it is ours.
     Unwanted,
-    /// Made for the main object by somebody else, such as its operator, and so unmarked. It is deleted after the main
-    /// object, and keeps the resource in the state until then.
+    /// An object that somebody else made for the main object, as OLM makes a ClusterServiceVersion for a Subscription.
+    /// It bears no marks. It is deleted after the main object, and keeps the resource in the state until then.
     ByProduct,
 }
 
@@ -33,19 +34,20 @@ pub enum Role {
 pub struct Desired {
     pub key: Key,
     pub role: Role,
-    /// Without its kind and name.
+    /// The object's content, without its kind and name.
     pub body: Json,
-    /// The labelled block that it is made from, for errors. Empty for the resource as a whole.
+    /// The labelled block that the object is made from, so that an error can point at the block. Empty if the object is
+    /// made from the resource as a whole.
     pub origin: Path,
     /// Makes the data of a Secret that is filled once, by the resource's create, and never again.
     pub(super) generate: Option<fn() -> Result<Json>>,
-    /// The Secret whose data this one repeats.
+    /// The Secret from which this Secret's data is copied.
     pub(super) source: Option<Key>,
     /// Whether the body holds a write-only input.
     pub(super) write_only: bool,
-    /// The path of a list that is edited by the names of its entries.
+    /// See [`super::MainObject::named_list`].
     pub(super) named_list: Option<&'static str>,
-    /// For a main object: the label of the parts that are garbage-collected with it.
+    /// See [`super::MainObject::disposal_label`].
     pub(super) disposal_label: Option<&'static str>,
 }
 
@@ -91,7 +93,8 @@ impl Desired {
         Self { write_only: content.is_some(), ..Self::new(Role::Support, key, body) }
     }
 
-    /// A supporting Secret with a generated key. If it is lost it is not made again: the new key would open nothing.
+    /// A supporting Secret with a generated key. If the Secret is lost it is not made again, since a new key could not
+    /// decrypt what the old key protects.
     pub fn generated_secret(key: Key, generate: fn() -> Result<Json>) -> Self {
         Self { generate: Some(generate), ..Self::new(Role::Support, key, json!({})) }
     }
@@ -123,12 +126,12 @@ impl Desired {
         !matches!(self.role, Role::Referenced | Role::Detached | Role::Unwanted | Role::ByProduct)
     }
 
-    /// Whether it is, or may once have been, made for this resource alone.
+    /// Whether the object is a part of this resource alone, or may have been in an earlier version.
     pub(super) fn may_be_own_part(&self) -> bool {
         self.is_part() || self.role == Role::Unwanted
     }
 
-    /// Whether it is made for this resource alone.
+    /// Whether the object is made for this resource alone, and so is marked with its name and deleted with it.
     pub(super) fn is_part(&self) -> bool {
         matches!(self.role, Role::Support | Role::Follower)
     }

@@ -10,9 +10,9 @@ use crate::{Context, ImportSource, Imported, Reading};
 /// Which objects to list.
 #[derive(Debug, Schema)]
 pub struct Selection {
-    /// Only those in this namespace. By default, all namespaces.
+    /// List only the objects in this namespace. By default, all namespaces.
     namespace: Option<DnsLabel>,
-    /// Only those that have all of these labels.
+    /// List only the objects that have all of these labels.
     labels: Labels,
 }
 
@@ -35,7 +35,8 @@ pub async fn import<R: KubeResource>(source: &ImportSource, cx: &Context) -> Res
     };
     (R::MAIN.check_importable)(&main).map_err(|why| source.refusal(why))?;
     let imported = describe::<R>(&main);
-    // A resource with a fixed name or namespace would go on to manage another object than this one.
+    // A resource with a fixed name or namespace can manage only one object. Importing any other would leave the state
+    // pointing at the wrong object.
     let managed = R::MAIN.key(imported.inputs.value());
     if managed == main.key { Ok(imported) } else { Err(source.refusal(format!("{type_name} manages only {managed}."))) }
 }

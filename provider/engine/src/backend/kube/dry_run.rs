@@ -20,7 +20,7 @@ use crate::values::put;
 /// A namespace that every cluster has.
 const DEFAULT_NAMESPACE: &str = "default";
 
-/// What the API server has against going from `current` to `next`.
+/// Dry-runs the change from `current` to `next`, and returns what the API server would refuse.
 pub async fn check<R: KubeResource>(
     current: Option<&R>,
     next: &R,
@@ -63,7 +63,8 @@ impl DryRun {
             let answers = join_all(items.into_iter().map(|item| self.judge(item, &cluster, cx))).await;
             answers.into_iter().flatten().for_each(|found| findings.add(found));
         } else {
-            // One at a time, so that a wait for missing CRDs names the main object's.
+            // At apply, send them one at a time, with the main object first. If CRDs are missing, the wait then names
+            // the main object's CRD.
             for item in items {
                 findings.add(self.judge(item, &cluster, cx).await?);
             }
@@ -71,8 +72,8 @@ impl DryRun {
         Ok(findings)
     }
 
-    /// The objects that are new or differ. Secrets are left out: their schema is the same everywhere, and a plan should
-    /// not hand credentials to the cluster's webhooks and audit log.
+    /// The objects that are new or changed. Secrets are left out: their schema is the same on every cluster, and a plan
+    /// should not hand credentials to the cluster's webhooks and audit log.
     fn changed(&self) -> impl Iterator<Item = &Desired> {
         self.wanted.items.iter().filter(|item| {
             let is_named = !item.key.name.is_empty() && item.key.namespace.as_deref() != Some("");
@@ -88,7 +89,9 @@ impl DryRun {
     async fn judge(&self, item: &Desired, cluster: &Cluster, cx: &Context) -> Result<Diagnostics> {
         let shared = cluster.shared_dry_run(self.shape(item), &item.key, self.send(item, cluster)).await;
         let Err(mut error) = shared.outcome else { return Ok(Diagnostics::default()) };
-        // Another object may have been refused for its name, and an apply may have mended what stopped the plan.
+        // The shared answer may not hold for this object. It may be about another object, which was refused for its
+        // name. Or it may date from the plan, and the apply has removed the cause since. In both cases, send this
+        // object itself.
         let may_differ = shared.key != item.key && !error.names_unknown_fields();
         let would_be_reported = || error.is_denial() || !self.schema_errors(item, &error, cluster, cx).is_empty();
         if !cx.is_planning() || (may_differ && would_be_reported()) {
@@ -110,8 +113,9 @@ impl DryRun {
         self.inputs.explain(item, &error.objections(), cluster, cx)
     }
 
-    /// A denial proves nothing if the resource first writes objects that the webhook may be looking for, or if it is a
-    /// replacement, whose predecessor is still in the way.
+    /// Whether a webhook's denial in the plan would also stop the apply. It may not if the resource first writes other
+    /// objects that the webhook looks for. Nor may it in a replacement, where the old object is still in the way during
+    /// the plan.
     async fn denial_would_last(&self, item: &Desired, cluster: &Cluster) -> bool {
         let stage = |item: &Desired| [Role::Main, Role::Follower].iter().position(|role| *role == item.role);
         let awaits_sibling = self.changed().any(|other| stage(other) < stage(item));
@@ -126,7 +130,7 @@ impl DryRun {
         self.is_only_patched && item.role == Role::Main
     }
 
-    /// Sends the request that the write would.
+    /// Sends, as a dry run, the request that the write would send.
     async fn send(&self, item: &Desired, cluster: &Cluster) -> Result<(), ApiError> {
         let live = if self.is_patch(item) { cluster.get(&item.key).await? } else { None };
         let Some(live) = live else {
@@ -149,7 +153,8 @@ impl DryRun {
     async fn send_create(&self, item: &Desired, cluster: &Cluster) -> Result<(), ApiError> {
         let mut reply = cluster.send_create(&item.key, &item.body, Effect::DryRun).await;
         if reply.as_ref().is_err_and(|error| error.is_missing(NAMESPACE)) {
-            // The schema is the same in every namespace. Rights and policies are not, so only a misfit counts.
+            // The namespace does not exist yet, so try one that does. The schema is the same in every namespace, but
+            // rights and policies are not, so only a schema error counts.
             let elsewhere = item.key.kind.key(DEFAULT_NAMESPACE, &item.key.name);
             reply = cluster.send_create(&elsewhere, &item.body, Effect::DryRun).await;
             if reply.as_ref().is_err_and(|error| error.objections().is_empty()) {
@@ -157,13 +162,15 @@ impl DryRun {
             }
         }
         match reply {
-            // The server looks for a namesake only after it has validated the object.
+            // "Already exists" means that the object is valid: the server checks the name only after it has validated
+            // the object.
             Err(error) if error.code() != Some(409) => Err(error),
             _ => Ok(()),
         }
     }
 
-    /// What objects have in common that differ only in their names.
+    /// A text that is equal for objects that differ only in their names. Such objects share one dry run, so that a plan
+    /// of 200 similar clusters sends one request.
     fn shape(&self, item: &Desired) -> String {
         let main = self.wanted.items.iter().find(|other| other.role == Role::Main).unwrap_or(item);
         let mut bodies = json!([self.current_body(item), item.body]);
@@ -172,7 +179,7 @@ impl DryRun {
     }
 }
 
-/// Replaces the words that are made from the name of `main`, such as `hc1-pull-secret`, and its namespace.
+/// Masks the namespace of `main`, and every word that is made from its name, such as `hc1-pull-secret`.
 fn mask_names(json: &mut Json, main: &Key) {
     match json {
         Json::String(text) if Some(&*text) == main.namespace.as_ref() => *text = "*".to_owned(),

@@ -18,25 +18,30 @@ pub struct MainObject<R> {
     pub is_listed: bool,
     /// Why an object of its kind cannot be imported, if it cannot. Such an object is still listed.
     pub check_importable: fn(&Object) -> Result<(), String>,
-    /// The path of an ID that a restore from a backup keeps, by which an imported object is recognised afterwards.
+    /// The path of an ID that survives a restore from a backup. An imported object is recognised by it once the restore
+    /// has changed the UID.
     pub lasting_id: Option<&'static str>,
     /// Whether the object belongs to the cluster, so that it is patched, and never created or deleted.
     pub is_only_patched: fn(&R) -> bool,
-    /// The path of a list whose entries have a `name`, and to which others add entries or fields.
+    /// The path of a list whose entries have a `name`, and to which others add entries or fields. The list is edited
+    /// entry by entry, so that those additions survive.
     pub named_list: Option<&'static str>,
-    /// The paths that a write makes exactly as rendered, even if somebody else has set them. Elsewhere a write removes
-    /// only what the previous inputs set. This suits fields that exclude one another, and fields that follow from a
-    /// write-only input, whose previous value no state has.
+    /// The paths that a write sets exactly as rendered, removing whatever somebody else has put there. Elsewhere, a
+    /// write removes only what the previous inputs had set.
+    ///
+    /// Use this for fields that exclude one another, such as a BGP peer's `password` and `passwordSecret`. Use it too
+    /// for a field that follows from a write-only input, since no state holds that input's previous value.
     pub exact_paths: fn(&R) -> &'static [&'static str],
     /// A merge patch to send when the resource is deleted, before any object is.
     pub before_delete: fn(&R, &Object) -> Option<Json>,
     /// The kinds of the resource's parts, if their names depend on its inputs. An unfinished write lists such parts on the
     /// main object, so that a resumed run finds those that are no longer configured.
     pub part_kinds: &'static [Kind],
-    /// The label that makes the operator delete a part together with the main object.
+    /// The label that makes the operator delete a part together with the main object. It is taken off a part that must
+    /// outlive the resource.
     pub disposal_label: Option<&'static str>,
-    /// Whether writing it with these inputs can install or upgrade CRDs. A plan then cannot judge other objects by the
-    /// CRDs that the cluster has now.
+    /// Whether writing the object with these inputs can install or upgrade CRDs, as a Subscription does. If so, the
+    /// plan only warns of other objects that the cluster's present CRDs refuse.
     pub may_change_crds: fn(&Draft<R>) -> bool,
 }
 

@@ -1,4 +1,5 @@
-//! The annotations by which the provider knows its objects, even when a killed run has lost the state.
+//! The provider's *marks*: the annotations by which it recognises its objects, even when a killed run has lost the
+//! state.
 
 use serde_json::{Value as Json, json};
 
@@ -7,7 +8,7 @@ use crate::values::Annotations;
 use crate::{Context, Leftover, Marks, Ownership, Progress, Refusal};
 
 pub(super) const PREFIX: &str = "terraform-provider-hcp/";
-/// On a main object, for good: the ID of the create that made it.
+/// On a main object, permanently: the ID of the create that made it.
 pub const ATTEMPT: &str = "terraform-provider-hcp/attempt";
 /// On a main object, until its create has finished. The value is [`HELD`] or [`NOT_HELD`].
 pub const UNFINISHED: &str = "terraform-provider-hcp/unfinished";
@@ -15,17 +16,19 @@ pub const HELD: &str = "held";
 pub const NOT_HELD: &str = "true";
 /// On an unfinished main object: the ID of a create that asks to resume it.
 pub const CLAIM: &str = "terraform-provider-hcp/claim";
-/// On a main object, until an update has been waited for. The value is the resource's note.
+/// On a main object, until the wait after an update has ended. The value is the resource's [`update_note`].
 pub const UPDATING: &str = "terraform-provider-hcp/updating";
 /// Beside [`UNFINISHED`] or [`UPDATING`]: the parts that may have been made, as `Kind/name`.
 pub const PARTS: &str = "terraform-provider-hcp/parts";
-/// On a part: what it was made for.
+/// On a part: the main object that the part was made for, as in `HostedCluster clusters/hc1`.
 pub const OWNER: &str = "terraform-provider-hcp/owner";
 /// On a part: the ID of the create that made it, or took it over.
 pub const MADE_BY: &str = "terraform-provider-hcp/made-by";
-/// On a part, followed by an ID: another resource that uses it, in the form of [`OWNER`].
+/// On a part, with an ID appended to the key: another resource that uses the part. The value has the same form as
+/// [`OWNER`]'s.
 pub const USED_BY: &str = "terraform-provider-hcp/used-by.";
-/// On a part that was made before its main object, until that exists.
+/// On a part that was made before its main object, until the main object exists. Nothing can have used such a part yet,
+/// so it is safe to delete or take over.
 pub const PROVISIONAL: &str = "terraform-provider-hcp/provisional";
 
 pub fn of(main: &Object) -> Marks {
@@ -60,8 +63,8 @@ pub fn update_note(main: &Object) -> Option<&str> {
     main.annotation(UPDATING).filter(|note| !note.is_empty())
 }
 
-/// The annotations that a create gives its main object, unless `main` bears the create's ID already: an update that
-/// goes on with an interrupted create must leave the object marked as held.
+/// The annotations that a create gives its main object. There are none if `main` bears the create's ID already, because
+/// an update that resumes an interrupted create must not overwrite the held mark.
 pub fn of_create(ownership: &Ownership, main: Option<&Object>) -> Json {
     let is_stamped = main.is_some_and(|main| main.annotation(ATTEMPT) == ownership.attempt.as_deref());
     if ownership.is_creating() && !is_stamped {

@@ -1,4 +1,5 @@
-//! Resources that consist of Kubernetes objects. They only state facts, and [`Kube`] fetches, writes and waits.
+//! Resources that consist of Kubernetes objects. A resource only describes its objects, and [`Kube`] fetches them,
+//! writes them and waits for them.
 
 mod backend;
 pub(super) mod claim;
@@ -52,13 +53,13 @@ pub trait KubeResource: Definition {
         mapping::render(self)
     }
 
-    /// The other objects that it makes, refers to or cleans up. This is also called with an empty `live`, to find out
-    /// what to fetch.
+    /// The other objects that the resource makes, refers to or cleans up. This is also called with an empty `live`, to
+    /// find out what to fetch.
     fn parts(&self, _live: &Snapshot) -> Vec<Desired> {
         Vec::new()
     }
 
-    /// Objects of others that it needs to see.
+    /// Other objects that the resource needs to read, and never writes.
     fn related(&self) -> Related {
         Related::default()
     }
@@ -91,18 +92,19 @@ pub trait KubeResource: Definition {
     }
 
     /// What [`Self::readiness`] must know about the time before this update, to tell the operator's new status from its
-    /// old one. The note is stored on the main object, and [`marks::update_note`] reads it.
+    /// old status. An example is the timestamp of the old status. The note is stored on the main object, and
+    /// [`marks::update_note`] reads it.
     fn update_note(&self, _current: &Self, _main: &Object, _live: &Snapshot) -> Option<String> {
         None
     }
 }
 
-/// Objects of others that a resource needs to see. A wait watches all of them.
+/// Objects that a resource reads, and never writes. A wait watches all of them.
 #[derive(Default)]
 pub struct Related {
-    /// Those that are fetched with the resource's own objects.
+    /// The objects that are fetched together with the resource's own, at every observation.
     pub always: Vec<Query>,
-    /// Those that only [`KubeResource::readiness`] and [`KubeResource::on_wait`] need.
+    /// The objects that only [`KubeResource::readiness`] and [`KubeResource::on_wait`] need.
     pub for_readiness: Vec<Query>,
 }
 

@@ -1,4 +1,5 @@
-//! A set of objects, held against what exists: which are ours, and what is amiss.
+//! Comparing the objects that a resource wants with the objects that exist: which are ours, and which are missing or
+//! out of date.
 
 use schema::Result;
 use serde_json::Value as Json;
@@ -10,14 +11,15 @@ use crate::{Leftover, Ownership};
 
 /// The objects of one version of a resource. A resource that lives in another API may have parts and no main object.
 pub struct Objects {
-    /// What the parts are marked with.
+    /// The value of the annotation [`marks::OWNER`] on the parts.
     pub owner: String,
     pub items: Vec<Desired>,
     pub creates_namespace: bool,
 }
 
 impl Objects {
-    /// A resource's objects, and the parts that an unfinished run may have made for another configuration.
+    /// The objects of `resource`. Parts that an unfinished run listed on the main object, and that the configuration no
+    /// longer has, are included as unwanted.
     pub(super) fn of<R: KubeResource>(resource: &R, live: &Snapshot) -> Self {
         let key = resource.key();
         let mut items = resource.parts(live);
@@ -30,7 +32,7 @@ impl Objects {
         Self { owner, items, creates_namespace: R::MAIN.creates_namespace }
     }
 
-    /// Adds to `live` those that have not been looked up.
+    /// Fetches the objects that `live` has not looked up yet.
     pub async fn fetch(&self, live: &mut Snapshot, cluster: &Cluster) -> Result<()> {
         let unseen = self.items.iter().filter(|item| !live.was_looked_up(&item.key));
         let queries: Vec<Query> = unseen.map(|item| item.key.clone().into()).collect();
@@ -38,7 +40,8 @@ impl Objects {
         Ok(())
     }
 
-    /// The live parts that bear this resource's mark. An import also takes those that it lists and nobody has marked.
+    /// The live parts that are marked with this resource's name. If the resource was `imported`, the wanted parts that
+    /// nobody has marked count too.
     pub fn own_parts<'a>(&self, live: &'a Snapshot, imported: bool) -> Vec<&'a Object> {
         let candidates = self.items.iter().filter(|item| item.may_be_own_part());
         let own = candidates
@@ -51,13 +54,14 @@ impl Objects {
         self.items.iter().filter(|item| item.role == Role::ByProduct).filter_map(|item| live.get(&item.key)).collect()
     }
 
-    /// What the parts that bear this resource's name say about their origin.
+    /// Where each of this resource's parts comes from, for when the main object is missing.
     pub fn leftovers(&self, live: &Snapshot) -> Vec<Leftover> {
         self.own_parts(live, false).into_iter().map(marks::of_part).collect()
     }
 
-    /// The parts that go when the resource is deleted. While the main object is ours, so are the parts that are marked
-    /// with its name. Without it, those may be a namesake's.
+    /// The parts to delete with the resource. If the main object exists, and so is ours, every part that is marked with
+    /// its name is ours too. If it is missing, a part may belong to another object that had the same name, so the
+    /// part's own marks decide.
     pub fn parts_to_delete<'a>(&self, live: &'a Snapshot, ownership: &Ownership) -> Vec<&'a Object> {
         if !self.lacks_main(live) {
             return self.own_parts(live, ownership.is_imported());
@@ -65,7 +69,7 @@ impl Objects {
         self.own_parts(live, false).into_iter().filter(|part| ownership.owns_leftover(&marks::of_part(part))).collect()
     }
 
-    /// Whether one of the objects is a main object, and that does not exist.
+    /// Whether the resource has a main object, and that object does not exist.
     pub(super) fn lacks_main(&self, live: &Snapshot) -> bool {
         self.items.iter().any(|item| item.role == Role::Main && live.get(&item.key).is_none())
     }
@@ -75,7 +79,7 @@ impl Objects {
         part.annotation(marks::OWNER).map_or(unclaimed, |owner| owner == self.owner)
     }
 
-    /// Those that should exist and do not.
+    /// The objects that should exist and do not.
     pub fn missing<'a>(&'a self, live: &'a Snapshot) -> impl Iterator<Item = &'a Desired> {
         self.items
             .iter()
@@ -90,7 +94,8 @@ impl Objects {
         self.items.iter().filter(move |item| is_stale(item) == Some(true))
     }
 
-    /// The Secrets that hold something other than their write-only input, or outlive that input.
+    /// The Secrets that a write would change: a Secret that differs from its write-only input, or that is left over
+    /// from an input that the user has removed.
     pub async fn changed_secrets(&self, cluster: &Cluster) -> Result<Vec<String>> {
         let unwanted_secret = |item: &Desired| item.role == Role::Unwanted && item.key.kind == SECRET;
         let secrets: Vec<_> = self.items.iter().filter(|item| item.write_only || unwanted_secret(item)).collect();
@@ -106,7 +111,7 @@ impl Objects {
     }
 }
 
-/// The source's entries, and any that the copy adds.
+/// The data that a copied Secret should hold: the entries of its source, and any entries that the copy adds.
 pub(super) fn copied_data(copy: &Desired, source: &Object) -> Json {
     let mut data = source.at("data").clone();
     copy.body.get("data").into_iter().for_each(|added| put(&mut data, "", added.clone()));

@@ -1,8 +1,8 @@
-//! What a plan can ask the API server while some inputs are unknown: whether the CRD has the fields that the known
-//! ones need.
+//! Checking a CRD while some inputs are still unknown, so that no whole object can be sent as a dry run. The *probe* is
+//! a partial object with only the newer fields that the known inputs need.
 //!
-//! A cluster's `azure` block is unknown until its infrastructure has been built. Without this, an operator that is too
-//! old for the cluster would come to light only then.
+//! For example, a cluster's `azure` block is unknown until its infrastructure has been built. Without the probe, an
+//! operator that is too old for the cluster would come to light only after that.
 
 use schema::{Block, Diagnostics, Draft, Result, Value};
 use serde_json::json;
@@ -13,8 +13,8 @@ use crate::Context;
 use crate::kubernetes::Effect;
 use crate::values::put;
 
-/// No schema has this field. The server therefore stops at listing the unknown fields, and no webhook sees the probe,
-/// which is not a whole object.
+/// A field that no schema has. With it, the server always refuses the probe at the first step, where it lists the
+/// unknown fields. So no webhook sees the incomplete object.
 const STOPPER: &str = "terraformProviderHcpProbe";
 
 pub async fn check<R: KubeResource>(draft: &Draft<R>, cx: &Context) -> Result<Diagnostics> {
@@ -42,7 +42,7 @@ pub async fn check<R: KubeResource>(draft: &Draft<R>, cx: &Context) -> Result<Di
     Ok(SourceInputs::of_draft(draft).explain(&main, &objections, &cluster, cx))
 }
 
-/// The paths that the attributes which are surely set need, and that older releases lack.
+/// The paths that older releases of the CRD lack, and that the attributes with known values need.
 fn new_paths(block: &Block, value: &Value) -> Vec<&'static str> {
     let mut paths = Vec::new();
     for field in block.inputs() {

@@ -1,11 +1,11 @@
-//! From the fields that the API server objects to, back to the attributes that set them.
+//! Turning the API server's schema errors into errors on the attributes that caused them.
 //!
-//! A misfit fails the plan, with two exceptions that the same apply may mend. Both are warnings in the plan, and errors
-//! at apply:
+//! A schema error fails the plan, unless the same apply may remove its cause. In these two cases it is a warning in the
+//! plan, and an error at apply:
 //!
 //! - The plan also changes an operator, which may bring newer CRDs.
-//! - The CRD lacks a field that the provider itself chose to send, and no release is known to add it. Something that
-//!   the provider cannot see, such as a Helm release, may be about to upgrade that CRD.
+//! - The CRD lacks a field that the provider sends, and the schema names no release that adds the field. Something that
+//!   the provider cannot see, such as a Helm release, may be about to upgrade the CRD.
 
 use schema::{Block, Diagnostic, Diagnostics, Draft, Path, Schema, Since, Step, Typed, Value};
 use serde_json::{Value as Json, json};
@@ -22,7 +22,7 @@ const EXTRA_SPEC: &str = "extra_spec";
 pub struct SourceInputs {
     block: &'static Block,
     value: Value,
-    /// Whether the apply has yet to choose some, so that the objects are incomplete.
+    /// Whether the apply has yet to choose some inputs, so that the objects are still incomplete.
     has_open_inputs: bool,
 }
 
@@ -35,7 +35,7 @@ impl SourceInputs {
         Self { block: R::block(), value: draft.value().clone(), has_open_inputs: true }
     }
 
-    /// One diagnostic for each attribute that the objections to `item` are about.
+    /// Explains the server's `objections` to `item`, with one diagnostic for each attribute that they are about.
     pub(super) fn explain(
         &self,
         item: &Desired,
@@ -60,7 +60,8 @@ impl SourceInputs {
             let advice = format!("The cluster's {} CRD is older. Upgrade its operator first.", item.key.kind.name);
             refuse("This setting needs a later release", format!("{} {advice}", since.sentence()))
         });
-        // An older release objects to much else once one setting is too new for it, and that would only be noise.
+        // Once a setting is too new for the cluster, the older CRD objects to much else as a consequence. Report only
+        // the cause.
         let mut unexplained = if found.is_empty() { others } else { Vec::new() };
         unexplained.retain(|objection| !(self.has_open_inputs && may_come_from_an_open_input(objection)));
         if let Some(first) = unexplained.first() {
@@ -97,7 +98,8 @@ fn block_at(resource: &'static Block, path: &Path) -> &'static Block {
     })
 }
 
-/// Whether `document` sets the field that is objected to or, if that is missing, the object that lacks it.
+/// Whether `document` sets the field that the server objects to. For a missing field, whether it sets the object that
+/// lacks the field.
 fn holds(document: &Json, objection: &Objection) -> bool {
     let path = objection.path();
     let parent = path.rsplit_once('.').map(|(parent, _)| parent).filter(|_| objection.problem == Problem::Missing);
@@ -105,12 +107,14 @@ fn holds(document: &Json, objection: &Objection) -> bool {
     path.starts_with("spec.") && !find(document, path).is_null()
 }
 
-/// A value that is not chosen yet leaves a field missing, and may break a rule that spans the object.
+/// Whether the objection may be due to an input that has not been chosen yet. Such an input leaves a field missing, and
+/// may break a rule about the whole object.
 fn may_come_from_an_open_input(objection: &Objection) -> bool {
     objection.problem == Problem::Missing || ["", "spec"].contains(&objection.field.as_str())
 }
 
-/// Reports each attribute whose declared release explains one of the objections. Labelled blocks have objects of their own.
+/// Reports each attribute whose `since` explains one of the objections, because the cluster's release is older.
+/// Labelled blocks are skipped, since each has an object and a dry run of its own.
 fn too_new(
     block: &Block,
     value: &Value,

@@ -1,5 +1,5 @@
-//! Sparing the Secrets and ConfigMaps of a resource that others have come to use, as when a second cluster names the
-//! pull secret of the first.
+//! Keeping a resource's Secrets and ConfigMaps if others have come to use them, as when a second cluster names the pull
+//! secret of the first. A *sibling* is another object of the main object's kind, in the same namespace.
 
 use std::time::Duration;
 
@@ -11,38 +11,42 @@ use crate::Context;
 use crate::kubernetes::{CONFIG_MAP, Key, Object, SECRET, Snapshot};
 use crate::values::find;
 
-/// How old a list of the siblings may be. The deletes of a fleet share one, where each would list the whole fleet.
+/// How old a list of the siblings may be. When many clusters are deleted together, they share one list instead of each
+/// listing all the others.
 const RECENT: Duration = Duration::from_secs(2);
 
-/// A part, and an object of the main object's kind that names it.
+/// A part, and a sibling that refers to the part by name.
 pub(super) struct Shared<'a> {
     pub part: &'a Object,
     pub user: Key,
 }
 
-/// What becomes of a part that is spared.
+/// Why a part is kept although the resource no longer wants it. This decides which of its marks are removed.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Spared {
-    /// The resource goes. The part keeps the resource's name, so that a new one of that name can take it up again.
+    /// The resource is deleted. The part stays marked with the resource's name, so that a new resource of that name can
+    /// take it over.
     ResourceDeleted,
-    /// The resource goes, and the part stays with the other state that made it.
+    /// An imported resource is deleted. The part keeps all of its marks, since another state may have made it.
     ImportDeleted,
-    /// The resource stays, and the part is no longer its own.
+    /// The resource stays, and no longer has the part. The part loses its marks.
     PartDropped,
 }
 
 impl Objects {
-    /// Those of `parts` that a sibling of the main object names.
+    /// The `parts` that a sibling refers to, according to a recent list.
     pub(super) async fn shared<'a>(&self, parts: &[&'a Object], cx: &Context) -> Result<Vec<Shared<'a>>> {
         self.shared_as_of(RECENT, parts, cx).await
     }
 
-    /// Those that are shared even now. The sibling may have been destroyed by the same run.
+    /// The `shared` parts that a sibling still refers to, according to a fresh list. The same run may have deleted the
+    /// sibling meanwhile.
     pub(super) async fn still_shared<'a>(&self, shared: Vec<Shared<'a>>, cx: &Context) -> Result<Vec<Shared<'a>>> {
         self.shared_as_of(Duration::ZERO, &Vec::from_iter(shared.iter().map(|shared| shared.part)), cx).await
     }
 
-    /// Refuses to let a create rewrite `leftovers` that a sibling names. Its plan has shown nothing but a new resource.
+    /// Refuses to let a create overwrite `leftovers` that a sibling refers to. The plan showed only a new resource, so
+    /// the user does not expect the sibling's Secret to change.
     pub(super) async fn ensure_unshared(&self, leftovers: &[&Object], cx: &Context) -> Result<()> {
         let Some(Shared { part, user }) = self.shared_as_of(Duration::ZERO, leftovers, cx).await?.pop() else {
             return Ok(());
@@ -56,7 +60,7 @@ impl Objects {
     }
 
     async fn shared_as_of<'a>(&self, age: Duration, parts: &[&'a Object], cx: &Context) -> Result<Vec<Shared<'a>>> {
-        // Only a custom resource has a spec in which to name anything.
+        // Only a custom resource has a spec that could refer to a Secret. The core kinds have no API group.
         let Some(main) = self.main().map(|main| &main.key).filter(|main| main.kind.group().is_some()) else {
             return Ok(Vec::new());
         };
@@ -71,8 +75,8 @@ impl Objects {
         Ok(parts.into_iter().filter_map(|part| Some(Shared { part, user: user_of(part)?.key.clone() })).collect())
     }
 
-    /// Lets `part` outlive the main object. An operator that has made itself the part's owner would do so again as long
-    /// as the part has its label.
+    /// Lets `part` outlive the main object. The disposal label is removed together with the owner reference, because
+    /// the operator would put the reference back as long as the label is there.
     pub(super) async fn spare(&self, part: &Object, from: Spared, live: &Snapshot, cx: &Context) -> Result<()> {
         let annotations = match from {
             Spared::ResourceDeleted => json!({ marks::MADE_BY: null }),
@@ -89,8 +93,8 @@ impl Objects {
         Ok(())
     }
 
-    /// The objects that the configuration names as the user's own, and that would yet be garbage-collected with the
-    /// main object, because they were once made for it.
+    /// The former parts that the configuration now names as the user's own objects. They still have the disposal label,
+    /// so they would be garbage-collected with the main object unless they are spared.
     pub(super) fn handed_over<'a>(&self, live: &'a Snapshot) -> Vec<&'a Object> {
         let Some(label) = self.main().and_then(|main| main.disposal_label) else { return Vec::new() };
         let named = self.items.iter().filter(|item| item.role == Role::Referenced).filter_map(|it| live.get(&it.key));

@@ -12,7 +12,7 @@ use crate::{Context, Ownership};
 pub struct Steps<'a, R> {
     /// The version that the API holds.
     current: R,
-    /// The version to write last, if it is not the one that the user asked for.
+    /// The version to write last, if [`Self::end_at`] has replaced the version that the user asked for.
     substitute: Option<R>,
     live: &'a mut Snapshot,
     ownership: &'a Ownership,
@@ -36,7 +36,8 @@ impl<R: KubeResource> Steps<'_, R> {
         Ok(())
     }
 
-    /// Has the update end at `version`, because the operator would refuse the wanted version however long it waited.
+    /// Makes the update end at `version` instead of the wanted version. Use it when the operator would refuse the
+    /// wanted version however long the update waited.
     pub fn end_at(&mut self, version: R) {
         self.substitute = Some(version);
     }

@@ -9,8 +9,9 @@ use crate::kubernetes::surplus;
 
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
-/// Names them, for the [losses](crate::Definition::losses) of a replacement. Values are left out, since one may be a
-/// password. It suits only a kind whose spec no operator fills in.
+/// Names the settings of the live object that no attribute holds, for the [losses](crate::Definition::losses) of a
+/// replacement. Their values are left out, since a value may be a password. Use it only for a kind whose spec no
+/// operator fills in, since the operator's values would be listed too.
 pub async fn unmanaged_settings<R: KubeResource>(resource: &R, cx: &Context) -> Result<Vec<String>> {
     let found = cx.kubernetes()?.list_for_check(&resource.key().into()).await?.unwrap_or_default();
     let rendered = resource.render();
@@ -23,7 +24,7 @@ fn is_setting(keys: &[&str], value: &Json) -> bool {
     match keys {
         ["metadata", "labels" | "annotations", key] => !key.starts_with(marks::PREFIX) && *key != LAST_APPLIED,
         ["apiVersion" | "kind" | "metadata" | "status", ..] => false,
-        // The server's defaults.
+        // These values are what the server fills in by default.
         _ => ![json!(false), json!(""), json!("0s")].contains(value),
     }
 }

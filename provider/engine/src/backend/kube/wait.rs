@@ -22,13 +22,14 @@ pub async fn wait<R: KubeResource>(
         }
     };
     let Related { always, for_readiness } = resource.related();
-    // The replies to the writes may settle it, without a watch.
+    // The replies to the writes may show already that the resource is ready, which saves a watch.
     if for_readiness.is_empty() && judge(live)? == Readiness::Ready {
         return Ok(());
     }
     let followers = resource.parts(live).into_iter().filter(|part| part.role == Role::Follower).map(|part| part.key);
     let own: Vec<_> = followers.chain([key.clone()]).collect();
-    // An update may not have written them all.
+    // A create has just written all of these, so the watch can start from the replies. An update may have left some
+    // unwritten, and its copies of them may be old.
     let written = own.iter().filter(|_| ownership.is_creating()).filter_map(|key| live.get(key)).cloned().collect();
     let queries = own.into_iter().map(Query::from).chain(always).chain(for_readiness);
     let mut waiter = cx.watch_after(queries.collect(), &written)?;

@@ -1,4 +1,4 @@
-//! Bringing a set of objects into being, without touching what belongs to others.
+//! Creating, patching and deleting a set of objects, without touching what belongs to others.
 
 use futures::future::join_all;
 use schema::{Diagnostic, Result};
@@ -11,11 +11,12 @@ use crate::kubernetes::{Cluster, Key, NAMESPACE, Object, Snapshot, patch};
 use crate::values::{find, put};
 use crate::{Context, Ownership, Refusal};
 
-/// One request.
+/// One request that a write sends.
 enum Request<'a> {
     Create(&'a Key, Json),
     Patch(Object, Json),
-    /// A patch that depends on the rest of a list, and so is worked out again if the object has changed.
+    /// A patch of a named list. It repeats the entries of others, so it is worked out again if the object has changed
+    /// meanwhile.
     Edit {
         object: Object,
         before: Json,
@@ -25,7 +26,7 @@ enum Request<'a> {
 }
 
 impl Request<'_> {
-    /// The Secret or ConfigMap whose content this changes.
+    /// The Secret or ConfigMap whose content this request overwrites, if there is one.
     fn rewritten(&self) -> Option<&Object> {
         match self {
             Self::Patch(object, patch) if patch.get("data").is_some() => Some(object),
@@ -35,8 +36,10 @@ impl Request<'_> {
 }
 
 impl Objects {
-    /// Takes the cluster from `current` to these objects. `flags` are annotations for the main object. They are written
-    /// with it if `ownership` is creating, or if anything changes. Every conflict is found before the first write.
+    /// Changes the cluster from the `current` objects to these objects. Every conflict is found before the first write.
+    ///
+    /// `flags` are annotations for the main object. They are written if `ownership` is creating, or if anything else
+    /// changes.
     pub async fn write(
         &self,
         current: Option<&Objects>,
@@ -55,7 +58,9 @@ impl Objects {
             return Ok(());
         }
         let requests = self.requests(current, flags, live, ownership)?;
-        // The main object is the lock on the name. Until it is ours, a part that exists may be another run's.
+        // Creating the main object is what reserves the resource's name. Until that has succeeded, a part that exists
+        // may belong to another run that is creating the same name. So missing parts are created first, and existing
+        // parts are changed only afterwards.
         let needs_lock = ownership.is_creating() && self.lacks_main(live);
         if needs_lock {
             let rewritten = requests.iter().filter_map(|(_, request)| request.rewritten());
@@ -104,7 +109,8 @@ impl Objects {
         marked.map(move |part| (Role::Detached, Request::Patch(part.clone(), unmark.clone())))
     }
 
-    /// Every request gets its answer before a failure is reported, so that none lands after the clean-up.
+    /// Sends the requests concurrently. It awaits every reply before it reports a failure, so that no request takes
+    /// effect after the caller has tidied up.
     async fn perform_all<'a>(
         &self,
         requests: impl Iterator<Item = &'a (Role, Request<'a>)>,
@@ -116,9 +122,9 @@ impl Objects {
         answers.into_iter().try_for_each(|answer| answer.map(drop))
     }
 
-    /// The annotations of a part. An update leaves alone the record of who made a part that exists.
+    /// The annotations of a part. An update does not overwrite [`marks::MADE_BY`] on a part that exists.
     fn marks_of_part(&self, item: &Desired, live: &Snapshot, ownership: &Ownership) -> Json {
-        // An import goes by the ID of the create whose objects it took over.
+        // An imported resource has no create of its own, so it uses the ID of the create that made its main object.
         let attempt = ownership.attempt.as_ref().or(ownership.resumes.as_ref());
         let made_by = attempt.filter(|_| ownership.is_creating() || live.get(&item.key).is_none());
         let is_provisional = item.role == Role::Support && self.lacks_main(live);
@@ -129,7 +135,7 @@ impl Objects {
         let mut own = self.own_parts(live, false);
         own.extend(current.into_iter().flat_map(|current| current.own_parts(live, imported)));
         own.retain(|part| !self.items.iter().any(|item| item.key == part.key && item.role != Role::Unwanted));
-        // A generated key may still open something, whatever the configuration now says.
+        // A generated key is never deleted by an update, since existing data may still be encrypted with it.
         let generated = current.into_iter().flat_map(|current| &current.items).filter(|item| item.generate.is_some());
         generated.for_each(|item| own.retain(|part| part.key != item.key));
         own.sort_by_key(|part| &part.key);
@@ -154,7 +160,7 @@ impl Objects {
         let source = item.source.as_ref().map(|key| live.get(key).ok_or(key));
         if let Some(Ok(source)) = source {
             put(&mut body, "data", copied_data(item, source));
-            // The source may be changing in this very write.
+            // If this same write changes the source, copy the source's new data.
             let written = self.items.iter().find(|other| other.key == source.key).map(|it| find(&it.body, "data"));
             written.into_iter().filter(|data| !data.is_null()).for_each(|data| put(&mut body, "data", data.clone()));
         }
@@ -194,7 +200,8 @@ impl Objects {
         let (key, body) = match request {
             Request::Patch(object, patch) => {
                 return match cluster.patch(object, patch.clone()).await {
-                    // An operator may consume a part as soon as the main object exists, as ACM does an import Secret.
+                    // The part is gone, so its provisional mark no longer matters. An operator may delete a part as
+                    // soon as the main object exists, as ACM does with the Secret that imports a cluster.
                     Err(error) if error.code() == Some(404) && only_confirms(patch) => Ok(object.clone()),
                     patched => Ok(patched?),
                 };
@@ -213,8 +220,10 @@ impl Objects {
             created = cluster.create(key, body).await;
         }
         match created {
-            // Either our own request took effect and its reply was lost, or somebody else was quicker. The refusal need
-            // not be a conflict: a webhook that allows one object of a kind, or a quota, sees the repeat first.
+            // The object may exist because an earlier try of this request took effect and its reply was lost, or
+            // because somebody else was quicker. Its marks tell which. Any refusal is checked, and not only a conflict:
+            // a quota, or a webhook that allows one object of a kind, refuses the repeat before the server compares
+            // names.
             Err(error) if error.code().is_some() => {
                 let Ok(Some(object)) = cluster.get(key).await else { return Err(error.into()) };
                 let agrees = |mark| {

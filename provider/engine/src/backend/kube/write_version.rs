@@ -1,4 +1,4 @@
-//! Writing one version of a resource over another.
+//! Writing one version of a resource over another, with the marks that let a later run resume the write.
 
 use schema::Result;
 use serde_json::{Value as Json, json};
@@ -36,7 +36,8 @@ pub async fn write_version<R: KubeResource>(
     wanted.write(before.as_ref(), &flags, live, ownership, cx).await
 }
 
-/// The parts that may exist if this write is cut off. They are recorded first, so that a resumed run can find them.
+/// The parts that may exist if this write is cut off. They are listed on the main object, so that a resumed run can
+/// find them even if its configuration no longer has them.
 fn parts_at_stake(wanted: &Objects, before: Option<&Objects>) -> Json {
     let items = [wanted].into_iter().chain(before).flat_map(|objects| &objects.items);
     marks::list_parts(items.filter(|item| item.may_be_own_part()).map(|item| &item.key)).into()

@@ -1,7 +1,8 @@
 //! The one place that decides what may happen to a resource's objects.
 //!
 //! [`decide`] is a pure function of what the state holds, what was found, the guards and the intent. The refresh, the
-//! plan, the create, the update and the delete each ask it, and do as it says.
+//! plan, the create, the update and the delete each ask it, and do as it says. An *entry* is one resource's record in
+//! the caller's state.
 
 mod refusal;
 #[cfg(test)]
@@ -14,10 +15,11 @@ use super::ownership::{Found, Leftover, Marks, Ownership, Pending, Progress};
 /// Everything that a decision depends on, besides the intent.
 #[derive(Clone, Copy, Debug)]
 pub struct Situation<'a> {
-    /// What the state holds. For a create, that is only the create's own ID.
+    /// What the entry knows of its objects. A create has no entry yet, so this holds only the create's own ID.
     pub entry: &'a Ownership,
     pub found: &'a Found,
-    /// Whether `found` comes from another cluster or subscription than the state names, which the user has allowed.
+    /// Whether `found` is in another cluster or subscription than the entry was written against. That happens only
+    /// under `allow_cluster_change`.
     pub moved: bool,
     pub guards: Guards,
 }
@@ -25,7 +27,7 @@ pub struct Situation<'a> {
 /// The settings that protect a resource, or lift its protection.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Guards {
-    /// The resource holds data or grants access, and `allow_replace` is not set.
+    /// Set if the resource holds data or grants access, and `allow_replace` is not on.
     pub forbid_replace: bool,
     pub deletion_protection: bool,
     pub force_destroy: bool,
@@ -35,15 +37,16 @@ pub struct Guards {
 pub enum Intent<'a> {
     /// A refresh.
     Read,
-    /// `succeeds` is the ID of an earlier create that this run's own state is known to hold.
+    /// `succeeds` is the ID of an earlier create that the caller's own state holds. The new create may resume it.
     Create {
         succeeds: Option<&'a str>,
     },
-    /// A create has ended unfinished. `refused` says that no request of it is still under way.
+    /// A create has ended unfinished, and is tidying up. `refused` is true if the API answered with an error. It is
+    /// false after a timeout or an interrupt, when a request may still take effect.
     GiveUp {
         refused: bool,
     },
-    /// `loses_parts` says that the change deletes something precious, such as a pool with nodes.
+    /// `loses_parts` says that the change deletes something that cannot be brought back, such as a pool with nodes.
     Update {
         loses_parts: bool,
     },
@@ -53,33 +56,35 @@ pub enum Intent<'a> {
 /// Why a resource is to be deleted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cause {
-    /// A destroy, or the removal of the resource's block.
+    /// The user wants the resource gone, and nothing takes its place.
     Destroy,
-    /// A replacement that deletes first, and whose create will have the same immutable settings.
+    /// A replacement that deletes first, and then creates the resource with the same immutable settings. This is how a
+    /// front end retries a create that failed.
     Retry,
     /// Any other replacement.
     Replacement,
-    /// A replacement that creates first, and whose create has taken these very objects.
+    /// A replacement that created first. The new resource has taken over these very objects, so they must stay.
     Superseded,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Decision {
-    /// The objects are the entry's. It stays in the state, and an update may write them.
+    /// The objects belong to the entry. The entry stays in the state, and an update may write the objects.
     Keep,
-    /// The entry stays in the state for the sake of its parts, and waits for its main object to come back.
+    /// The main object is missing, but parts such as keys remain. The entry stays in the state, so that the parts are
+    /// not orphaned and a restore of the main object is recognised.
     KeepLeftovers,
-    /// The entry leaves the state, and nothing is touched: nothing is left that it must answer for.
+    /// The entry leaves the state, and nothing is touched, because none of its objects is left.
     Forget,
-    /// The entry leaves the state, and nothing is touched: the object of its name is somebody else's.
+    /// The entry leaves the state, and nothing is touched, because the object that has its name is somebody else's.
     Disown,
-    /// Make the objects. Any parts that are there already are taken over once the main object is ours.
+    /// Make the objects. Parts that exist already are taken over, but only once the main object has been made.
     Create,
-    /// Write to an object that is nobody's to create.
+    /// Patch an object that the provider never creates or deletes, such as the cluster's IngressController.
     Adjust,
-    /// Go on with the objects of an earlier create.
+    /// Go on with the objects of an earlier, unfinished create.
     Resume,
-    /// The same, but only if the run that began that create is no longer alive.
+    /// Like [`Self::Resume`], but first make sure that the run which began the earlier create is no longer alive.
     ResumeIfAbandoned,
     /// Mark the unfinished object as held by this state, so that no other state resumes it.
     Hold,
@@ -91,13 +96,13 @@ pub enum Decision {
     Refuse(Refusal),
 }
 
-/// What the entry has to do with what was found.
+/// How what was found relates to the entry.
 #[derive(Clone, Copy)]
 enum Relation<'a> {
     Gone,
     Foreign,
     Leftovers,
-    /// An object that is nobody's counts as the entry's, and has no marks.
+    /// The main object is the entry's, and has these marks. [`Found::Unowned`] counts as ours too, and has no marks.
     Ours(Option<&'a Marks>),
 }
 
@@ -148,7 +153,7 @@ fn give_up(relation: Relation, refused: bool) -> Decision {
         Relation::Ours(Some(_)) => Decision::Hold,
         Relation::Ours(None) => Decision::Keep,
         Relation::Foreign => Decision::Disown,
-        // The request that makes the main object may yet take effect.
+        // After a timeout or an interrupt, the request that makes the main object may still take effect.
         Relation::Gone | Relation::Leftovers if !refused => Decision::Keep,
         Relation::Gone => Decision::Forget,
         Relation::Leftovers => Decision::Delete,
@@ -170,14 +175,16 @@ fn delete(relation: Relation, Situation { entry, guards, .. }: Situation, cause:
         _ if cause == Cause::Superseded => return Decision::Forget,
         Relation::Gone => return Decision::Forget,
         Relation::Foreign => return Decision::Disown,
-        // Replacing an unfinished create by an equal one is only its continuation.
+        // To delete an unfinished object and make an equal one would only lose its progress, so the next create resumes
+        // it.
         Relation::Ours(marks) if cause == Cause::Retry && entry.is_creating() && !is_terminating(marks) => {
             return Decision::HandOn;
         }
         Relation::Ours(marks) => (true, is_terminating(marks)),
         Relation::Leftovers => (!entry.never_had_main(), false),
     };
-    // A retry's plan promised to resume the object, or to clear away what was left of it. That no longer holds.
+    // Refuse a retry whose plan is out of date. Either the plan was to clear away leftovers and the main object has
+    // been restored since, or the plan was to resume the main object and that object has gone since.
     let outdated_plan = match (relation, entry.pending) {
         (Relation::Ours(Some(_)), Some(Pending::Cleanup)) => Some(Refusal::Returned),
         (Relation::Leftovers, Some(Pending::Create)) if is_precious => Some(Refusal::Vanished),
@@ -200,7 +207,7 @@ fn is_terminating(marks: Option<&Marks>) -> bool {
     marks.is_some_and(|marks| marks.terminating.is_some())
 }
 
-/// [`decide`], for a plan: it takes the objects to be as the last refresh found them.
+/// [`decide`] without asking the API, for a plan. It assumes that the objects are as the last refresh found them.
 pub fn decide_from_state(entry: &Ownership, guards: Guards, intent: Intent) -> Decision {
     let found = match entry.pending {
         Some(Pending::Cleanup) => Found::Leftovers(vec![Leftover::Incidental]),

@@ -8,27 +8,28 @@ const EXISTS: &str = "The object already exists";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Refusal {
-    /// A create found a finished object of its name.
+    /// A create found that a finished object has its name.
     Exists,
     /// A create found an unfinished object that another state holds.
     Held,
     /// A create found an unfinished object whose own create is still running.
     Running,
-    /// A create found the parts of an earlier object of its name.
+    /// A create found parts that served an earlier object of the same name, such as the etcd key of a cluster that is
+    /// being restored.
     OthersParts,
     Terminating,
     /// The object has gone, or become somebody else's, since the plan.
     Vanished,
     /// The object was missing when its replacement was planned, and has been restored since.
     Returned,
-    /// Only parts are left, and making the main object anew is not permitted.
+    /// An update found only parts. It never makes the main object anew, since a restore may be under way.
     MainMissing,
     Protected,
     Replacement,
 }
 
 impl Refusal {
-    /// `resource_type` and `id` name the resource, as an import does.
+    /// The error that tells the user of this refusal. `resource_type` and `id` name the resource, as an import does.
     pub(crate) fn explain(self, resource_type: &'static str, id: &str, found: &Found) -> Diagnostic {
         let subject = format!("{resource_type} {id}");
         let importable = Importable { resource_type, id: id.to_owned() };
@@ -80,13 +81,13 @@ impl Refusal {
         }
     }
 
-    /// The error of a create that another run has wrongly taken for dead.
+    /// The error for a create whose object another run has resumed, in the mistaken belief that this run was dead.
     pub(crate) fn taken_over(object: impl std::fmt::Display) -> Diagnostic {
         let detail = format!("Another run took over the create of {object} while this one worked, and now owns it.");
         Diagnostic::error("The object is no longer ours", detail).of_kind(ErrorKind::Conflict)
     }
 
-    /// `progress` says which object is being deleted, and what holds that up.
+    /// The error for an object that is being deleted. `progress` names the object, and says what holds up its deletion.
     pub(crate) fn terminating(progress: &str) -> Diagnostic {
         Diagnostic::error("The object is being deleted", progress)
             .of_kind(ErrorKind::Conflict)

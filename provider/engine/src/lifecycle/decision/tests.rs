@@ -1,4 +1,4 @@
-//! A table of the cases that matter, and the rules, held against every combination.
+//! A table of the cases that matter, and then rules that must hold for every combination of arguments.
 
 use super::Cause::{Destroy, Replacement, Retry, Superseded};
 use super::Decision::*;
@@ -152,7 +152,7 @@ fn for_every_combination(check: impl Fn(Situation, Intent, Decision) -> bool) {
                 [1, 2, 4, 8].map(|bit| switches & bit != 0);
             let guards = Guards { forbid_replace, deletion_protection, force_destroy };
             let situation = Situation { entry, found, moved, guards };
-            // Only a create that has not made its main object can be cleared away by giving up.
+            // Only a create gives up, and only before it has recorded a UID. Other combinations cannot occur.
             let is_possible = !matches!(intent, Intent::GiveUp { .. }) || (entry.is_creating() && entry.uid.is_none());
             let decision = decide(situation, intent);
             assert!(

@@ -5,21 +5,22 @@ use std::collections::BTreeMap;
 use schema::{Block, Diagnostic, ErrorKind, Path, Step, Type, Value};
 use serde_json::Value as Json;
 
-/// The immutable inputs of one version of a resource, canonical, by path.
+/// The immutable inputs of one version of a resource, by path, each in its canonical spelling.
 #[derive(Debug, Default)]
 pub struct Immutables(BTreeMap<String, (Path, Value)>);
 
-/// An immutable input that two versions do not agree on.
+/// An immutable input that differs between two versions of a resource.
 #[derive(Debug)]
 pub struct Change {
     pub path: Path,
     pub from: Value,
-    /// It may be unknown, and so turn out to be no change.
+    /// The new value. If it is unknown, it may turn out to equal `from`.
     pub to: Value,
 }
 
 impl Change {
-    /// A labelled block, such as a node pool, can be replaced by itself. It never takes the resource with it.
+    /// Whether the input is inside a labelled block, such as a node pool. Such a change never replaces the whole
+    /// resource, because the user can replace the block alone by giving it a new label.
     pub fn is_in_labelled_block(&self) -> bool {
         is_in_labelled_block(&self.path)
     }
@@ -44,7 +45,8 @@ impl Immutables {
     fn collect(&mut self, block: &Block, inputs: &Value, path: &Path) {
         for field in block.inputs().filter(|field| field.block || field.behaviour.immutable) {
             let (value, path) = (inputs.get(field.name), path.join(field.name));
-            // Of a single or labelled block, only its presence is immutable. Its attributes speak for themselves.
+            // For a block, `immutable` means only that the block cannot be added or removed. Each attribute inside the
+            // block has its own flag.
             let fixed = if let Some(body) = field.single_block() {
                 if !(field.nullable && value.is_null()) {
                     self.collect(body, value, &path);
@@ -56,7 +58,7 @@ impl Immutables {
             } else if let Type::Object(body) = field.ty
                 && !field.nullable
             {
-                // Member by member, so that a refusal names the one that differs.
+                // An object is recorded member by member, so that an error can name the member that differs.
                 for member in &body.fields {
                     let path = path.join(member.name);
                     self.0.insert(path.to_string(), (path, member.canonical(value.get(member.name))));
@@ -71,7 +73,7 @@ impl Immutables {
         }
     }
 
-    /// Where `next` differs, or may.
+    /// The inputs whose value in `next` is different or unknown.
     pub fn changes(&self, next: &Self) -> Vec<Change> {
         let changes = next.0.iter().filter_map(|(name, (path, to))| {
             let (_, from) = self.0.get(name).filter(|(_, from)| from != to)?;
@@ -80,13 +82,14 @@ impl Immutables {
         changes.collect()
     }
 
-    /// The known ones that belong to the resource itself, in a form that can be stored.
+    /// The values in a form that can be stored, for a later call to [`Self::matches`]. Unknown values and the inputs of
+    /// labelled blocks are left out.
     pub fn fingerprint(&self) -> BTreeMap<String, Json> {
         let own = self.0.iter().filter(|(_, (path, value))| value.is_known() && !is_in_labelled_block(path));
         own.map(|(name, (_, value))| (name.clone(), value.to_json())).collect()
     }
 
-    /// Whether nothing in `fingerprint` contradicts these.
+    /// Whether these inputs agree with `fingerprint`. An input that only one side has counts as agreeing.
     pub fn matches(&self, fingerprint: &BTreeMap<String, Json>) -> bool {
         self.fingerprint().iter().all(|(name, value)| fingerprint.get(name).is_none_or(|other| other == value))
     }

@@ -1,6 +1,8 @@
-//! Settings that stay as they were found, because no configuration has set them.
+//! Inherited settings: values that stay as they were found, because no configuration has ever set them.
 //!
-//! A plan may not contain a block that the configuration lacks, so such values cannot always sit in their attributes.
+//! For example, an imported cluster has `etcd.storage_size = "16Gi"`, and its configuration has no `etcd` block. The
+//! size must not go back to its default. But a planned state may not have a block that its configuration lacks, so the
+//! value is kept aside, in the attribute `inherited`.
 
 use std::collections::BTreeMap;
 
@@ -14,7 +16,7 @@ fn parse(json: &str) -> Value {
     serde_json::from_str::<Json>(json).map_or(Value::Null, |json| Value::from(&json))
 }
 
-/// `value`, with the inherited settings filled in wherever it has none.
+/// Returns `value` with the inherited settings filled in wherever `value` sets nothing.
 pub fn overlay(block: &Block, value: &Value, inherited: &Inherited) -> Value {
     let mut value = value.clone();
     if !inherited.is_empty() {
@@ -58,7 +60,8 @@ fn fill_labelled(body: &Block, blocks: &mut Value, path: &Path, inherited: &Inhe
     }
 }
 
-/// Makes `current` agree with the plan on inherited settings, so that they are not written even if they have changed since.
+/// Returns `current` with the planned value in place of every inherited setting. A write sends only what differs
+/// between the two, so it then leaves these settings alone, even if somebody has changed them since the plan.
 pub fn keep_inherited(block: &Block, current: &Value, planned: &Value, inherited: &Inherited) -> Value {
     let mut current = overlay(block, current, inherited);
     copy_inherited(block, &mut current, planned, &Path::default(), inherited);

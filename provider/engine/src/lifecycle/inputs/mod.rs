@@ -1,4 +1,4 @@
-//! The rules that go attribute by attribute, for any schema. None of them does I/O.
+//! The rules for comparing and merging inputs, attribute by attribute. They work for any schema, and do no I/O.
 
 mod immutable;
 mod inherited;

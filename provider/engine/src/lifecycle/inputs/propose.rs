@@ -6,22 +6,23 @@ use schema::{Block, Field, Path, Value};
 
 use super::Inherited;
 
-/// What exists already, if anything.
+/// The resource as it exists before the change.
 #[derive(Clone, Copy)]
 pub struct Existing<'a> {
-    /// The prior state's attributes; null for a create.
+    /// The attributes of the prior state, as the user spelled them. Null for a create.
     pub stated: &'a Value,
-    /// The same with what is inherited or about to be adopted; null for a create.
+    /// `stated`, with the settings that are inherited or about to be adopted filled in. Null for a create.
     pub effective: &'a Value,
     pub unconfigured: &'a Unconfigured,
 }
 
-/// The settings that no configuration has set yet. If a configuration leaves one out, it stays as it was found.
+/// The settings that no configuration has set yet, as after an import. If the configuration leaves out such a setting,
+/// the setting stays as it was found. Any other setting that is left out goes back to its default.
 #[derive(Default)]
 pub struct Unconfigured {
-    /// All of them, as in an import that has not been applied.
+    /// Every setting is unconfigured, as in an import that has not been applied yet.
     pub everything: bool,
-    /// Those at or under these paths.
+    /// The settings at or under these paths are unconfigured.
     pub paths: BTreeSet<String>,
 }
 
@@ -35,7 +36,7 @@ impl Unconfigured {
     }
 }
 
-/// The planned inputs, and the settings that are inherited from now on.
+/// Returns the planned inputs, and the settings that are inherited from now on.
 pub fn propose(block: &Block, config: &Value, prior: Existing) -> (Value, Inherited) {
     let mut proposer = Proposer { unconfigured: prior.unconfigured, inherited: Inherited::new() };
     let exists = !prior.effective.is_null();
@@ -55,13 +56,13 @@ struct Proposer<'a> {
     inherited: Inherited,
 }
 
-/// One attribute or block, in each version of the resource.
+/// One attribute or block, with its value in the configuration and in both forms of [`Existing`].
 struct Position<'a> {
     path: Path,
     config: &'a Value,
     stated: &'a Value,
     effective: &'a Value,
-    /// Whether what encloses it exists already.
+    /// Whether the enclosing resource or block exists already. If not, defaults apply as they do in a create.
     exists: bool,
     unconfigured: bool,
 }
@@ -95,8 +96,9 @@ impl Proposer<'_> {
         fields.collect()
     }
 
-    /// Whether a sticky attribute takes over from an alternative that is dropped, or may have to. A pool that gives up
-    /// `autoscaling` has no `replicas` to keep, so the apply chooses the number of nodes that it has then.
+    /// Whether the value of a sticky attribute must wait for the apply, because an alternative to the attribute is
+    /// being dropped or is unknown. For example, a pool that gives up `autoscaling` has no `replicas` to keep, so the
+    /// apply takes the number of nodes that the pool has then.
     fn depends_on_an_alternative(&self, block: &Block, sticky: &Field, here: &Position) -> bool {
         block.alternatives_to(sticky.name).filter_map(|alternative| block.field(alternative)).any(|alternative| {
             let place = self.enter(here, here.path.join(alternative.name), alternative.name);
@@ -147,10 +149,11 @@ impl Proposer<'_> {
         planned.collect()
     }
 
-    /// An attribute that the configuration does not set.
+    /// The planned value of an attribute that the configuration does not set.
     fn left_out(&mut self, field: &Field, place: &Position, in_absent_block: bool) -> Value {
         let behaviour = field.behaviour;
-        // The default of an immutable attribute applies at create only.
+        // Such a value is fixed at create. If a later release changed the default of an immutable attribute, applying
+        // the new default would replace the resource.
         let fixed = behaviour.computed || (behaviour.immutable && !field.default.is_null());
         if !place.exists {
             return if behaviour.computed { Value::Unknown } else { field.default.clone() };
@@ -168,7 +171,8 @@ impl Proposer<'_> {
     }
 }
 
-/// Repeated blocks count as one value, so nothing in them is inherited. Each only borrows its predecessor's spelling.
+/// Plans repeated blocks. They count as one value, so nothing inside them is inherited. Each block keeps the spelling
+/// of the prior block at the same position, where the meaning is unchanged.
 fn repeated(body: &Block, blocks: &Position) -> Value {
     let planned = blocks.config.items().iter().enumerate().map(|(index, config)| {
         let stated = blocks.stated.at(&index.into());

@@ -1,21 +1,26 @@
-//! From what the API holds to what the state says.
+//! Turning what the API holds into the inputs that the state records.
+//!
+//! The API's version differs from the user's in ways that are not drift. It is spelled differently, as `8Gi` for
+//! `8192Mi`, and it has fields and labels that others have added. Both sorts of difference are dropped here.
 
 use schema::{Block, Field, Path, Type, Value};
 
 use super::Inherited;
 
-/// How much of a live object counts.
+/// Which settings of a live object are taken into the inputs.
 #[derive(Clone, Copy)]
 pub enum Scope<'a> {
-    /// What the state sets or has a default for, less the given settings. What others added is not drift.
+    /// For a refresh: the settings that the state has a value or a default for, except these inherited settings.
     Managed(&'a Inherited),
-    /// The same, as the starting point of a write: an invalid value counts as none, so that it is overwritten.
+    /// For the starting point of a write: the settings that the inputs have a value or a default for. An invalid live
+    /// value counts as unset, so that the write overwrites it.
     BeforeWrite,
-    /// All of it, for an object of which there is no state.
+    /// Every setting, for an object that has no state yet, as in an import.
     Whole,
 }
 
-/// The inputs after a refresh, in the spelling of `prior` wherever that still holds, and what no attribute can show.
+/// Updates the inputs `prior` to the values `seen` in the API, and keeps the spelling of `prior` wherever the meaning
+/// is unchanged. Also returns a sentence for each live value that is invalid or missing, and so cannot be recorded.
 pub fn refresh_inputs(block: &Block, prior: &Value, seen: &Value, scope: Scope) -> (Value, Vec<String>) {
     let mut refresher = Refresher { scope, drift: Vec::new() };
     (refresher.block(block, prior, seen, &Path::default()), refresher.drift)
@@ -73,7 +78,8 @@ impl Refresher<'_> {
         matches!(self.scope, Scope::Managed(inherited) if inherited.contains_key(&path.to_string()))
     }
 
-    /// A block whose presence means something. One that is new to the state is taken whole.
+    /// Refreshes an optional or labelled block, which may be absent. If the state does not have the block yet, all of
+    /// the block's settings are taken.
     fn present_block(&mut self, body: &Block, prior: &Value, seen: &Value, path: &Path) -> Value {
         if seen.is_null() {
             return Value::Null;
@@ -86,8 +92,10 @@ impl Refresher<'_> {
     }
 
     fn value(&mut self, field: &Field, prior: &Value, seen: &Value, path: &Path) -> Value {
-        // Labels, annotations and tags are shared with operators and policies even when the rest is taken whole.
-        // A map that the API holds as a list is written whole, so an entry that others add must show.
+        // Of a map, usually only the keys in the state count, since others may add keys. An import takes every key,
+        // except of labels, annotations and tags, which operators and policies add to. If the API holds the map as a
+        // list, every key counts: a write replaces the whole list, so the plan must show the entries that it would
+        // remove.
         let is_list = field.behaviour.at.is_some_and(|at| at.contains('['));
         let all_keys = field.behaviour.exact || is_list || (matches!(self.scope, Scope::Whole) && !is_metadata(field));
         let seen = match field.ty {
@@ -100,7 +108,7 @@ impl Refresher<'_> {
         if field.same(prior, seen) {
             return if matches!(self.scope, Scope::Whole) { field.or_default(prior).clone() } else { prior.clone() };
         }
-        // The state holds only what decodes, so that it can always be planned and destroyed.
+        // An invalid value stays out of the state. A state that does not decode could be neither planned nor destroyed.
         let seen = field.or_default(seen);
         let problem = field.ty.validate(seen).into_iter().find(|found| found.severity == schema::Severity::Error);
         match problem {

@@ -14,7 +14,8 @@ pub struct Relabelling {
     pub to: String,
 }
 
-/// Moves blocks, and what they inherit, to their new labels. All move at once, so two may swap.
+/// Moves blocks to their new labels, together with their inherited settings. All blocks move at once, so two can swap
+/// labels.
 pub fn relabel(inputs: &mut Value, inherited: &mut Inherited, moves: &[Relabelling]) {
     let mut take = |it: &Relabelling| match inputs.entry(it.block) {
         Value::Map(blocks) => blocks.remove(&it.from),
@@ -32,7 +33,7 @@ pub fn relabel(inputs: &mut Value, inherited: &mut Inherited, moves: &[Relabelli
     *inherited = inherited.iter().map(|(path, json)| (moved(path).unwrap_or(path.clone()), json.clone())).collect();
 }
 
-/// The document `found`, less the keys that `configured` does not set. `None` unless both are documents.
+/// The document `found`, with only the keys that `configured` sets too. `None` unless both are JSON or YAML objects.
 pub fn narrow(found: &Value, configured: &Value) -> Option<Value> {
     let [found, configured] = [found, configured].map(|text| Document::parse(text.as_str()?).ok());
     Some(Value::String(Document(shared_keys(&found?.0, &configured?.0)).to_string()))

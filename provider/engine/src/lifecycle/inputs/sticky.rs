@@ -2,8 +2,9 @@
 
 use schema::{Block, Value};
 
-/// Makes `current` agree with the plan on the sticky attributes that are left out, so that they are not written even if
-/// they have changed since the plan.
+/// Gives `current` the planned value of each sticky attribute that the configuration leaves out. A write sends only
+/// what differs between the two, so it then leaves the attribute alone. For example, it does not undo a `kubectl scale`
+/// that ran between the plan and the apply.
 pub fn keep_sticky(block: &Block, config: &Value, planned: &Value, current: &mut Value) {
     for field in block.inputs() {
         let mut alternatives = block.alternatives_to(field.name).filter_map(|alternative| block.field(alternative));

@@ -1,9 +1,12 @@
-//! The state of an update that may have been made in part.
+//! Merging two versions of a resource's inputs, for an update that may have been written only in part.
 
 use schema::{Block, Type, Value};
 
-/// Claims everything that either version sets, so that a refresh looks at all of it and nothing is orphaned.
-/// Where both set a value, the API may still hold the prior one. Local settings take effect at once.
+/// Returns inputs that set everything that either version sets, so that a refresh reads all of it. For example, if an
+/// update that swaps pool `a` for pool `b` is cut off, both pools are in the result and neither is orphaned.
+///
+/// Where both versions set a value, the prior value wins, since the API may still hold it. For `local` inputs the
+/// planned value wins, since they need no write.
 pub fn union(block: &Block, prior: &Value, planned: &Value) -> Value {
     if prior.is_null() || planned.is_null() {
         return if prior.is_null() { planned.clone() } else { prior.clone() };

@@ -1,4 +1,4 @@
-//! Filling in what a plan left open.
+//! Filling in the values that were unknown in a plan.
 
 use schema::Value;
 

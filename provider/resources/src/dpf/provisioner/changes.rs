@@ -1,4 +1,5 @@
-//! The changes that a provisioner's status does not answer, and which the wait must follow up by itself.
+//! Changes that a provisioner's status does not reflect: new credentials, and a new image of the same version. The wait
+//! must follow these up by itself.
 
 use engine::kubernetes::{CONFIG_MAP, Key, Object, Snapshot};
 use engine::{Context, KubeResource, marks};
@@ -7,12 +8,13 @@ use schema::Result;
 use super::{Provisioner, secrets};
 use crate::hosted::Baseline;
 
-/// What an update leaves in its note.
+/// What an update records in its note on the provisioner, for the wait that follows.
 #[derive(Default)]
 pub struct Changes {
     /// The UID of the ignition's ConfigMap, if that was made with credentials that have changed since.
     outdated_ignition: Option<String>,
-    /// For a change of release. The operator compares only versions, so it takes a new image of one version as done.
+    /// The state of the rollout before a change of release. The operator compares only versions, so it would report a
+    /// new image of the same version as done at once.
     pub baseline: Option<Baseline>,
 }
 
@@ -56,7 +58,8 @@ pub fn ignition_key(provisioner: &Provisioner) -> Key {
     cluster.beside(CONFIG_MAP, &format!("bfcfg-{}.cfg", cluster.name))
 }
 
-/// A change to a Secret does not make the operator generate the ignition again. Deleting its ConfigMap does.
+/// Deletes the ignition's ConfigMap if it has the old credentials. That makes the operator generate the ignition again,
+/// which a change to a Secret does not.
 pub async fn renew_ignition(provisioner: &Provisioner, live: &Snapshot, cx: &Context) -> Result<()> {
     let changes = live.get(&provisioner.key()).map(Changes::noted).unwrap_or_default();
     if let Some(config_map) = changes.outdated_ignition(provisioner, live) {

@@ -1,4 +1,5 @@
-//! Offline checks. Most are of mistakes that the CRD stores, and on which the operator then waits for ever.
+//! Checks that need no cluster. Most find mistakes that the CRD accepts, and on which the operator would then wait for
+//! ever.
 
 use std::net::Ipv4Addr;
 
@@ -14,7 +15,8 @@ pub fn has_top_level_domain(domain: &DomainName) -> Result<(), String> {
     domain.is_qualified().then_some(()).ok_or_else(|| rule.to_owned())
 }
 
-/// The operator compares the tag, less the architectures that it knows, with the version that the cluster reports.
+/// Refuses a tag with which the provisioner would never become ready. The operator strips the architectures that it
+/// knows from the tag, and waits until the cluster reports exactly the rest as its version.
 pub fn can_become_ready(release: &ReleaseImage) -> Result<(), String> {
     match release.tag() {
         Some(tag) if release.version().is_none() || tag.ends_with("-aarch64") => Err(format!(
@@ -42,7 +44,8 @@ pub fn is_elsewhere(dpu_cluster: &Reference, namespace: &DnsLabel) -> Result<(),
     Ok(())
 }
 
-/// The operator checks neither of these.
+/// Checks that a new release is a supported upgrade, and that `machine_os_url` does not stay at the old release. The
+/// operator checks neither.
 pub fn upgrade(prior: &Provisioner, status: &Draft<Status>, next: &Draft<Provisioner>) -> Diagnostics {
     let mut found = Diagnostics::default();
     let Some(release) = next.get(Provisioner::RELEASE_IMAGE).filter(|release| *release != prior.release_image) else {

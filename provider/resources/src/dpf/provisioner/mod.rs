@@ -35,10 +35,10 @@ pub struct Provisioner {
     /// The name of the provisioner, and of its hosted cluster.
     #[schema(identity, check = fits_control_plane_namespace(namespace))]
     name: DnsLabel,
-    /// The namespace of both. It is created if absent, and never deleted.
+    /// The namespace of the provisioner and its hosted cluster. It is created if absent, and never deleted.
     #[schema(identity, default = "clusters")]
     namespace: DnsLabel,
-    /// The cluster's domain, less its name.
+    /// The domain under which the cluster's own name goes, such as `example.com`.
     #[schema(immutable, at = "spec.baseDomain", check = checks::has_top_level_domain)]
     base_domain: DomainName,
     /// The OpenShift release, by digest or with its version as the tag. A change upgrades the cluster.
@@ -47,24 +47,24 @@ pub struct Provisioner {
     /// Permit an upgrade that skips a minor version, or a move to an earlier patch version. OpenShift supports neither.
     #[schema(local)]
     allow_unsupported_upgrade: Option<bool>,
-    /// The DPUs' operating system image. By default the operator looks up that of the release.
+    /// The DPUs' operating system image. By default, the operator looks up the image that goes with the release.
     #[schema(min = 1, at = "spec.machineOSURL")]
     machine_os_url: Option<String>,
-    /// The pull secret, as JSON. It must also open the registry of the BlueField layer image. A new value is written in
-    /// place, and to the operator's copy.
+    /// The pull secret, as JSON. It must also give access to the registry of the BlueField layer image. A new value is
+    /// written in place, both to its Secret and to the operator's copy.
     pull_secret_wo: Option<Secret<PullSecret>>,
-    /// An existing Secret that holds the pull secret as `.dockerconfigjson`. An apply passes a change to it on to the
-    /// operator's copy.
+    /// An existing Secret that holds the pull secret as `.dockerconfigjson`. If that Secret changes, the next apply
+    /// updates the operator's copy.
     #[schema(immutable, exact, at = "spec.pullSecretRef.name", check = secrets::spares_the_copies(name))]
     pull_secret_name: Option<ObjectName>,
     /// The SSH public key of the DPUs' `core` user, of any algorithm.
     #[schema(exact)]
     ssh_public_key: Option<SshPublicKey>,
-    /// An existing Secret that holds that key as `id_rsa.pub`.
+    /// An existing Secret that holds the SSH public key as `id_rsa.pub`.
     #[schema(immutable, exact, at = "spec.sshKeySecretRef.name", check = secrets::spares_the_copies(name))]
     ssh_key_secret_name: Option<ObjectName>,
-    /// The address of the API server, for MetalLB to announce. Without one, the control plane is published on node
-    /// ports. It cannot be IPv6, which the operator would turn into a /32 pool all the same.
+    /// The address of the API server, for MetalLB to announce. Without it, the control plane is published on node
+    /// ports. It must be IPv4, because the operator always makes a /32 pool for it.
     #[schema(immutable, at = "spec.virtualIP", check = checks::is_given_if_needed(control_plane_availability))]
     virtual_ip: Option<Ipv4Addr>,
     /// How many replicas the control plane's components have.
@@ -73,7 +73,8 @@ pub struct Provisioner {
     /// Give each node a pod range of its own, as Flannel needs.
     #[schema(immutable, default = true, at = "spec.flannelEnabled")]
     flannel: bool,
-    /// What an apply waits for: the provisioner and its DPUCluster, the DPUDeployment's services too, or nothing.
+    /// What an apply waits for. `ready` waits for the provisioner and its DPUCluster, `services` also for the
+    /// DPUDeployment's services, and `none` for nothing.
     #[schema(local, default = "ready")]
     wait_for: WaitFor,
     #[schema(flatten)]

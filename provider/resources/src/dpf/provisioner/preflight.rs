@@ -1,4 +1,5 @@
-//! What would stall the operator, found before anything is written. It reports most of these only in its log.
+//! Finding what would stall the operator, before anything is written. The operator reports most of these problems only
+//! in its log.
 
 use std::net::Ipv4Addr;
 
@@ -33,7 +34,8 @@ pub async fn check(provisioner: &Provisioner, prior: Option<&Provisioner>, cx: &
     let keys = [provisioner.key(), provisioner.hosted_cluster(), CONFIG.named(CONFIG_NAME)];
     seen.look(keys.map(Query::from).into()).await?;
     let mut found = secrets::check_named(provisioner, cx).await?;
-    // Until the chart is installed, the rest may be on its way too.
+    // If the chart is not installed yet, the same apply may install it along with other objects. So the checks for
+    // missing objects are skipped.
     let is_installed = seen.config().is_some() || seen.is_served(CONFIG.named(CONFIG_NAME).into()).await?;
     found.add(
         (is_installed && seen.config().is_none()).then(|| cx.error_at_apply("The operator is idle", NO_CONFIG.into())),
@@ -45,14 +47,15 @@ pub async fn check(provisioner: &Provisioner, prior: Option<&Provisioner>, cx: &
             let refusal = check_live_move(hosted, release, allowed).filter(|_| *release != prior.release_image);
             found.add(refusal.map(|refusal| refusal.at(Provisioner::RELEASE_IMAGE)));
         }
-        // The plan of a replacement.
+        // The cluster exists and there is no prior version, so this is the plan of a replacement. The names are taken
+        // only by the provisioner that is about to go.
         Some(_) => {}
         None => found.add(seen.before_the_cluster(is_installed).await?),
     }
     Ok(found)
 }
 
-/// Without its Config, the operator would leave the finalizer on for ever.
+/// Refuses a delete while the operator's Config is missing, because the operator would then never remove its finalizer.
 pub async fn check_deletion(cx: &Context) -> Result<Diagnostics> {
     let config = cx.kubernetes()?.list_for_check(&CONFIG.named(CONFIG_NAME).into()).await?;
     Ok(config.filter(Vec::is_empty).map(|_| Diagnostic::error("The deletion would hang", NO_CONFIG)).into())
@@ -75,7 +78,8 @@ impl Surroundings<'_> {
         self.live.get(&CONFIG.named(CONFIG_NAME))
     }
 
-    /// During an upgrade the operator passes on no other release, yet waits for the cluster to reach it.
+    /// Refuses a new release during an upgrade. The operator would not pass the release on to the cluster, and yet
+    /// would wait for the cluster to reach it.
     fn upgrade_in_progress(&self, hosted: &Object) -> Option<Diagnostic> {
         let (main, wanted) = (self.live.get(&self.provisioner.key())?, &self.provisioner.release_image);
         main.condition("HostedClusterUpgrading").filter(|condition| condition.is_true())?;
@@ -155,7 +159,8 @@ impl Surroundings<'_> {
         ))
     }
 
-    /// The control plane's volumes and pods would stay pending.
+    /// Checks the storage class and the node selector, without which the control plane's volumes and pods would stay
+    /// pending.
     fn placement(&self) -> Diagnostics {
         let mut found = Diagnostics::default();
         let classes: Vec<_> = self.live.all(STORAGE_CLASS).cloned().collect();
@@ -185,7 +190,8 @@ impl Surroundings<'_> {
         let remedy =
             "Set `disable_metallb = true` in a dpf_provisioner_config, and declare a metallb_pool of this address.";
         if config.at("spec.disableMetalLB") == true {
-            // In a plan, the pool is usually still to be made. And another load balancer may be at work.
+            // Only a warning, and only at apply. In a plan the pool usually has yet to be made, and another load
+            // balancer may serve the address.
             let is_unserved = pool.is_none() && !cx.is_planning() && self.live.all(METALLB).next().is_some();
             let detail =
                 format!("No IPAddressPool holds {address}, so the API server will get another address, or none.");

@@ -1,4 +1,5 @@
-//! Whether a provisioner's status answers its spec. The phase can lag, and no phase is final, so the conditions decide.
+//! Whether a provisioner is ready for its present spec. Its phase can lag, and no phase is final, so its conditions
+//! decide.
 
 use engine::Readiness;
 use engine::kubernetes::{Condition, Object, Query, Snapshot};
@@ -10,7 +11,7 @@ use super::{Provisioner, services};
 use crate::dpf::{CONFIG, CONFIG_NAME};
 use crate::hosted::{self, Rollout};
 
-/// The conditions that need a person, with the status that is bad, and what to do.
+/// The conditions that need a person's attention: each with the status that means failure, and with advice.
 const FAILURES: [(&str, bool, &str); 8] = [
     ("DPUClusterMissing", true, "Declare it as a dpf_cluster, and refer to that in `dpu_cluster`."),
     ("ClusterTypeValid", false, "The DPUCluster must have the type static."),
@@ -32,7 +33,7 @@ const FAILURES: [(&str, bool, &str); 8] = [
     ("IgnitionConfigured", false, "Ignition needs the DPUDeployment, its DPUFlavor, and the one DPFOperatorConfig."),
 ];
 
-/// What explains a wait, with the status at which it does.
+/// The conditions that explain a wait: each with the status at which it is shown.
 const STAGES: [(&str, bool); 8] = [
     ("Ready", false),
     ("BlueFieldOCPLayerImageFound", false),
@@ -64,7 +65,8 @@ pub fn of(provisioner: &Provisioner, main: &Object, live: &Snapshot) -> Readines
     if live.get(&CONFIG.named(CONFIG_NAME)).is_none() {
         return Readiness::Failed(NO_CONFIG.to_owned());
     }
-    // The provisioner's copies of the cluster's conditions stand still during an upgrade.
+    // Read the HostedCluster itself, because the provisioner's copies of its conditions are not updated during an
+    // upgrade.
     let hosted = provisioner.made(&provisioner.hosted_cluster(), live);
     let hosted = hosted.filter(|hosted| hosted.text("spec.release.image") == Some(&provisioner.release_image));
     if let Some((condition, advice)) = failure(main) {
@@ -73,7 +75,7 @@ pub fn of(provisioner: &Provisioner, main: &Object, live: &Snapshot) -> Readines
     if let Some(blocker) = hosted.and_then(|hosted| hosted::blocker(hosted).or_else(|| too_old(hosted))) {
         return Readiness::Failed(blocker);
     }
-    // `Ready` names no generation, so just after a change it is the old one.
+    // The phase `Ready` has no `observedGeneration`, so just after a change it is still about the earlier spec.
     let is_upgrading = main.condition("HostedClusterUpgrading").is_some_and(|condition| condition.is_true());
     if main.text("status.phase") != Some("Ready") || !main.is("IgnitionConfigured") || is_upgrading || hosted.is_none()
     {
@@ -103,7 +105,8 @@ pub fn of(provisioner: &Provisioner, main: &Object, live: &Snapshot) -> Readines
     }
 }
 
-/// The operator waits for the control plane's own version history, which is written long before the cluster's.
+/// Says so if the cluster's release is too old for the operator, which waits for `status.controlPlaneVersion`. A
+/// release that has this field writes it long before `status.version`, so it will not appear later.
 fn too_old(hosted: &Object) -> Option<String> {
     let reports_version = Rollout::newest(hosted).is_some_and(|rollout| rollout.version().is_some());
     (reports_version && Rollout::of_control_plane(hosted).is_none()).then(|| {
@@ -133,7 +136,7 @@ fn may_clear(condition: &Condition) -> bool {
         "BlueFieldOCPLayerImageFound" => condition.reason() == "RegistryAccessError",
         "MetalLBConfigured" => mentions(&["failed calling webhook"]),
         "KubeConfigInjected" => condition.reason() != "InjectionFailed",
-        // It also fails for as long as the new cluster's ignition server does not answer.
+        // Generation also fails while the new cluster's ignition server does not answer yet, and that clears by itself.
         "IgnitionConfigured" => {
             condition.reason() != "IgnitionGenerationFailed"
                 || !mentions(&["DPUDeployment", "DPUFlavor", "DPFOperatorConfig"])

@@ -8,7 +8,7 @@ use crate::dpf::service_kind;
 const DPU_SERVICE: Kind = service_kind("DPUService", "dpuservices");
 const DPU_SERVICE_CHAIN: Kind = service_kind("DPUServiceChain", "dpuservicechains");
 
-/// Each kind, with the condition that says that it is reconciled.
+/// The kinds to wait for, each with the condition that says that an object is reconciled.
 const RECONCILED: [(Kind, &str); 4] = [
     (DPU_SERVICE, "ApplicationsReconciled"),
     (service_kind("DPUServiceIPAM", "dpuserviceipams"), "DPUIPAMObjectReconciled"),
@@ -26,7 +26,8 @@ pub fn queries(deployment: &Key) -> impl Iterator<Item = Query> + use<> {
     lists.into_iter().chain([deployment.clone().into()])
 }
 
-/// The objects appear one by one, so finding none unfinished is not enough.
+/// Whether the deployment's services are up. The objects appear one by one, so their number is checked too: that all
+/// existing objects are reconciled is not enough.
 pub fn readiness(key: &Key, live: &Snapshot) -> Readiness {
     let Some(deployment) = live.get(key) else { return Readiness::Failed(format!("{key} does not exist.")) };
     let services = deployment.at("spec.services").as_object().map_or(0, |services| services.len());

@@ -1,4 +1,5 @@
-//! A provisioner's blocks and choices. The CRD lets some of them be added or removed, but the cluster would not follow.
+//! A provisioner's blocks and choices. The blocks are immutable: the CRD lets some of their fields be added or removed,
+//! but the operator would not pass that on to the cluster.
 
 use engine::kubernetes::{Key, Kind};
 use engine::values::{Cidr, DnsLabel, Labels, ObjectName};
@@ -9,10 +10,10 @@ use crate::hosted::networks_are_disjoint;
 
 #[derive(Clone, Debug, Schema)]
 pub struct Reference {
-    /// Its name.
+    /// The object's name.
     #[schema(immutable, at = "name")]
     name: ObjectName,
-    /// Its namespace.
+    /// The object's namespace.
     #[schema(immutable, default = "dpf-operator-system", at = "namespace")]
     pub namespace: DnsLabel,
 }
@@ -25,14 +26,15 @@ impl Reference {
 
 #[derive(Clone, Debug, Schema)]
 pub struct Etcd {
-    /// The storage class of its volumes, which have 8Gi each. By default, the management cluster's default.
+    /// The storage class of etcd's volumes, which have 8Gi each. By default, the management cluster's default class.
     #[schema(immutable, at = "etcdStorageClass")]
     pub storage_class: Option<ObjectName>,
 }
 
 #[derive(Clone, Debug, Schema)]
 pub struct ControlPlane {
-    /// The labels of the management cluster's nodes that may run it. By default, it runs on the control plane nodes.
+    /// The labels of the management cluster's nodes that may run the control plane. By default, the management
+    /// cluster's control plane nodes.
     #[schema(immutable, max = 20, at = "nodeSelector")]
     pub node_selector: Labels,
 }
@@ -43,7 +45,7 @@ pub struct Networking {
     /// The pods' network, as a list of one.
     #[schema(immutable, default = ["10.132.0.0/14"], min = 1, max = 1, at = "clusterNetwork[].cidr")]
     cluster_cidrs: Vec<Cidr>,
-    /// The prefix length of each node's share of it.
+    /// The prefix length of each node's share of the pods' network.
     #[schema(immutable, check = divides(cluster_cidrs))]
     host_prefix: Option<u8>,
     /// The Services' network, as a list of one.

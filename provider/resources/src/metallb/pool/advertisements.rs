@@ -1,4 +1,5 @@
-//! The objects that have a pool announced. Each names exactly its pool: one that names none would announce every pool.
+//! The advertisements of a pool. Each names exactly that pool, because an advertisement that names no pool would
+//! announce every pool.
 
 use std::collections::BTreeSet;
 
@@ -32,7 +33,8 @@ pub struct Layer2 {
 
 #[derive(Clone, Debug, PartialEq, Schema)]
 pub struct Bgp {
-    /// The names of the `metallb_bgp_peer`s to announce to. Left out, all. It cannot be empty, which MetalLB takes as all.
+    /// The names of the `metallb_bgp_peer`s to announce to. By default, all peers. An empty list is refused, because
+    /// MetalLB would take it to mean all peers.
     #[schema(min = 1, at = "spec.peers")]
     peers: BTreeSet<ObjectName>,
     /// The communities of the routes: `65535:65282`, `large:1:2:3`, or an alias from a Community object.
@@ -97,7 +99,8 @@ pub trait Advertisement: Schema + PartialEq {
         Desired::new(Role::Follower, key, mapping::render(self)).with("spec", selection)
     }
 
-    /// Reads the block, and gives the protocol if the pool's own advertisement is there.
+    /// Reads the block from the pool's own advertisement of this kind. Returns the protocol if that advertisement
+    /// exists.
     fn read(seen: &mut Draft<Pool>, prior: &Pool, pool: &Object, live: &Snapshot) -> Option<Protocol> {
         let found = live.get(&pool.key.beside(Self::KIND, &pool.key.name)).filter(|it| names_only_its_pool(it))?;
         let imported = pool.annotation(marks::ATTEMPT).is_none();
@@ -132,7 +135,8 @@ fn names_only_its_pool(advertisement: &Object) -> bool {
         && (!selects_by_label || advertisement.annotation(marks::OWNER).is_some())
 }
 
-/// An imported pool takes over the advertisement of its name, which must not cost other pools theirs.
+/// Refuses to take over an advertisement that also announces other pools. An imported pool takes over the advertisement
+/// of its own name, and rewrites it to announce only itself.
 pub async fn check_takeover(pool: &Pool, prior: Option<&Pool>, cx: &Context) -> Result<Diagnostics> {
     let mut found = Diagnostics::default();
     let Some(prior) = prior.filter(|prior| prior.advertise != pool.advertise) else { return Ok(found) };
@@ -151,7 +155,8 @@ pub async fn check_takeover(pool: &Pool, prior: Option<&Pool>, cx: &Context) -> 
     Ok(found)
 }
 
-/// `node_selector` shows only the first of an advertisement's selectors, and a change to it replaces them all.
+/// Warns if a change to `node_selector` would drop selectors. The attribute shows only the first of an advertisement's
+/// selectors, and a change replaces them all.
 pub async fn check_selectors(pool: &Pool, prior: Option<&Pool>, cx: &Context) -> Result<Diagnostics> {
     let mut found = Diagnostics::default();
     for (part, before) in pool.advertisements().into_iter().zip(prior.into_iter().flat_map(Pool::advertisements)) {
@@ -164,7 +169,8 @@ pub async fn check_selectors(pool: &Pool, prior: Option<&Pool>, cx: &Context) ->
 }
 
 impl Bgp {
-    /// MetalLB's webhook misses this when it is the pool that changes.
+    /// Checks that no aggregated route is wider than the pool's ranges. MetalLB's webhook checks this when an
+    /// advertisement changes, but not when the pool does.
     pub fn aggregates_within(&self, addresses: &[AddressRange]) -> Option<Diagnostic> {
         addresses.iter().find_map(|range| {
             let (length, field) = match range.first().is_ipv4() {
@@ -177,7 +183,8 @@ impl Bgp {
         })
     }
 
-    /// The webhook passes an unknown alias. MetalLB then ignores this change, and every later one.
+    /// Checks that every community alias is defined. MetalLB's webhook accepts an unknown alias, and MetalLB then
+    /// ignores this change and every later change.
     pub async fn check_aliases(&self, namespace: &str, cx: &Context) -> Result<Diagnostics> {
         let mut aliases: Vec<_> = self.communities.iter().filter(|community| !community.contains(':')).collect();
         if aliases.is_empty() {

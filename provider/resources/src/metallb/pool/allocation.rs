@@ -19,10 +19,10 @@ pub struct ServiceAllocation {
     /// The namespaces whose Services are served. They need not exist yet.
     #[schema(min = 1, at = "namespaces")]
     namespaces: BTreeSet<DnsLabel>,
-    /// The labels of further namespaces whose Services are served.
+    /// Also serve the Services of the namespaces that have these labels.
     #[schema(exact)]
     namespace_selector: Labels,
-    /// The labels that a Service must have as well.
+    /// Serve only the Services that have these labels.
     #[schema(exact)]
     service_selector: Labels,
     /// Among pools that match a Service, the lowest priority wins. A pool with none comes last.
@@ -47,7 +47,7 @@ impl ServiceAllocation {
         !self.namespace_selector.is_empty()
     }
 
-    /// `live` must hold the namespaces, if they are selected by label.
+    /// Whether the pool may serve the lease's Service. `live` must hold the namespaces, if they are selected by label.
     pub fn admits(&self, lease: &Lease, live: &Snapshot) -> bool {
         let namespace = live.get(&NAMESPACE.named(lease.namespace())).filter(|_| self.selects_namespaces());
         let in_scope = (self.namespaces.is_empty() && !self.selects_namespaces())
@@ -56,7 +56,7 @@ impl ServiceAllocation {
         in_scope && lease.service.has_labels(&self.service_selector)
     }
 
-    /// MetalLB takes an empty set of namespaces as no limit.
+    /// Warns if `namespace_selector` matches no namespace, because MetalLB then serves every namespace.
     pub async fn check(&self, cx: &Context) -> Result<Diagnostics> {
         if !self.selects_namespaces() || !self.namespaces.is_empty() {
             return Ok(Diagnostics::default());

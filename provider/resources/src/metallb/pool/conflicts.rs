@@ -24,7 +24,8 @@ pub async fn check(pool: &Pool, prior: Option<&Pool>, cluster: Cluster, cx: &Con
     Ok(found)
 }
 
-/// MetalLB refuses an overlap too, but only at apply, and without naming the other pool.
+/// Finds overlaps with other pools. MetalLB refuses an overlap too, but only at apply, and without naming the other
+/// pool.
 async fn with_other_pools(pool: &Pool, cluster: &Cluster, cx: &Context) -> Result<Diagnostics> {
     let pools = cluster.list_for_check(&IP_ADDRESS_POOL.all().within(&pool.namespace)).await?.unwrap_or_default();
     let key = pool.key();
@@ -47,7 +48,8 @@ async fn with_other_pools(pool: &Pool, cluster: &Cluster, cx: &Context) -> Resul
     Ok(conflicts.collect())
 }
 
-/// MetalLB checks none of these. Only what the pool gains is judged, so that one that exists can still be changed.
+/// Finds addresses that the cluster itself uses, such as a node's, which MetalLB does not check. Only the addresses
+/// that the pool gains are judged, so that a pool with an old overlap can still be changed.
 async fn with_the_cluster(pool: &Pool, prior: Option<&Pool>, cluster: &Cluster) -> Result<Diagnostics> {
     let before = prior.map_or(&[][..], |prior| &prior.addresses);
     if before == pool.addresses {

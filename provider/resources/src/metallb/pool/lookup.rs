@@ -35,8 +35,8 @@ pub struct Usage {
     auto_assign: bool,
     /// Whether it skips IPv4 addresses that end in `.0` or `.255`.
     avoid_buggy_ips: bool,
-    /// The addresses that no Service holds, in order: the first 256 of IPv4, then the first 256 of IPv6. Nothing
-    /// reserves them, and one leaves this list as soon as a Service takes it.
+    /// The addresses that no Service holds, in order: the first 256 of IPv4, and then the first 256 of IPv6. Nothing
+    /// reserves them, so an address leaves this list as soon as a Service takes it.
     free_addresses: Vec<IpAddr>,
     /// The Services, as `namespace/name`, by the address that they hold.
     assigned: BTreeMap<IpAddr, BTreeSet<String>>,

@@ -45,7 +45,7 @@ pub struct Pool {
     /// Which Services may have these addresses. By default, any Service in any namespace.
     #[schema(block, at = "spec.serviceAllocation")]
     service_allocation: ServiceAllocation,
-    /// How the addresses are announced. With `[]`, Services get addresses that nobody answers for.
+    /// How the addresses are announced. With `[]`, Services get addresses, but nothing announces them to the network.
     #[schema(default = ["l2"])]
     advertise: BTreeSet<Protocol>,
     /// Where layer 2 announcements are made.
@@ -80,7 +80,8 @@ impl Pool {
         [self.l2.desired(self), self.bgp.desired(self)]
     }
 
-    /// The writes that bear on BGP. An advertisement of the pool's name is deleted only if it was this resource's.
+    /// The writes that affect BGP, for [`speakers::check`]. The advertisement of the pool's name counts as deleted only
+    /// if `prior` had it, since it is otherwise somebody else's.
     fn bgp_changes(&self, prior: Option<&Self>) -> Vec<speakers::Change> {
         let is_routed = |pool: &Self| pool.advertise.contains(&Protocol::Bgp);
         let mut changes = vec![(self.key(), Some(self.render()))];
@@ -106,7 +107,8 @@ impl Pool {
         next.advertise.is_empty() && !self.advertise.is_empty()
     }
 
-    /// Whether `next` offers all that this does, which needs no look at the Services.
+    /// Whether `next` serves every address and Service that this pool does. If so, the change is safe without a look at
+    /// the Services.
     fn is_covered_by(&self, next: &Self) -> bool {
         self.addresses.iter().all(|range| next.addresses.iter().any(|wider| wider.covers(range)))
             && (self.avoid_buggy_ips || !next.avoid_buggy_ips)
@@ -148,7 +150,8 @@ impl InUse<Pool> for Users {
         Ok(Some(clusters::served_by(&pool.namespace, |served, _| served.key.name == *pool.name).as_second_guard()))
     }
 
-    /// MetalLB itself would take the address away at once, and hand out another.
+    /// Refuses a change that would take an address from a Service. MetalLB itself would take the address away at once,
+    /// and hand out another.
     async fn ensure_unused(&self, pool: &Pool, next: Option<&Pool>, cx: &Context) -> Result<Diagnostics> {
         if next.is_some_and(|next| pool.is_covered_by(next)) {
             return Ok(Diagnostics::default());

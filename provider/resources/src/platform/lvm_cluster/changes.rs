@@ -17,7 +17,7 @@ type Classes = BTreeMap<DnsLabel, DeviceClass>;
 /// Before this release, device classes and their lists of disks can only grow.
 const SHRINKS_SINCE: (u64, u64) = (4, 21);
 
-/// No release removes the default device class.
+/// Refuses to remove the default device class, which no release of LVM Storage allows.
 pub fn default_stays(before: &Classes, after: &Classes) -> Diagnostics {
     let removed = before.iter().filter(|(name, class)| class.default && !after.contains_key(*name));
     let refusal = |(name, _)| {
@@ -41,7 +41,8 @@ pub fn losses(before: &Classes, after: &Classes) -> Vec<String> {
     losses.collect()
 }
 
-/// Refuses what the installed operator is too old for. Where its release cannot be seen, its webhook decides.
+/// Refuses the changes that the installed operator is too old for. If the operator's release cannot be seen, the check
+/// is left to its webhook.
 pub async fn suit_the_operator(before: &Classes, after: &LvmCluster, cx: &Context) -> Result<Diagnostics> {
     let changes = needing_recent_operator(before, &after.device_class);
     if changes.is_empty() {
@@ -62,7 +63,7 @@ pub async fn suit_the_operator(before: &Classes, after: &LvmCluster, cx: &Contex
     Ok(changes.into_iter().map(refusal).collect())
 }
 
-/// Each change with its place, in words that follow "cannot".
+/// The changes that need release 4.21. Each has the path of its attribute, and a phrase that follows "cannot".
 fn needing_recent_operator(before: &Classes, after: &Classes) -> Vec<(Path, String)> {
     let mut changes = Vec::new();
     for (name, old) in before {

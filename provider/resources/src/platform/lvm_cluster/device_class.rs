@@ -15,11 +15,12 @@ pub struct DeviceClass {
     /// which may name another disk after a reboot.
     #[schema(exact, at = "deviceSelector.paths")]
     pub paths: BTreeSet<DevicePath>,
-    /// Disks that are used on the nodes that have them. Before LVM Storage 4.21, neither list of disks can be started
-    /// later, or lose a disk.
+    /// Disks that are used on the nodes that have them. Before LVM Storage 4.21, no disk can be removed from `paths` or
+    /// `optional_paths`, and a list that was empty at first must stay empty.
     #[schema(exact, at = "deviceSelector.optionalPaths")]
     pub optional_paths: BTreeSet<DevicePath>,
-    /// Take every unused disk of every selected node, in place of `paths`. It cannot be narrowed later.
+    /// Take every unused disk of every selected node, instead of listing `paths`. A device class cannot switch between
+    /// the two later.
     #[schema(default = false, check = names_its_disks(paths, optional_paths))]
     pub use_all_disks: bool,
     /// Erase whatever is on the listed disks. Without it, a disk that holds a file system is passed over.
@@ -37,7 +38,7 @@ pub struct DeviceClass {
     /// The binding mode of its StorageClass. Older operators lack this, and always use `WaitForFirstConsumer`.
     #[schema(immutable, at = "storageClassOptions.volumeBindingMode")]
     volume_binding_mode: Option<BindingMode>,
-    /// Carve volumes from a thin pool. Without one there are no snapshots or clones.
+    /// Make the volumes in a thin pool. Without a thin pool there are no snapshots or clones.
     #[schema(immutable, default = true)]
     thin_provisioning: bool,
     /// The thin pool, if there is one.
@@ -55,13 +56,13 @@ enum FileSystem {
 
 #[derive(Clone, Debug, Schema)]
 struct ThinPool {
-    /// The name of its logical volume.
+    /// The name of the thin pool's logical volume.
     #[schema(immutable, min = 1, default = "thin-pool-1", at = "name")]
     name: String,
-    /// Its share of the volume group.
+    /// The thin pool's share of the volume group, in percent.
     #[schema(immutable, min = 10, max = 100, default = 90, at = "sizePercent")]
     size_percent: u8,
-    /// How many times its size may be promised to volumes.
+    /// The volumes may together be this many times as large as the thin pool.
     #[schema(min = 1, max = 100, default = 10, at = "overprovisionRatio")]
     overprovision_ratio: u8,
 }
@@ -111,7 +112,8 @@ impl DeviceClass {
     }
 }
 
-/// LVM Storage takes every disk that it finds if none is listed.
+/// Requires either a list of disks or `use_all_disks`. If no disk is listed, LVM Storage takes every disk that it
+/// finds, which must not happen by accident.
 fn names_its_disks(all: &bool, paths: &BTreeSet<DevicePath>, optional: &BTreeSet<DevicePath>) -> Result<(), String> {
     match (all, paths.is_empty() && optional.is_empty(), paths.intersection(optional).next()) {
         (false, true, _) => {
@@ -127,7 +129,7 @@ fn wipes_listed_disks(wipe: &bool, all: &bool) -> Result<(), String> {
     if *wipe && *all { Err("only disks that are listed in `paths` can be wiped.".to_owned()) } else { Ok(()) }
 }
 
-/// What the operator's webhook would refuse.
+/// Finds the conflicts between device classes that the operator's webhook would refuse only at apply.
 pub fn are_compatible(classes: &BTreeMap<DnsLabel, DeviceClass>) -> Diagnostics {
     let mut found = Diagnostics::default();
     for (name, class) in classes {

@@ -35,8 +35,9 @@ pub struct LvmCluster {
     /// The namespace of the operator.
     #[schema(identity, default = "openshift-lvm-storage")]
     namespace: DnsLabel,
-    /// A volume group on each selected node, named as the label. The operator makes the StorageClass `lvms-<label>`.
-    /// Removing one needs LVM Storage 4.21, and the default one cannot be removed.
+    /// A volume group on each selected node, named after the block's label. The operator makes the StorageClass
+    /// `lvms-<label>` for it. Removing a device class needs LVM Storage 4.21, and the default device class cannot be
+    /// removed.
     #[schema(block, required, max = 100, check = are_compatible)]
     device_class: BTreeMap<DnsLabel, DeviceClass>,
     #[schema(flatten)]
@@ -150,7 +151,8 @@ impl KubeResource for LvmCluster {
         Storage::of(self.device_class.keys().map(|name| &**name))
     }
 
-    /// The status names no generation, so it counts only once it shows every device class with all of its disks.
+    /// The status has no `observedGeneration`, so `Ready` may be about an earlier spec. It counts only once the status
+    /// shows every device class with all of its disks.
     fn readiness(&self, main: &Object, _: &Snapshot) -> Readiness {
         let state = main.text("status.state").unwrap_or("not seen by the operator yet");
         let mut news = with_conditions(format!("{} is {state}.", main.key), main);

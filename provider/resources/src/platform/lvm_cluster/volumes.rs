@@ -1,4 +1,5 @@
-//! The volumes that live on an LVMCluster. The operator's own guard sees only those of its own StorageClasses.
+//! The volumes that live on an LVMCluster. The operator has a guard of its own, but that guard misses volumes whose
+//! StorageClass the operator did not make.
 
 use engine::Blocker;
 use engine::kubernetes::{Object, Query, STORAGE_CLASS, Snapshot};
@@ -11,7 +12,8 @@ pub fn queries() -> Vec<Query> {
     vec![PERSISTENT_VOLUME.all(), STORAGE_CLASS.all()]
 }
 
-/// The volumes of the device classes that `is_affected` picks. One whose class is not known counts too.
+/// The volumes of the device classes for which `is_affected` is true. A volume whose device class cannot be found
+/// counts too.
 pub fn blockers(live: &Snapshot, is_affected: impl Fn(&str) -> bool) -> Vec<Blocker> {
     let volumes = live.all(PERSISTENT_VOLUME).filter(|volume| volume.at("spec.csi.driver") == DRIVER);
     volumes.filter(|volume| device_class(volume, live).is_none_or(&is_affected)).map(describe).collect()

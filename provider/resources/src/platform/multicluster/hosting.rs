@@ -24,7 +24,7 @@ pub fn watched() -> Vec<Query> {
     vec![crd().into(), operator().into()]
 }
 
-/// An engine is `Available` some time before its add-on has installed HyperShift.
+/// Whether HyperShift is up. The engine reports `Available` some time before its add-on has installed HyperShift.
 pub fn readiness(engine: &Object, live: &Snapshot) -> Readiness {
     let is_wanted = COMPONENTS.iter().all(|component| is_enabled(engine, component) != Some(false));
     let awaited = [(crd(), "Established"), (operator(), "Available")].into_iter();
@@ -35,7 +35,8 @@ pub fn readiness(engine: &Object, live: &Snapshot) -> Readiness {
     missing.map(reason).map(Readiness::Pending).collect()
 }
 
-/// Every hosted cluster. The operators' webhooks refuse an uninstall under managed clusters, but do not look for hosted ones.
+/// Every hosted cluster depends on the engine. The operators' webhooks refuse an uninstall while managed clusters
+/// exist, but they do not look for hosted clusters.
 pub fn hosted_clusters() -> Dependents<'static> {
     needs::clusters("the HyperShift operator", |_| true)
 }

@@ -18,10 +18,11 @@ const JOINED: &str = "ManagedClusterJoined";
 const READY: [&str; 3] = ["HubAcceptedManagedCluster", JOINED, "ManagedClusterConditionAvailable"];
 const ADD_ONS: [&str; 4] = ["applicationManager", "certPolicyController", "policyController", "searchCollector"];
 
-/// A cluster's entry on a hub, ready once the cluster has joined and is available.
+/// A cluster's ManagedCluster on a hub. It is ready once the cluster has joined and is available.
 ///
-/// With `kubeconfig_wo`, it imports the cluster, with ACM's add-ons if the hub runs ACM. Without, it waits for the
-/// entry that a hub makes for a cluster that it hosts, and labels that.
+/// With `kubeconfig_wo`, this resource imports the cluster into the hub, with ACM's add-ons if the hub runs ACM.
+/// Without `kubeconfig_wo`, it waits for the ManagedCluster that a hub makes for each cluster that it hosts, and sets
+/// that object's labels.
 #[derive(Clone, Debug, Schema)]
 pub struct ManagedCluster {
     /// The cluster's name on the hub.
@@ -30,8 +31,9 @@ pub struct ManagedCluster {
     /// An administrator's kubeconfig of the cluster. The hub uses it once, to install its agent, and then deletes
     /// it, so a later change has no effect.
     kubeconfig_wo: Option<Secret<KubeconfigText>>,
-    /// Whether destroy detaches the cluster from the hub, or only forgets the entry. By default it detaches a cluster
-    /// that the provider imported with `kubeconfig_wo`. The cluster itself keeps running either way.
+    /// Whether a destroy detaches the cluster from the hub, or only removes this resource from the state. By default it
+    /// detaches a cluster that was imported into the hub with `kubeconfig_wo`. The cluster itself keeps running either
+    /// way.
     #[schema(local, computed, requires(kubeconfig_wo))]
     detach_on_destroy: Option<bool>,
     #[schema(flatten)]
@@ -73,7 +75,8 @@ impl KubeResource for ManagedCluster {
         ..MainObject::of(MANAGED_CLUSTER)
     };
 
-    /// What never differs between two renderings is sent only in a create. The hub then replaces `auto-detect`.
+    /// The fixed labels are the same in every rendering, so only a create sends them. The hub then replaces
+    /// `auto-detect` with real values, which later writes leave alone.
     fn render(&self) -> Json {
         let labels = json!({ "cloud": "auto-detect", "vendor": "auto-detect" });
         let mut cluster = json!({ "metadata": { "labels": labels }, "spec": { "hubAcceptsClient": true } });
@@ -81,7 +84,8 @@ impl KubeResource for ManagedCluster {
         cluster
     }
 
-    /// The hub consumes the Secret, so it is wanted only until the cluster has joined.
+    /// The hub deletes the import Secret once it has used it, so the Secret is wanted only until the cluster has
+    /// joined.
     fn parts(&self, live: &Snapshot) -> Vec<Desired> {
         let (key, name) = (self.key(), &*self.name);
         if self.is_only_patched() || !live.was_looked_up(&key) {
@@ -107,7 +111,8 @@ impl KubeResource for ManagedCluster {
         Related::always(self.kubeconfig_wo.iter().map(|_| MULTI_CLUSTER_HUB.all()))
     }
 
-    /// Only an entry that was made with `kubeconfig_wo` bears an attempt's ID. A killed run may have lost its state.
+    /// An import sets `detach_on_destroy` if the object bears the ID of a create. The provider then made the object
+    /// with `kubeconfig_wo`, in a run whose state was lost.
     fn read(reading: &mut Reading<Self>, prior: Option<&Self>, main: &Object, _: &Snapshot) {
         if prior.is_none() && main.annotation(marks::ATTEMPT).is_some() {
             reading.inputs.set(Self::DETACH_ON_DESTROY, Some(true));

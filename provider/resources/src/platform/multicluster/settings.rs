@@ -41,7 +41,8 @@ pub struct Release {
 
 const LOCAL_HOSTING: &str = "hypershift-local-hosting";
 
-/// A component of the Cluster API that is turned on. It and HyperShift would install the same CRDs.
+/// The name of a Cluster API component that is turned on, if any is. Such a component and HyperShift would install the
+/// same CRDs.
 fn cluster_api_component(components: &BTreeMap<String, bool>) -> Option<&String> {
     components.iter().find(|(name, on)| **on && name.starts_with("cluster-api")).map(|(name, _)| name)
 }
@@ -58,7 +59,8 @@ fn are_compatible(components: &BTreeMap<String, bool>) -> Result<(), String> {
 }
 
 impl Settings {
-    /// The object of `resource`, whose settings these are. The operators expect a spec, even an empty one.
+    /// Renders the object of `resource`, which has these settings. It always has a spec, even an empty one, because the
+    /// operators expect that.
     pub fn render(&self, resource: &impl Schema) -> Json {
         let mut object = mapping::render(resource);
         put(&mut object, "spec", json!({}));
@@ -71,7 +73,8 @@ impl Settings {
         object
     }
 
-    /// The operator writes every component into the spec. Only those that `prior` sets are ours, even in an import.
+    /// Reads the components that `prior` sets, and none in an import. The operator writes every component into the
+    /// spec, and the others are not ours to manage.
     pub fn own_components(prior: Option<&Self>, main: &Object) -> Draft<Self> {
         let names = prior.into_iter().flat_map(|prior| prior.components.keys());
         let ours = names.filter_map(|name| Some((name.clone(), Value::Bool(is_enabled(main, name)?))));
@@ -86,8 +89,8 @@ pub fn is_enabled(main: &Object, component: &str) -> Option<bool> {
     find(entry, "enabled").as_bool()
 }
 
-/// Whether the phase is `goal`, at the operator's own version. `Error` is worked out afresh on each pass, and often
-/// clears, so it does not end the wait.
+/// Ready once the phase is `goal` and the running version is the desired version. The phase `Error` does not end the
+/// wait, because the operator works it out afresh on each pass and it often clears.
 pub fn phase_readiness(main: &Object, goal: &str) -> Readiness {
     let phase = main.text("status.phase").unwrap_or("not seen by the operator yet");
     let news = with_conditions(format!("{} is {phase}.", main.key), main);

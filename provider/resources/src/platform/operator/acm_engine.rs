@@ -1,7 +1,7 @@
 //! The Subscription with which ACM installs its multicluster engine.
 //!
-//! From 2.15, ACM copies its own `installPlanApproval` to that Subscription. Under a pinned ACM, the engine is so neither
-//! installed nor upgraded until somebody approves its plans, and the hub waits for it.
+//! From 2.15, ACM copies its own `installPlanApproval` to that Subscription. So if ACM is pinned, the engine is neither
+//! installed nor upgraded until somebody approves the engine's InstallPlans, and the hub waits for the engine.
 
 use engine::kubernetes::{Object, Query, Snapshot};
 use engine::{Context, Readiness};
@@ -16,12 +16,13 @@ use super::version::minor_release_of;
 /// ACM's label on the engine, and on the engine's Subscription.
 pub const MANAGED_BY_HUB: &str = "multiclusterhubs.operator.open-cluster-management.io/managed-by";
 
-/// An engine that ACM has adopted may be in any namespace.
+/// The objects to watch, in all namespaces, because an engine that ACM has adopted may be in any namespace.
 pub fn watched() -> [Query; 2] {
     [SUBSCRIPTION.all(), INSTALL_PLAN.all()]
 }
 
-/// Approves the plans that the hub cannot do without. A patch release of the engine stays unapproved, as a pin asks.
+/// Approves the engine's InstallPlans that the hub cannot do without. A mere patch release stays unapproved, since the
+/// user has pinned ACM.
 pub async fn approve(live: &Snapshot, cx: &Context) -> Result<()> {
     let of_engine = live.all(SUBSCRIPTION).filter(|subscription| subscription.label(MANAGED_BY_HUB) == Some("true"));
     for subscription in of_engine.filter(|subscription| lacks_required_release(subscription)) {
@@ -30,7 +31,8 @@ pub async fn approve(live: &Snapshot, cx: &Context) -> Result<()> {
     Ok(())
 }
 
-/// ACM names the minor release that it requires by the channel, such as `stable-2.10`.
+/// Whether the engine is missing, or older than the minor release that ACM requires. ACM names that release in the
+/// channel, such as `stable-2.10`.
 fn lacks_required_release(subscription: &Object) -> bool {
     let Some(installed) = installed(subscription) else { return true };
     let required = subscription.text("spec.channel").and_then(|channel| {
@@ -40,7 +42,8 @@ fn lacks_required_release(subscription: &Object) -> bool {
     minor_release_of(installed).zip(required).is_some_and(|(installed, required)| installed < required)
 }
 
-/// Whether a running hub has followed its operator to the minor release of `pin`, for which it needs a newer engine.
+/// Pending while a hub still runs an earlier minor release than `pin`. The hub follows its operator only after it has
+/// upgraded its engine.
 pub fn hub_upgrade(pin: &str, live: &Snapshot) -> Readiness {
     let lagging = live.all(MULTI_CLUSTER_HUB).filter_map(|hub| {
         let running = Version::parse(hub.text("status.currentVersion")?).ok()?;

@@ -23,7 +23,8 @@ use version::{OperatorVersion, is_later, number_in};
 use super::checks::engine_is_acms;
 use super::kinds::{CLUSTER_SERVICE_VERSION, INSTALL_PLAN, MULTI_CLUSTER_HUB, OPERATOR_GROUP, SUBSCRIPTION};
 
-/// On an OperatorGroup that the provider made. It goes with the last Subscription of its namespace.
+/// An annotation on an OperatorGroup that the provider made. Such a group is deleted with the last Subscription of its
+/// namespace.
 const MADE_HERE: &str = "terraform-provider-hcp/shared";
 
 /// An operator, installed through the Operator Lifecycle Manager (OLM). Destroy removes its Subscription and its
@@ -34,20 +35,21 @@ pub struct Operator {
     /// `multicluster-engine` or `advanced-cluster-management`.
     #[schema(immutable, at = "spec.name")]
     package: DnsLabel,
-    /// The name of the Subscription. By default, that of the package.
+    /// The name of the Subscription. By default, the name of the package.
     #[schema(identity, computed)]
     name: Option<ObjectName>,
-    /// Where the operator runs; created if absent. The packages above default to their usual namespace, and any other
-    /// to one named as the package. For LVM Storage that is `openshift-lvm-storage`: on releases before 4.20, the
-    /// usual one is `openshift-storage`.
+    /// The namespace in which the operator runs. It is created if absent. Each package that `package` lists defaults to
+    /// its usual namespace, and any other package to a namespace of the package's name. For LVM Storage the default is
+    /// `openshift-lvm-storage`, but releases before 4.20 usually run in `openshift-storage`.
     #[schema(identity, computed)]
     namespace: Option<DnsLabel>,
     /// The channel to follow. By default, the package's default channel.
     #[schema(min = 1, at = "spec.channel")]
     channel: Option<String>,
-    /// Pins the operator to a version, such as `4.18.1`, or to a ClusterServiceVersion by its name. Raise it to
-    /// upgrade, one of OLM's steps at a time. Without it, OLM installs the channel's latest and keeps it up to date.
-    /// A pin on ACM holds its multicluster engine too, which then moves only when ACM moves to another minor release.
+    /// Pins the operator to a version, such as `4.18.1`, or to a ClusterServiceVersion by its name. To upgrade, raise
+    /// it to the next version that OLM offers. Without it, OLM installs the channel's latest version and keeps it up to
+    /// date. Pinning ACM pins its multicluster engine too: the engine is then upgraded only when ACM moves to another
+    /// minor release.
     version: Option<OperatorVersion>,
     /// The CatalogSource that offers the package.
     #[schema(default = "redhat-operators", at = "spec.source")]
@@ -55,8 +57,8 @@ pub struct Operator {
     /// The namespace of the CatalogSource.
     #[schema(default = "openshift-marketplace", at = "spec.sourceNamespace")]
     catalog_namespace: DnsLabel,
-    /// Which namespaces the operator serves. It counts only if the namespace has no OperatorGroup yet. The packages
-    /// above default to the mode that they need, and any other to `AllNamespaces`.
+    /// Which namespaces the operator serves. It counts only if the namespace has no OperatorGroup yet. Each package
+    /// that `package` lists defaults to the mode that it needs, and any other package to `AllNamespaces`.
     #[schema(local)]
     install_mode: Option<InstallMode>,
     #[schema(flatten)]
@@ -95,7 +97,8 @@ impl Operator {
         live.all(SUBSCRIPTION).filter(move |other| other.key != key && other.key.namespace == key.namespace)
     }
 
-    /// Its CSVs: those that its Subscription names, and those of its package that no Subscription does.
+    /// This operator's ClusterServiceVersions (CSVs): the CSVs that its Subscription names or, if the Subscription is
+    /// gone, the CSVs of its package. A CSV that another Subscription names is left out.
     fn csvs<'a>(&self, live: &'a Snapshot) -> Vec<&'a Object> {
         let names = |subscription: &Object, csv: &Object| {
             [installed(subscription), offered(subscription)].contains(&Some(&csv.key.name))
@@ -109,7 +112,7 @@ impl Operator {
         originals.filter(is_ours).filter(|csv| !self.other_subscriptions(live).any(|other| names(other, csv))).collect()
     }
 
-    /// What OLM would stall on, or what would then be installed twice.
+    /// Describes what would make OLM stall, or install the package a second time.
     fn conflicts(&self, live: &Snapshot) -> Vec<String> {
         let mut found = Vec::new();
         let groups: Vec<_> = live.all(OPERATOR_GROUP).map(|group| group.key.name.as_str()).collect();
@@ -206,7 +209,7 @@ impl KubeResource for Operator {
         ..MainObject::of(SUBSCRIPTION)
     };
 
-    /// OLM reads `startingCSV` only for the first install. After that it records the pin.
+    /// OLM reads `startingCSV` only for the first install. Afterwards the provider uses the field to record the pin.
     fn render(&self) -> Json {
         let mut subscription = mapping::render(self);
         let approval = if self.version.is_some() { "Manual" } else { "Automatic" };
@@ -214,8 +217,9 @@ impl KubeResource for Operator {
         subscription
     }
 
-    /// A second group would break every operator in the namespace. This one is named as the namespace is, so that
-    /// operators that are installed at the same moment make the same one.
+    /// Makes an OperatorGroup only if the namespace has none, since a second group would break every operator there.
+    /// The group is named after the namespace, so that operators that are installed concurrently all make the same
+    /// group.
     fn parts(&self, live: &Snapshot) -> Vec<Desired> {
         let by_products = self.by_products(live).into_iter().map(|object| Desired::by_product(object.key.clone()));
         if live.all(OPERATOR_GROUP).next().is_some() {
@@ -242,7 +246,8 @@ impl KubeResource for Operator {
         }
     }
 
-    /// An upgrade that somebody else approved moves the pin.
+    /// Reads `version` as the later of the pin and the installed CSV, so that an upgrade that somebody else approved
+    /// shows as drift.
     fn read(reading: &mut Reading<Self>, prior: Option<&Self>, main: &Object, _: &Snapshot) {
         let candidates = [main.text("spec.startingCSV"), installed(main)].into_iter().flatten();
         let pin = candidates.max_by_key(|csv| number_in(csv)).filter(|_| is_manual(main));

@@ -1,16 +1,18 @@
-//! The objects that only a running operator can let go.
+//! An operator's *operands*: the objects of its CRDs. If an operand has a finalizer, it can be deleted only while the
+//! operator runs.
 
 use engine::Blocker;
 use engine::kubernetes::{Kind, Object, Query, Snapshot};
 use engine::values::find;
 use serde_json::Value as Json;
 
-/// The objects of the CRDs that `csv` owns. It does not say which have namespaces, and a list across all suits both.
+/// Queries for the objects of the CRDs that `csv` owns. The CSV does not say which kinds are namespaced, and a list
+/// across all namespaces works for both sorts.
 pub fn queries(csv: &Object) -> Vec<Query> {
     csv.items("spec.customresourcedefinitions.owned").iter().filter_map(kind_of).map(Kind::all).collect()
 }
 
-/// Those that have a finalizer, in the namespaces that the operator serves.
+/// The operands that have a finalizer, in the namespaces that the operator serves.
 pub fn blockers(csv: &Object, queries: &[Query], live: &Snapshot) -> Vec<Blocker> {
     let targets = csv.annotation("olm.targetNamespaces").unwrap_or_default();
     let is_served = |object: &&Object| match object.text("metadata.namespace") {
@@ -26,7 +28,8 @@ pub fn blockers(csv: &Object, queries: &[Query], live: &Snapshot) -> Vec<Blocker
     blockers.collect()
 }
 
-/// A kind's names are static. These few are leaked, once for each uninstall.
+/// The kind that an entry of a CSV's `owned` list describes. A `Kind` needs static strings, so these few are leaked,
+/// once for each uninstall.
 fn kind_of(owned: &Json) -> Option<Kind> {
     let text = |member| find(owned, member).as_str();
     let (plural, group) = text("name")?.split_once('.')?;

@@ -36,7 +36,8 @@ impl<'a> Progress<'a> {
     pub fn readiness(&self) -> Readiness {
         let key = &self.subscription.key;
         let installed = installed(self.subscription);
-        // A pinned Subscription rests at UpgradePending, so its state says nothing.
+        // Judge by the installed CSV and not by `status.state`. A pinned Subscription stays at `UpgradePending`
+        // whenever a later version exists.
         if let Some(csv) =
             installed.filter(|csv| Some(*csv) == self.expected() && !self.subscription.is("ResolutionFailed"))
         {
@@ -70,14 +71,18 @@ impl<'a> Progress<'a> {
         self.awaited_plan().filter(|_| self.side_effect().is_none())
     }
 
-    /// While OLM unpacks the bundle that it has chosen, the rest of the status still answers the earlier spec.
+    /// Whether OLM is unpacking the bundle that it has chosen. Meanwhile, the rest of the status is still about the
+    /// earlier spec.
     fn is_unpacking(&self) -> bool {
         self.subscription.is("BundleUnpacking") && !self.subscription.is("BundleUnpackFailed")
     }
 
-    /// OLM does not resolve again while a plan waits for approval, which is a pinned operator's usual state. A plan
-    /// that offers another version than the pin may so stem from an earlier channel or catalog, and has to go. That is
-    /// tried once for each generation of the Subscription: the plan that follows is OLM's answer to the present spec.
+    /// The name of an InstallPlan that must be deleted, so that OLM makes a new plan.
+    ///
+    /// OLM does not resolve a Subscription again while a plan waits for approval, which is a pinned operator's usual
+    /// state. So a plan that offers another version than the pin may come from an earlier channel or catalog. A plan is
+    /// deleted only once for each generation of the Subscription, because the plan that follows is OLM's answer to the
+    /// present spec.
     fn stale_plan_name(&self) -> Option<&'a str> {
         let (pin, offered) = (self.pin.as_deref()?, offered(self.subscription)?);
         let installed = installed(self.subscription);
@@ -100,7 +105,7 @@ impl<'a> Progress<'a> {
         self.live.get(&self.subscription.key.beside(INSTALL_PLAN, name))
     }
 
-    /// Approves the plan that is asked for, or has OLM replace a stale one.
+    /// Approves the InstallPlan that installs the wanted version, or deletes a stale plan so that OLM replaces it.
     pub async fn advance(&self, cx: &Context) -> Result<()> {
         let cluster = cx.kubernetes()?;
         if let Some(plan) = self.plan_to_approve() {
@@ -146,7 +151,8 @@ impl<'a> Progress<'a> {
         })
     }
 
-    /// The Subscriptions of a namespace share their plans.
+    /// Says why the waiting plan must not be approved, if it would also upgrade another pinned operator. OLM makes one
+    /// InstallPlan for all Subscriptions of a namespace.
     fn side_effect(&self) -> Option<String> {
         let plan = self.awaited_plan()?;
         let others = self.live.all(SUBSCRIPTION).filter(|other| other.key != self.subscription.key);
