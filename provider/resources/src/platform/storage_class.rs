@@ -125,7 +125,7 @@ impl KubeResource for StorageClass {
     }
 
     fn related(&self) -> Related {
-        Related::always(self.default.then(|| STORAGE_CLASS.all()).into_iter())
+        Related::always(self.default.then(|| STORAGE_CLASS.all()))
     }
 
     fn read(reading: &mut Reading<Self>, prior: Option<&Self>, main: &Object, live: &Snapshot) {
