@@ -2,7 +2,7 @@
 
 use acceptance_tests::*;
 use sandbox::Webhook;
-use sandbox::proxy::{Fault, Proxy};
+use sandbox::proxy::{Fault, Proxy, Request};
 use sandbox::stand_ins::ingress;
 use sandbox::stand_ins::multicluster::registration;
 
@@ -101,4 +101,16 @@ fn a_managed_cluster_that_a_killed_run_lost_is_still_detached_after_its_import()
     test.apply();
     test.destroy();
     assert_eq!(test.sandbox().get(&MANAGED_CLUSTER.key("", "guest")).unwrap(), None);
+}
+
+#[test]
+fn a_create_goes_on_if_the_hub_has_consumed_its_secret_already() {
+    let test = Test::on(Cli::Terraform, Sandbox::with(&[registration::STAND_IN]).unwrap());
+    let proxy = test.proxy();
+    let is_patch = |request: &Request| request.method == "PATCH" && request.path.contains("/auto-import-secret");
+    proxy.inject(Fault::Status(404), 1, is_patch);
+    test.write("guest", test.sandbox().admin().kubeconfig());
+    test.config("resource \"hcp_managed_cluster\" \"guest\" {\n name = \"guest\"\n kubeconfig_wo = file(\"guest\")\n}")
+        .apply();
+    assert!(proxy.requests().iter().any(|request| is_patch(request) && request.status == Some(404)));
 }

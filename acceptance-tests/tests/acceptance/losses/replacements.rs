@@ -34,6 +34,15 @@ fn a_protected_cluster_is_resumed(cli: Cli) {
     assert_eq!(fingerprint(&test), original);
 }
 
+fn a_plan_that_has_only_an_old_plans_proof_says_that_it_resumes(cli: Cli) {
+    let (test, resumes) = (Test::new(cli), ["resumes an unfinished object"]);
+    leave_tainted(&test, CREATE_FIRST);
+    assert!(!test.plan().warnings().iter().any(|warning| warning.mentions(&resumes)));
+    // The state is rolled back to before the create, and the plan's file in `.terraform` stays.
+    test.write("terraform.tfstate", "");
+    test.plan().assert_warning(&resumes);
+}
+
 fn a_neighbour_cannot_let_a_deposed_cluster_go(cli: Cli) {
     let test = Test::new(cli);
     let renamed = |more: &str| cluster(&format!("{CREATE_FIRST}{more}")).replace("= \"hc\"", "= \"renamed\"");
@@ -79,6 +88,7 @@ fn a_tainted_cluster_is_not_handed_on_to_a_name_that_is_unknown(cli: Cli) {
 on_both_clis!(
     renaming_a_tainted_cluster_needs_permission,
     a_protected_cluster_is_resumed,
+    a_plan_that_has_only_an_old_plans_proof_says_that_it_resumes,
     a_neighbour_cannot_let_a_deposed_cluster_go,
     a_permitted_replacement_goes_on_wherever_it_was_cut_off,
     a_tainted_cluster_is_not_handed_on_to_a_name_that_is_unknown,

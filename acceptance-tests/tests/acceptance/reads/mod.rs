@@ -69,7 +69,7 @@ fn kinds_in<'a>(prefix: &str, reads: &'a Reads) -> BTreeSet<&'a KindName> {
 }
 
 fn is_about_azure(file: &str) -> bool {
-    ["azure/", "lifecycle/azure/", "resources/azure/"].iter().any(|folder| file.starts_with(folder))
+    ["engine/azure/", "engine/backend/arm/", "resources/azure/"].iter().any(|folder| file.starts_with(folder))
 }
 
 /// Parts whose members the provider reaches without a path of the area's own: through `Object`, or by iterating.
