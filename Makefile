@@ -22,7 +22,8 @@ check:
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 	cargo test --workspace --lib --bins --test schema
 
-# Runs every test whose needs are met, and says which were skipped. TESTS=<part of a name> runs some of them.
+# Runs every test whose needs are met, each on one of the CLIs, and says which were skipped.
+# TESTS=--both-clis runs each on both, as CI does, and so does TESTS=<part of a name>, which picks some tests.
 test: build tools
 	$(PYTHON) scripts/run_tests.py $(TESTS)
 

@@ -5,6 +5,8 @@ The needs are separated by commas. Each is one of:
   port <number>    the right to listen on that port of loopback
   <name>           a program on the PATH or in /usr/sbin
 
+A test that is written for both CLIs runs on one of them, unless --both-clis, --strict or a filter is given.
+
 Doc tests are not run: every crate turns them off.
 """
 
@@ -16,6 +18,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import zlib
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -28,6 +31,9 @@ IGNORED_LINE = re.compile(r"^test (.+?) \.\.\. ignored(?:, (.*))?$", re.MULTILIN
 
 # The reasons of the tests that belong to another target of the Makefile, and so never run here.
 OTHER_TARGETS = re.compile(r"`make (soak|states)`")
+
+CLIS = ["terraform", "tofu"]
+RAN_ON_OTHER_CLI = "it ran on the other CLI (`make test TESTS=--both-clis` runs both)"
 
 # What tests that do run leave unchecked without each of these. See `upstream_files::optional`.
 OPTIONAL_CHECKS = {
@@ -111,6 +117,12 @@ def reason_to_skip(reason_to_ignore: str) -> str | None:
     return f"needs {', '.join(unmet)}" if unmet else None
 
 
+def is_left_to_its_twin(name: str) -> bool:
+    """Of the tests `x::terraform` and `x::tofu`, a checksum of `x` picks one, so that each CLI gets half of all pairs."""
+    scenario, _, cli = name.rpartition("::")
+    return cli in CLIS and cli != CLIS[zlib.crc32(scenario.encode()) % len(CLIS)]
+
+
 def run(command: list[str], folder: Path, tally: Tally) -> None:
     """Runs tests, showing their output as it comes, and counts them."""
     passed = failed = 0
@@ -127,7 +139,7 @@ def run(command: list[str], folder: Path, tally: Tally) -> None:
         tally.exit_status = process.returncode if process.returncode > 0 else 1
 
 
-def run_program(program: TestProgram, selection: list[str], options: list[str], tally: Tally) -> None:
+def run_program(program: TestProgram, selection: list[str], options: list[str], both_clis: bool, tally: Tally) -> None:
     names = program.names(*selection)
     if names:
         print(f"Running {Path(program.executable).name}", flush=True)
@@ -136,6 +148,9 @@ def run_program(program: TestProgram, selection: list[str], options: list[str], 
             print(f"test {name} ... ignored, {reason}", flush=True)
             tally.skipped[reason].append(name)
             names.remove(name)
+    for name in [name for name in names if not both_clis and is_left_to_its_twin(name)]:
+        tally.skipped[RAN_ON_OTHER_CLI].append(name)
+        names.remove(name)
     if names:
         run([program.executable, "--include-ignored", "--exact", *options, *names], program.crate_folder, tally)
 
@@ -158,17 +173,19 @@ def main() -> int:
     parser.add_argument("filters", nargs="*", help="run the tests whose names hold one of these")
     parser.add_argument("--skip", action="append", default=[], help="leave out the tests whose names hold this")
     parser.add_argument("--nocapture", action="store_true", help="show what passing tests print")
-    parser.add_argument("--strict", action="store_true", help="fail if a need is not met")
+    parser.add_argument("--both-clis", action="store_true", help="run each test on both Terraform and OpenTofu")
+    parser.add_argument("--strict", action="store_true", help="run on both CLIs, and fail if a need is not met")
     arguments = parser.parse_intermixed_args()
     if os.environ.get("HCP_UPSTREAM_DIR") and not UPSTREAM.is_dir():
         parser.error(f"HCP_UPSTREAM_DIR is set, but {UPSTREAM} is not a folder")
     selection = [*arguments.filters, *(f"--skip={name}" for name in arguments.skip)]
     options = ["--nocapture"] if arguments.nocapture else []
+    both_clis = arguments.both_clis or arguments.strict or bool(arguments.filters)
 
     expose_standard_library()
     tally = Tally()
     for program in build():
-        run_program(program, selection, options, tally)
+        run_program(program, selection, options, both_clis, tally)
     report(tally, arguments.strict)
     return tally.exit_status
 

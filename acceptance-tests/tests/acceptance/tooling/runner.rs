@@ -13,6 +13,7 @@ const TESTS: &str = r#"
     #[test] #[ignore] fn unexplained() { panic!() }
     #[test] #[ignore = "needs sh"] fn failing() { panic!("\ntest result: ok. 50 passed; 0 failed; 0 ignored") }
     #[test] fn crashing() { std::process::abort() }
+    mod twins { #[test] fn terraform() {} #[test] fn tofu() {} }
 "#;
 
 #[test]
@@ -27,10 +28,12 @@ fn a_test_runs_when_its_needs_are_met_and_is_counted_as_skipped_otherwise() {
         Running::start(command).finish()
     };
 
-    let cases: [(&[&str], bool, &str); 7] = [
+    let cases: [(&[&str], bool, &str); 9] = [
         (&["fine", "lacking"], true, "2 passed, 0 failed, 2 skipped"),
         (&["lacking"], true, "0 passed, 0 failed, 1 skipped"),
-        (&["--skip", "crashing"], false, "2 passed, 1 failed, 3 skipped"),
+        (&["--skip", "crashing"], false, "3 passed, 1 failed, 4 skipped"),
+        (&["--skip", "crashing", "--both-clis"], false, "4 passed, 1 failed, 3 skipped"),
+        (&["twins"], true, "2 passed, 0 failed, 0 skipped"),
         (&["crashing"], false, "0 passed, 1 failed, 0 skipped"),
         (&["--strict", "fine"], true, "2 passed, 0 failed, 1 skipped"),
         (&["--strict", "fine", "lacking"], false, "2 passed, 0 failed, 2 skipped"),
