@@ -5,7 +5,7 @@ use schema::Choice;
 
 use super::CONTRIBUTOR;
 
-/// Named as the attributes of [`Identities`].
+/// A part of a cluster that has an identity of its own. The variants are named like the attributes of [`Identities`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Choice)]
 pub enum Component {
     #[schema(rename = "disk")]
@@ -37,13 +37,13 @@ pub struct Workload {
 
 /// A role as `hcp create infra` assigns it.
 pub struct Grant {
-    /// What upstream calls the component, in the names of its assignments.
+    /// Upstream's name for the component, from which it derives the names of the role assignments.
     pub upstream_name: &'static str,
     pub role: &'static str,
     pub scopes: &'static [Scope],
 }
 
-/// The resource group that holds something.
+/// Where a role is assigned: on the resource group that holds the cluster, or one of these objects.
 #[derive(Clone, Copy)]
 pub enum Scope {
     Cluster,

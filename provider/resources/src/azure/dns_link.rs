@@ -30,18 +30,19 @@ pub struct DnsLink {
     /// The network that is to resolve the names.
     #[schema(immutable, check = |id| VIRTUAL_NETWORK.expect(id))]
     vnet_id: ArmId,
-    /// The private zones to link. By default, `<cluster>.hypershift.local`. The cluster has a second one, named as its
-    /// `external_dns_domain`, or as its base domain if it has none.
+    /// The private zones to link. By default, `<cluster>.hypershift.local`. The cluster also has a private zone with
+    /// the name of its `external_dns_domain`, or of its base domain if it has no external one.
     #[schema(immutable, computed, min = 1, max = 10)]
     zones: BTreeSet<DomainName>,
-    /// The group that holds the zones. By default, the cluster's.
+    /// The resource group that holds the zones. By default, the hosted cluster's resource group.
     #[schema(immutable, computed)]
     resource_group_name: Option<ResourceGroupName>,
     #[schema(flatten)]
     tagged: Tagged,
 }
 
-/// A link that resolves a private zone's names, and registers none.
+/// A link through which `network` resolves a private zone's names. The network's machines are not registered in the
+/// zone.
 pub fn link(key: Key, network: &ArmId) -> Part {
     let properties = json!({ "virtualNetwork": { "id": network }, "registrationEnabled": false });
     Part::new(key, json!({ "location": "global", "properties": properties }))
@@ -57,7 +58,7 @@ impl DnsLink {
     }
 }
 
-/// The group of a hosted cluster, which must be in the provider's subscription.
+/// The resource group of a hosted cluster. The cluster must be in the provider's subscription.
 async fn group_of_cluster(id: &NamespacedName, cx: &Context) -> Result<ResourceGroupName> {
     let key = HOSTED_CLUSTER.key(&id.namespace, &id.name);
     let refusal = |why: String| Diagnostic::invalid(format!("{key} {why}.")).at(DnsLink::HOSTED_CLUSTER_ID);
@@ -73,7 +74,8 @@ fn local_zone(cluster: &str) -> String {
     format!("{cluster}.hypershift.local")
 }
 
-/// The ID of the cluster that the zones serve. A zone's name says more than its group, which clusters may share.
+/// For an import, finds the hosted cluster that the zones belong to. A zone that is named after a cluster is better
+/// evidence than the resource group, because several clusters may share a group.
 async fn cluster_behind(
     zones: &BTreeSet<DomainName>,
     resource_group: &ResourceGroupName,
@@ -140,7 +142,7 @@ impl AzureResource for DnsLink {
         Some(inputs)
     }
 
-    /// It takes the link of this name in every private zone of the group.
+    /// Imports every link of this name in the private zones of the resource group.
     async fn discover(inputs: &mut Draft<Self>, cx: &Context) -> Result<()> {
         let by_id = given(inputs, Self::RESOURCE_GROUP_NAME)?;
         let resource_group = match by_id.clone() {

@@ -24,10 +24,11 @@ pub struct Iam {
     /// The hosted cluster's name.
     #[schema(identity)]
     name: DnsLabel,
-    /// The ID that ends each identity's name. By default it is derived from the subscription, the group and the name.
+    /// The suffix of each identity's name. By default it is derived from the subscription, the resource group and
+    /// `name`.
     #[schema(identity, computed, check = fits_identity_names(name))]
     infra_id: Option<DnsLabel>,
-    /// The group that holds the identities. It is created if absent.
+    /// The resource group that holds the identities. It is created if absent.
     #[schema(identity)]
     resource_group_name: ResourceGroupName,
     /// The identities' region.
@@ -61,7 +62,7 @@ fn fits_identity_names(infra_id: &Option<DnsLabel>, name: &DnsLabel) -> Result<(
     (longest.len() <= LONGEST_IDENTITY_NAME).then_some(()).ok_or_else(problem)
 }
 
-/// The same for every run, so that one that was killed is resumed under the same names.
+/// The default `infra_id`. It is derived and not random, so that a run that was killed is resumed under the same names.
 fn derived_infra_id(name: &DnsLabel, group: &Key) -> Result<DnsLabel> {
     let digits: String = fingerprint(&format!("{} {name}", group.id)).to_string().chars().take(5).collect();
     name.infra_id(&digits)
@@ -73,7 +74,7 @@ impl Iam {
         IDENTITY.under(&group(subscription, &self.resource_group_name).id, name)
     }
 
-    /// An identity, and its credentials.
+    /// The managed identity of one workload, and its federated credentials.
     fn workload_parts(&self, workload: &Workload, subscription: &Guid) -> Vec<Part> {
         let identity = self.identity(workload, subscription);
         let credentials = workload.accounts.iter().map(|(suffix, account)| {
@@ -95,7 +96,8 @@ impl Iam {
         Some(Identity { client_id, principal_id, resource_id: Some(key.id) })
     }
 
-    /// All of them or none, so that the plan of a repair passes them on as unknown.
+    /// The `identities` output. It is `None` while any identity is missing, so that the plan of a repair shows the
+    /// whole output as unknown to the resources that use it.
     fn identities(&self, live: &Inventory) -> Option<Identities> {
         let mut all: Value = Component::ALL
             .iter()
@@ -148,7 +150,8 @@ impl InUse<Iam> for Users {
 }
 
 impl Iam {
-    /// The clusters that could no longer sign in if this became `next`, or with `None` were deleted.
+    /// The clusters that could no longer sign in to Azure after an update to `next`, or after a delete if `next` is
+    /// `None`.
     async fn clusters_cut_off<'a>(&'a self, next: Option<&'a Self>, cx: &Context) -> Result<Option<Dependents<'a>>> {
         if users::clusters(cx).await?.is_empty() {
             return Ok(None);
@@ -160,8 +163,9 @@ impl Iam {
                 self.described(workload, &live.arm).is_some_and(|identity| spec.contains(&*identity.client_id))
             };
             let loses_trust = next.is_none_or(|next| cluster.text("spec.issuerURL") != Some(&next.oidc_issuer_url));
-            (loses_trust && Component::ALL.iter().any(|component| uses(&component.workload())))
-                || (next.is_none_or(|next| !next.kms) && uses(&KMS))
+            let uses_a_component = Component::ALL.iter().any(|component| uses(&component.workload()));
+            let loses_kms = next.is_none_or(|next| !next.kms) && uses(&KMS);
+            (loses_trust && uses_a_component) || loses_kms
         };
         Ok(Some(needs::clusters("signing in to Azure", is_cut_off)))
     }
@@ -210,7 +214,8 @@ impl AzureResource for Iam {
         let any = any.ok_or_else(|| cannot_import(format!("The {group} holds no identity {name}-…-{infra_id}.")))?;
         let credentials = azure.list(&FEDERATED_CREDENTIAL, &IDENTITY.under(&group.id, any.name()).id).await?;
         let ours = credentials.iter().flatten().find(|credential| credential.name().contains("-fed-id"));
-        // Without a credential, any issuer will do: the first apply puts the configured one in its place.
+        // If no federated credential names the issuer, the import uses a placeholder. The first apply replaces it with
+        // the configured issuer.
         let issuer = ours.map_or("https://unknown.invalid", |credential| credential.text("properties.issuer"));
         inputs.set_raw(Self::OIDC_ISSUER_URL, issuer);
         inputs.set_raw(Self::LOCATION, any.at("location"));

@@ -21,5 +21,5 @@ pub use infra::Infrastructure;
 pub use issuer::OidcIssuer;
 pub use nat_subnet::NatSubnet;
 
-/// The built-in role that may change everything but grants.
+/// The ID of the built-in role Contributor, which may change everything except role assignments.
 const CONTRIBUTOR: &str = "b24988ac-6180-42a0-ab88-20f7382dd24c";

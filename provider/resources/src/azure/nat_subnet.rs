@@ -7,7 +7,7 @@ use engine::azure::{Key, Object};
 use engine::values::{ArmId, Cidr, Guid, NetworkName};
 use engine::{Context, Definition, Dependents, InUse, Reading, Type};
 use ipnet::IpNet;
-use schema::{Diagnostic, Diagnostics, Draft, Result, Schema, Text};
+use schema::{Diagnostic, Diagnostics, Draft, ErrorKind, Result, Schema, Text};
 use serde_json::json;
 
 use super::lookups::{existing, given, group_named, management_group, missing};
@@ -22,7 +22,7 @@ pub struct NatSubnet {
     /// The subnet's name.
     #[schema(identity)]
     name: NetworkName,
-    /// The management cluster's network. By default, the one in that cluster's resource group.
+    /// The management cluster's virtual network. By default, the only network in that cluster's resource group.
     #[schema(identity, computed, check = |id| VIRTUAL_NETWORK.expect_any(id))]
     vnet_id: Option<ArmId>,
     /// The subnet's range. By default, the network's first free /24.
@@ -38,7 +38,7 @@ fn ranges(object: &Object, path: &str) -> Vec<Cidr> {
 }
 
 impl NatSubnet {
-    /// The range of each subnet of `network` but this one.
+    /// The names and ranges of the other subnets of `network`.
     fn neighbours(&self, network: &Object) -> Vec<(String, Cidr)> {
         let others =
             network.items("properties.subnets").filter(|subnet| !subnet.name().eq_ignore_ascii_case(&self.name));
@@ -76,7 +76,9 @@ async fn management_network(cx: &Context) -> Result<ArmId> {
         [only] if let Some(name) = only.parse::<NetworkName>("name") => Ok(VIRTUAL_NETWORK.under(&group.id, name).id),
         all => {
             let detail = format!("must be set, since the management cluster's {group} has {} networks.", all.len());
-            Err(Diagnostic::error("Cannot tell which network to use", detail).at(NatSubnet::VNET_ID))
+            Err(Diagnostic::error("Cannot tell which network to use", detail)
+                .of_kind(ErrorKind::Invalid)
+                .at(NatSubnet::VNET_ID))
         }
     }
 }
@@ -95,7 +97,9 @@ impl Definition for NatSubnet {
         // The preflight reports a network that is missing.
         if let (None, Some(network)) = (self.address_prefix, cx.azure()?.get(&key).await?) {
             let detail = format!("must be set, since the {key} has no free /{CHOSEN_PREFIX_LENGTH}.");
-            let full = || Diagnostic::error("The network is full", detail).at(Self::ADDRESS_PREFIX);
+            let full = || {
+                Diagnostic::error("The network is full", detail).of_kind(ErrorKind::Conflict).at(Self::ADDRESS_PREFIX)
+            };
             self.address_prefix = Some(self.free_range(&network).ok_or_else(full)?);
         }
         Ok(())
@@ -109,7 +113,11 @@ impl Definition for NatSubnet {
             return Ok(missing(&key, Self::VNET_ID, cx).await?.into());
         };
         let misfit = self.address_prefix.and_then(|range| self.misfit(&range, &network));
-        Ok(misfit.map(|why| cx.error_at_apply("The range does not fit", why).at(Self::ADDRESS_PREFIX)).into())
+        Ok(misfit
+            .map(|why| {
+                cx.error_at_apply("The range does not fit", why).of_kind(ErrorKind::Invalid).at(Self::ADDRESS_PREFIX)
+            })
+            .into())
     }
 }
 

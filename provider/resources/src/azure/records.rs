@@ -1,4 +1,4 @@
-//! Telling the records that go with a zone from those that other people have put in it.
+//! Keeps a DNS zone from being deleted while it holds records that other people have added.
 
 use engine::Context;
 use engine::azure::kind::{PRIVATE_RECORDS, PUBLIC_RECORDS};
@@ -7,11 +7,12 @@ use schema::{Diagnostic, Result};
 
 use super::users::would_delete;
 
-/// HyperShift has external-dns add this to the first label of a record's name, to name the TXT record that claims it.
+/// external-dns marks each of its records with a TXT record, which this file calls a claim. Under HyperShift the claim
+/// of `api.x` is named `api-external-dns.x`.
 const CLAIM_SUFFIX: &str = "-external-dns";
 
-/// Refuses to delete a public zone that holds records which external-dns did not write. Its own may outlast their
-/// cluster, since external-dns is often removed before its next pass.
+/// Refuses to delete a public zone that holds records which external-dns did not write. The records of external-dns are
+/// no obstacle: they often outlast their cluster, because external-dns is removed before it has cleaned up.
 pub async fn refuse_foreign_public(zone: &Key, cx: &Context) -> Result<Option<Diagnostic>> {
     let records = cx.azure()?.list(&PUBLIC_RECORDS, &zone.id).await?.unwrap_or_default();
     Ok(refusal(zone, &records, |record| is_of_external_dns(record, &records)))
@@ -32,12 +33,13 @@ fn refusal(zone: &Key, records: &[Object], is_ours: impl Fn(&Object) -> bool) ->
     would_delete(zone, foreign.map(|record| format!("{} record set {}", type_of(record), record.name())))
 }
 
-/// As in `CNAME`.
+/// The record's type, such as `CNAME`.
 fn type_of(record: &Object) -> &str {
     record.text("type").rsplit('/').next().unwrap_or_default()
 }
 
-/// Whether the record is one of external-dns's claims, or is claimed by one. Newer claims begin with the record's type.
+/// Whether the record is a claim of external-dns, or has a claim. Newer versions start a claim's name with the record's
+/// type, as in `cname-api-external-dns`.
 fn is_of_external_dns(record: &Object, all: &[Object]) -> bool {
     let is_claim = |record: &Object| {
         type_of(record) == "TXT" && record.at("properties").to_string().contains("heritage=external-dns")

@@ -4,12 +4,12 @@ use engine::arm::fingerprint;
 use engine::kubernetes::{Key, Object, SECRET, Snapshot};
 use engine::values::{SecretReference, put};
 use engine::{Context, Desired, Objects, Ownership, Role, marks};
-use schema::{Diagnostic, Result};
+use schema::{Diagnostic, ErrorKind, Result};
 use serde_json::{Value as Json, json};
 
 pub struct KeptSecret {
     pub key: Key,
-    /// What it is marked with, if the resource made it.
+    /// The value of the Secret's owner annotation, if this resource made the Secret.
     owner: String,
     pub found: Option<Object>,
 }
@@ -29,17 +29,17 @@ impl KeptSecret {
         self.found.as_ref().filter(|secret| secret.annotation(marks::OWNER) == Some(&self.owner))
     }
 
-    /// Whether somebody else made it. It is then never written.
+    /// Whether the Secret exists and somebody else made it. The provider never writes the data of such a Secret.
     pub fn is_foreign(&self) -> bool {
         self.found.is_some() && self.own().is_none()
     }
 
     pub fn refusal(&self, why: &str, cx: &Context) -> Diagnostic {
         let detail = format!("{} was not made by this resource, so it is left as it is. {why}", self.key);
-        cx.error_at_apply("The Secret already exists", detail)
+        cx.error_at_apply("The Secret already exists", detail).of_kind(ErrorKind::Conflict)
     }
 
-    /// Sets each entry, or with `None` removes it.
+    /// Writes the entries to the Secret. An entry whose value is `None` is removed.
     pub async fn write(
         &mut self,
         entries: &[(&str, Option<String>)],
@@ -63,8 +63,8 @@ impl KeptSecret {
         Ok(())
     }
 
-    /// Notes on the Secret of another resource that this one uses it too, or no longer does. Nothing is written to a
-    /// Secret that the user made.
+    /// If another resource of this provider made the Secret, adds or removes an annotation that says that this resource
+    /// uses it too. A Secret that the user made gets no annotation.
     pub async fn note_use(&self, is_used: bool, cx: &Context) -> Result<()> {
         let is_anothers = |secret: &&Object| self.is_foreign() && secret.annotation(marks::OWNER).is_some();
         let (note, user) = (format!("{}{}", marks::USED_BY, fingerprint(&self.owner)), is_used.then_some(&*self.owner));
@@ -74,8 +74,8 @@ impl KeptSecret {
         Ok(())
     }
 
-    /// Deletes the Secret if the resource made it. If another resource uses it too, as a renamed issuer does under
-    /// `create_before_destroy`, that one inherits it.
+    /// Deletes the Secret if this resource made it. If another resource uses the Secret too, that resource becomes its
+    /// owner instead. This happens when an issuer is renamed under `create_before_destroy`.
     pub async fn delete(&self, cx: &Context) -> Result<()> {
         let Some(secret) = self.own() else { return self.note_use(false, cx).await };
         let mut annotations = secret.at("metadata.annotations").as_object().into_iter().flatten();

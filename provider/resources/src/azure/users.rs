@@ -1,4 +1,4 @@
-//! What would break, or be lost, with an Azure resource.
+//! Helpers for the guards that keep an Azure resource from being deleted while it is in use.
 
 use engine::azure::{Key, Kind};
 use engine::kubernetes::Object;
@@ -12,12 +12,12 @@ pub async fn clusters(cx: &Context) -> Result<Vec<Object>> {
     possible_dependents(HOSTED_CLUSTER, cx).await
 }
 
-/// Whether a cluster's field holds `text`, in any letter case.
+/// Whether the hosted cluster's field at `path` equals `text`. Azure's names and IDs ignore letter case.
 pub fn names(cluster: &Object, path: &str, text: &str) -> bool {
     cluster.text(path).is_some_and(|found| found.to_lowercase() == text.to_lowercase())
 }
 
-/// Refuses to delete `parent` while it holds children besides `ours`: Azure would delete them with it.
+/// Refuses to delete `parent` while it holds a child other than `ours`, because Azure would delete that child too.
 pub async fn refuse_foreign_children(
     parent: &Key,
     kind: &Kind,

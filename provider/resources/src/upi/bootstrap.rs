@@ -23,8 +23,8 @@ fn etcd_key() -> Key {
     ETCD.named("cluster")
 }
 
-/// The ConfigMap says "complete" before etcd has let go of the bootstrap host. Powering the host off in between can
-/// cost etcd its quorum.
+/// The ConfigMap says "complete" before etcd has removed the bootstrap member. Powering the bootstrap host off in
+/// between can cost etcd its quorum, so both are awaited.
 fn readiness(live: &Snapshot) -> Readiness {
     let (milestone, etcd) = (milestone_key(), etcd_key());
     if live.get(&milestone).and_then(|milestone| milestone.text("data.status")) != Some("complete") {

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use engine::kubernetes::{Kind, Object, Snapshot, mapping};
 use engine::values::{ObjectName, put};
 use engine::{Context, Definition, KubeResource, MainObject, Readiness, Reading, Related, Type};
-use schema::{Choice, Diagnostic, Diagnostics, Draft, Result, Schema, Text};
+use schema::{Choice, Diagnostic, Diagnostics, Draft, ErrorKind, Result, Schema, Text};
 use serde_json::{Value as Json, json};
 
 const CONFIG: Kind = Kind::new("imageregistry.operator.openshift.io/v1", "Config", "configs")
@@ -14,30 +14,31 @@ const CLAIM: Kind = Kind::new("v1", "PersistentVolumeClaim", "persistentvolumecl
 const CLAIM_NAME: &str = "spec.storage.pvc.claim";
 const NAMESPACE: &str = "openshift-image-registry";
 
-/// Turns on the internal image registry, which starts out removed where the platform has no object storage, and waits
-/// until it serves. Destroying this leaves the registry running, since removing it would delete every image.
+/// Turns on the internal image registry, and waits until it serves. OpenShift installs no registry on a platform
+/// without object storage. A destroy leaves the registry running, because removing it would delete every image.
 #[derive(Clone, Debug, Schema)]
 pub struct ImageRegistry {
-    /// Where images are kept. With `emptyDir` they are lost whenever the registry's pod goes. If left out, the storage in
-    /// use is kept, whatever its kind, and a registry that has none gets `emptyDir`.
+    /// Where images are kept. With `emptyDir` they are lost whenever the registry's pod is replaced. If left out, the
+    /// registry keeps the storage that it has, of any kind, and gets `emptyDir` if it has no storage.
     #[schema(computed)]
     storage: Option<Storage>,
     /// For `pvc`, an existing claim in `openshift-image-registry`. If left out, the claim in use is kept, or else the
     /// operator asks the default StorageClass for 100Gi, ReadWriteMany.
     #[schema(computed, check = needs_a_volume(storage))]
     claim: Option<ObjectName>,
-    /// The number of registry pods. More than one needs a ReadWriteMany claim. If left out, it stays as it is, which at
-    /// first is 1.
+    /// The number of registry pods. Several pods need a ReadWriteMany claim. If left out, the registry keeps its
+    /// number, which starts at 1.
     #[schema(computed, min = 1, at = "spec.replicas", check = can_share(storage))]
     replicas: Option<u16>,
-    /// How pods are replaced. A ReadWriteOnce claim needs `Recreate`. If left out, it stays as it is, which at first is
-    /// `RollingUpdate`.
+    /// How pods are replaced. A ReadWriteOnce claim needs `Recreate`. If left out, the registry keeps its strategy,
+    /// which starts as `RollingUpdate`.
     #[schema(computed, at = "spec.rolloutStrategy")]
     rollout_strategy: Option<Rollout>,
     /// Publish the registry outside the cluster, by a route.
     #[schema(at = "spec.defaultRoute")]
     default_route: Option<bool>,
-    /// Always `Managed`. A plan shows here that the registry was removed, or taken from its operator.
+    /// Always `Managed`. If somebody sets the registry to `Removed` or `Unmanaged`, the plan shows it as a change of
+    /// this attribute.
     #[schema(default = "Managed", at = "spec.managementState", check = is_managed)]
     management_state: String,
 }
@@ -93,7 +94,7 @@ impl Definition for ImageRegistry {
         if self.claim.is_none() {
             self.claim = config.as_ref().and_then(|config| ObjectName::parse(config.text(CLAIM_NAME)?).ok());
         }
-        // What the registry has already takes the place of these.
+        // These defaults apply only where the registry has no value of its own.
         if config.is_none_or(|config| backends(&config).next().is_none()) {
             self.storage.get_or_insert(Storage::EmptyDir);
         }
@@ -103,7 +104,8 @@ impl Definition for ImageRegistry {
     }
 
     fn validate_update(&self, _: &Draft<()>, next: &Draft<Self>) -> Diagnostics {
-        // Validation has not seen a number of replicas that is kept.
+        // Validation sees only the configuration, and not a number of replicas that is kept from the state, so check
+        // again here.
         let (replicas, storage) = (next.get(Self::REPLICAS).flatten(), next.get(Self::STORAGE).flatten());
         let is_new = (replicas, storage) != (self.replicas, self.storage);
         Diagnostics::from(if is_new { can_share(&replicas, &storage) } else { Ok(()) }).at(Self::REPLICAS)
@@ -116,12 +118,17 @@ impl Definition for ImageRegistry {
             let kinds = Vec::from_iter(backends(config));
             let detail = format!("{} names {}. Take out all but one.", config.key, kinds.join(" and "));
             return Ok((kinds.len() > 1)
-                .then(|| cx.error_at_apply("The registry has several kinds of storage", detail))
+                .then(|| {
+                    cx.error_at_apply("The registry has several kinds of storage", detail).of_kind(ErrorKind::Conflict)
+                })
                 .into());
         }
         if let Some(other) = backends(config).find(|name| Storage::parse(name).is_err()) {
             let detail = format!("The registry keeps its images in {other}. Take that out of {} first.", config.key);
-            return Ok(Diagnostic::error("The registry has other storage", detail).at(Self::STORAGE).into());
+            return Ok(Diagnostic::error("The registry has other storage", detail)
+                .of_kind(ErrorKind::Conflict)
+                .at(Self::STORAGE)
+                .into());
         }
         let moves =
             |claim: &&str| self.storage != Some(Storage::Pvc) || self.claim.as_deref().is_some_and(|it| it != *claim);
@@ -173,9 +180,11 @@ impl KubeResource for ImageRegistry {
             return Readiness::Pending(format!("The operator has not seen the change to {key} yet."));
         }
         let condition = |name| config.condition(name);
-        // The operator also calls a rollout degraded that merely takes over a minute.
+        // Degraded with the reason Unavailable is no failure: the operator reports it for any rollout that takes over a
+        // minute.
         let degraded = condition("Degraded").filter(|it| it.is_true() && it.reason() != "Unavailable");
-        // A claim that is missing, or whose access mode does not suit, is retried for ever and shows only here.
+        // The operator retries for ever if the claim is missing or has the wrong access mode, and says so only in
+        // Progressing.
         let refused = condition("Progressing").filter(|it| it.reason() == "Error");
         if let Some(fault) = degraded.or(refused) {
             return Readiness::Failed(format!(
@@ -183,11 +192,11 @@ impl KubeResource for ImageRegistry {
                  {NAMESPACE}. A ReadWriteOnce claim needs one replica and `rollout_strategy = \"Recreate\"`."
             ));
         }
-        // It reports Available while the registry is removed, so the pods are counted too.
+        // The operator reports Available even while the registry is removed, so the ready pods are counted too.
         let ready = config.number("status.readyReplicas").unwrap_or_default();
         let wanted = self.replicas.unwrap_or(1);
-        if ready >= wanted.into() && config.is("Available") && condition("Progressing").is_some_and(|it| it.is_false())
-        {
+        let has_rolled_out = condition("Progressing").is_some_and(|it| it.is_false());
+        if ready >= wanted.into() && config.is("Available") && has_rolled_out {
             return Readiness::Ready;
         }
         let mut reason = format!("{key} has {ready} of {wanted} pods ready.");

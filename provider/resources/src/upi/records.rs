@@ -15,7 +15,7 @@ pub const RESERVED_NAMES: [&str; 3] = ["api", "api-int", "apps"];
 pub struct Record {
     /// The record's name, with the final dot.
     pub name: String,
-    /// Its type.
+    /// The record's type.
     #[schema(rename = "type")]
     pub kind: RecordKind,
     /// An address, or a name with the final dot.
@@ -41,14 +41,15 @@ pub fn of(site: &Site) -> Vec<Record> {
         let kind = if address.is_ipv4() { RecordKind::A } else { RecordKind::Aaaa };
         Record { name, kind, value: address.to_string() }
     });
-    // A node takes its name from its PTR record, so a single node that is its own endpoint must have no other.
+    // A node takes its host name from its PTR record. So if a node has the load balancer's address, that address gets
+    // no PTR records for `api` and `api-int`.
     let taken = named_by_reverse_lookup(site);
     let reverse = api().filter(|(_, address)| !taken.contains(address)).chain(hosts());
     let reverse = reverse.map(|(value, address)| Record { name: reverse_name(address), kind: RecordKind::Ptr, value });
     forward.chain(reverse).collect()
 }
 
-/// The addresses whose hosts may learn their names from DNS.
+/// The addresses of the hosts that may learn their names from a reverse lookup: all hosts but the helpers.
 pub fn named_by_reverse_lookup(site: &Site) -> BTreeSet<IpAddr> {
     let machines = site.hosts.values().filter(|machine| machine.role != Role::Helper);
     machines.flat_map(|machine| machine.addresses.iter().copied()).collect()
@@ -58,8 +59,8 @@ pub fn reverse_name(address: IpAddr) -> String {
     Name::from(address).to_ascii()
 }
 
-/// The records by origin, without its final dot. A reverse zone covers a /24 or a /64, whatever the network's length,
-/// so that it hides as few of other people's records as it can.
+/// Groups the records into zones, by the zone's origin without the final dot. A reverse zone covers a /24 or a /64 even
+/// if the machine network is wider, so that it hides as few of other people's PTR records as possible.
 pub fn zones<'a>(site: &Site, records: &'a [Record]) -> BTreeMap<String, Vec<&'a Record>> {
     let mut zones = BTreeMap::<_, Vec<_>>::new();
     for record in records {

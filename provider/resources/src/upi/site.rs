@@ -1,4 +1,4 @@
-//! The validated inventory, with every default filled in and every value in its one spelling.
+//! The validated inventory, with every default filled in and every value in its canonical spelling.
 
 use std::collections::BTreeMap;
 use std::net::IpAddr;
@@ -12,7 +12,7 @@ use super::topology::Topology;
 pub struct Site {
     /// The cluster's name.
     pub cluster_name: DomainName,
-    /// The domain above the cluster's own.
+    /// The parent domain. The cluster's domain is `<cluster_name>.<base_domain>`.
     pub base_domain: DomainName,
     /// How far the installation has come.
     pub phase: Phase,
@@ -34,9 +34,9 @@ pub struct Site {
     pub cluster_cidrs: Vec<Cidr>,
     /// The Services' networks.
     pub service_cidrs: Vec<Cidr>,
-    /// The length of each node's share of an IPv4 pod network.
+    /// The prefix length of the IPv4 pod subnet that each node gets.
     pub host_prefix: u8,
-    /// What replaces OVN-Kubernetes' IPv4 join subnet.
+    /// The network that OVN-Kubernetes uses in place of its default IPv4 join subnet.
     pub join_subnet: Option<Cidr>,
     /// The hosts, by short name.
     pub hosts: BTreeMap<DnsLabel, Machine>,
@@ -46,9 +46,9 @@ pub struct Site {
 pub struct Machine {
     /// What the host is for.
     pub role: Role,
-    /// Its address, for each address family.
+    /// The host's address, for each address family.
     pub addresses: Vec<IpAddr>,
-    /// The MAC address of its interface on the machine network.
+    /// The MAC address of the host's interface on the machine network.
     pub mac: Option<MacAddress>,
     /// The disk that CoreOS is written to.
     pub install_disk: Option<DevicePath>,
@@ -82,7 +82,7 @@ impl Role {
 }
 
 impl Site {
-    /// The cluster's own domain.
+    /// The cluster's domain, such as `okd.example.com`.
     pub fn domain(&self) -> String {
         format!("{}.{}", self.cluster_name, self.base_domain)
     }
@@ -95,7 +95,7 @@ impl Site {
         self.hosts.iter().filter(move |(_, machine)| machine.role == role).map(|(name, _)| name)
     }
 
-    /// Why the routers of a new installation would find no place, if they would not.
+    /// If a new installation would have no nodes for its routers, the reason.
     pub fn stranded_routers(&self) -> Option<&'static str> {
         let [control_plane, workers] = [Role::ControlPlane, Role::Worker].map(|role| self.with_role(role).count());
         Topology { control_plane, workers }

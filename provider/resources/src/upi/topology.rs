@@ -1,6 +1,7 @@
 //! Where the routers of a small cluster can run.
 //!
-//! The installer is told of no workers, so the size of the control plane alone decides the routers' number and place.
+//! `install-config.yaml` always declares zero workers, so the installer decides from the size of the control plane
+//! alone how many routers there are, and where they run.
 
 /// How many hosts become Nodes, by role.
 #[derive(Clone, Copy)]
@@ -10,7 +11,7 @@ pub struct Topology {
 }
 
 impl Topology {
-    /// Why an installation cannot finish unless the control plane is schedulable, if that is so.
+    /// If the installation can only finish with a schedulable control plane, the reason.
     pub fn needs_schedulable_control_plane(self) -> Option<&'static str> {
         match self {
             Self { workers: 0, .. } => Some("there are no workers"),

@@ -10,7 +10,7 @@ use engine::values::{ArmId, DomainName, Guid, Location, ResourceGroupName, Secre
 use engine::{Context, Definition, Dependents, InUse, Reading, Type};
 pub use principal::CREDENTIALS;
 use principal::Principal;
-use schema::{Diagnostic, Diagnostics, Draft, Result, Schema, Text};
+use schema::{Diagnostic, Diagnostics, Draft, ErrorKind, Result, Schema, Text};
 use serde_json::json;
 
 use super::CONTRIBUTOR;
@@ -24,19 +24,20 @@ const READER: &str = "acdd72a7-3385-48ef-bd42-f606fba81ae7";
 /// external-dns writes to it.
 #[derive(Clone, Debug, Schema)]
 pub struct ExternalDns {
-    /// The zone to create. Destroying it deletes the records of external-dns, and is refused while it holds others.
+    /// The zone to create. A destroy deletes it with the records that external-dns wrote, and is refused while the zone
+    /// holds any other record.
     #[schema(identity)]
     zone_name: DomainName,
-    /// The group that holds the zone. It is created if absent.
+    /// The resource group that holds the zone. It is created if absent.
     #[schema(identity)]
     resource_group_name: ResourceGroupName,
-    /// The region of that group, if it has to be created.
+    /// The region of the resource group, if the group has to be created.
     location: Location,
-    /// An existing zone in this subscription, in which to delegate the new one. Without it, delegate to `name_servers`
-    /// yourself.
+    /// An existing zone in this subscription that gets NS records for the new zone. If left out, delegate the new zone
+    /// to `name_servers` yourself.
     #[schema(requires(parent_zone_resource_group_name), check = is_above(zone_name))]
     parent_zone_name: Option<DomainName>,
-    /// The group that holds that zone.
+    /// The resource group that holds the parent zone.
     #[schema(requires(parent_zone_name))]
     parent_zone_resource_group_name: Option<ResourceGroupName>,
     /// The Secret to write the service principal's credentials to, as `credentials`. The password lasts a year, and any
@@ -52,7 +53,7 @@ pub struct Outputs {
     name_servers: Option<Vec<String>>,
     /// The service principal's client ID.
     client_id: Option<Guid>,
-    /// The ID of the current password, which changes with each renewal. It says nothing of the password itself.
+    /// The ID of the current password, which changes with each renewal. The ID is not secret.
     #[schema(follows(credentials_secret, drift))]
     password_id: Option<Guid>,
 }
@@ -99,7 +100,8 @@ impl Definition for ExternalDns {
         if let Some(parent) = self.parent_zone(&subscription) {
             found.add(missing(&parent, Self::PARENT_ZONE_NAME, cx).await?);
         }
-        // In the plan of a replacement, these are still the old resource's.
+        // A plan skips these checks. During a replacement it would find the Secret and the application of the resource
+        // that is about to be deleted.
         if !cx.is_planning() {
             let Principal { application, secret, .. } =
                 Principal::of_zone(self, &self.main(&subscription).id, cx).await?;
@@ -108,13 +110,14 @@ impl Definition for ExternalDns {
                     .is_foreign()
                     .then(|| secret.refusal("Remove it, or name another.", cx).at(Self::CREDENTIALS_SECRET)),
             );
-            // Ours is made after the zone, so this one may have passwords that others know.
+            // The provider makes its application after the zone. An application that exists before the zone is
+            // therefore somebody else's, and they may know its passwords.
             found.add(application.filter(|_| prior.is_none()).map(|application| {
                 let detail = format!(
                     "The application {} has the name that this resource would use. Delete it.",
                     application.text("appId")
                 );
-                Diagnostic::error("The object already exists", detail)
+                Diagnostic::error("The object already exists", detail).of_kind(ErrorKind::Conflict)
             }));
         }
         Ok(found)
@@ -184,7 +187,8 @@ impl AzureResource for ExternalDns {
         let resource_group = group_named(&given(inputs, Self::RESOURCE_GROUP_NAME)?, cx).await?;
         existing(&PUBLIC_ZONE.under(&resource_group.id, given(inputs, Self::ZONE_NAME)?), cx).await?;
         inputs.set_raw(Self::LOCATION, existing(&resource_group, cx).await?.at("location"));
-        // Azure does not know where the password is kept. The first apply puts the configured Secret in this one's place.
+        // Azure does not record which Secret holds the password, so the import names a placeholder. The first apply
+        // replaces it with the configured Secret.
         inputs.set_raw(Self::CREDENTIALS_SECRET, &json!({ "namespace": "hypershift", "name": "azure-config-file" }));
         Ok(())
     }

@@ -13,18 +13,20 @@ use tokio::time::{Instant, sleep};
 use super::ExternalDns;
 use crate::azure::secret::KeptSecret;
 
-/// The entries of the Secret: external-dns's `azure.json`, and the ID of the password in it.
+/// The Secret has two entries: external-dns's `azure.json`, and the ID of the password in that file.
 pub const CREDENTIALS: &str = "credentials";
 const PASSWORD_ID: &str = "password-id";
-/// Passwords of any other name are somebody else's.
+/// The display name of the passwords that the provider adds. Passwords with another name are never removed.
 const PASSWORD_NAME: &str = "terraform-provider-hcp";
 const LIFETIME: SignedDuration = SignedDuration::from_hours(365 * 24);
 const RENEWAL_WINDOW: SignedDuration = SignedDuration::from_hours(120 * 24);
-/// Each read of Graph may reach another replica, so one can miss what the last one showed. This many must agree.
+/// Microsoft Graph is eventually consistent: a read may miss an object that the previous read showed. A result is
+/// believed once this many reads in a row agree.
 const AGREEING_READS: usize = 5;
 
 pub struct Principal {
-    /// The same for every run, so that no retry makes a second application.
+    /// The application's `uniqueName`. It is derived from the zone, so a retry finds the application and makes no
+    /// second one.
     unique_name: String,
     pub application: Option<Object>,
     pub service_principal: Option<Object>,
@@ -44,7 +46,7 @@ impl Companion<ExternalDns> for Principal {
     }
 
     async fn write(&mut self, dns: &ExternalDns, arm: &Inventory, ownership: &Ownership, cx: &Context) -> Result<()> {
-        // The configuration may name another Secret than the one that was observed.
+        // This update may move the credentials to another Secret. `before` then holds the old Secret, to be deleted.
         let before = std::mem::replace(self, Self::fetch(dns, arm, cx).await?);
         self.write_principal(dns, before.password_id(), ownership, cx).await?;
         if before.secret.key == self.secret.key { Ok(()) } else { before.secret.delete(cx).await }
@@ -73,9 +75,9 @@ impl Principal {
         let mut principal = Self { unique_name, application: None, service_principal: None, secret };
         for _ in 1..AGREEING_READS {
             principal.read_directory(&azure).await?;
-            // Without a password in the Secret, nothing says that Graph ought to have more than it shows.
-            if principal.secret.own().is_none() || principal.password_id().is_none() || principal.is_all_in_directory()
-            {
+            // If our Secret holds a password, Graph should show it, and a read that does not may be stale.
+            let expects_a_password = principal.secret.own().is_some() && principal.password_id().is_some();
+            if !expects_a_password || principal.is_all_in_directory() {
                 return Ok(principal);
             }
             pause_between_reads(&azure).await;
@@ -98,8 +100,8 @@ impl Principal {
         self.service_principal.is_some() && passwords.any(|password| id.as_deref() == Some(password.text("keyId")))
     }
 
-    /// Waits until Graph shows everything steadily, so that the next plan finds no drift. The writes have succeeded, so
-    /// it is no error if that takes too long.
+    /// Waits until several reads of Graph in a row show what was written, so that the next plan finds no drift. Running
+    /// out of time is no error, because the writes have succeeded.
     async fn await_replication(&mut self, azure: &Azure) -> Result<()> {
         azure.operation.waiting_for("Waiting for Microsoft Graph to show the application steadily.");
         let written = (self.application.clone(), self.service_principal.clone());
@@ -146,7 +148,9 @@ impl Principal {
         }
     }
 
-    /// `in_use` is the password that external-dns was last given. It stays valid until the renewal after this one.
+    /// Makes the application, the service principal and the password, where they are missing or due for renewal.
+    /// `in_use` is the ID of the password that external-dns runs with. That password stays valid, so that external-dns
+    /// keeps working until it restarts.
     async fn write_principal(
         &mut self,
         inputs: &ExternalDns,
@@ -170,7 +174,7 @@ impl Principal {
         if self.reason_to_renew(&application, inputs, &account).is_none() {
             return if lacked_principal { self.await_replication(&azure).await } else { Ok(()) };
         }
-        // If the Secret is lost, a copy of it may still hold the newest.
+        // If the Secret is lost, external-dns may still run with its copy, which holds the newest password.
         let newest = own_passwords(&application).max_by_key(end_of).filter(|_| !ownership.is_creating());
         let in_use = in_use.or(newest.map(|password| password.text("keyId").to_owned()));
         let end = Timestamp::now()
@@ -178,7 +182,8 @@ impl Principal {
             .map_err(|why| Diagnostic::error("Invalid clock", why.to_string()))?;
         let (id, text) = azure.add_password(&application, PASSWORD_NAME, end).await?;
 
-        // Before the Secret is written, so that the run that follows a failure here does this again.
+        // Old passwords are removed before the Secret is written. If the removal fails, the next run still sees a
+        // renewal that is due, and tries again.
         let all = azure.application(&self.unique_name).await?;
         for password in all.iter().flat_map(own_passwords) {
             if ![Some(&*id), in_use.as_deref()].contains(&Some(password.text("keyId"))) {
@@ -191,7 +196,7 @@ impl Principal {
     }
 }
 
-/// 0.2 seconds by default.
+/// The pause is a fraction of `failure_grace_period`, which makes 0.2 seconds by default.
 async fn pause_between_reads(azure: &Azure) {
     sleep(azure.grace / 150).await;
 }

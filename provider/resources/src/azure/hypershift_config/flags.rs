@@ -9,10 +9,11 @@ pub const CLIENT_ID: &str = "--azure-pls-managed-identity-client-id";
 pub const SUBSCRIPTION_ID: &str = "--azure-pls-subscription-id";
 pub const PRIVATE_SECRET: &str = "--azure-private-secret";
 
-/// Those that the `private_link` block stands for.
+/// The flags that the `private_link` block sets.
 pub const PRIVATE_LINK: [&str; 5] = [PRIVATE_PLATFORM, RESOURCE_GROUP, CLIENT_ID, SUBSCRIPTION_ID, PRIVATE_SECRET];
 
-/// The beginnings of those that the add-on sets itself, and drops from the ConfigMap with only a line in its log.
+/// The prefixes of the flags that the add-on sets itself. It ignores them in the ConfigMap, and says so only in its
+/// log.
 const IGNORED: [&str; 11] = [
     "--additional-trust-bundle",
     "--aws-private-region",
@@ -41,7 +42,7 @@ text_type!(
 
 const RULE: &str = "expected one flag, as --name or --name=value, with no space in the value";
 
-/// Each flag in `line`, with a value that follows it joined on by `=`.
+/// Splits `line` into flags. `--name value` becomes `--name=value`.
 pub fn split(line: &str) -> Vec<String> {
     let mut flags: Vec<String> = Vec::new();
     for word in line.split_whitespace() {

@@ -11,8 +11,8 @@ use crate::hosted::releases::MCE_2_17;
 /// The HyperShift of MCE 2.17, the first whose installer has the `--azure-pls-*` flags.
 const FIRST_WITH_PRIVATE_LINK: (u64, u64) = (4, 22);
 
-/// An older installer fails on the flags every two minutes, and the add-on can then no longer upgrade the operator. No
-/// schema covers the flags, so a dry run cannot tell.
+/// Refuses Private Link on an older HyperShift. Its installer would fail on the flags every two minutes, and the add-on
+/// could then no longer upgrade the operator. A dry run cannot find this, because no schema covers the flags.
 pub async fn check_private_link(cx: &Context) -> Result<Option<Diagnostic>> {
     let cluster = cx.kubernetes()?;
     let found = cluster.list_for_check(&CONFIG_MAP.key("hypershift", "supported-versions").into()).await?;
@@ -24,7 +24,7 @@ pub async fn check_private_link(cx: &Context) -> Result<Option<Diagnostic>> {
     }))
 }
 
-/// The operator lists the OpenShift versions that it accepts. The newest is its own.
+/// The operator's version. It lists the OpenShift versions that it accepts, and the newest of them is its own.
 fn newest_supported(config_map: &Object) -> Option<(u64, u64)> {
     let listed: Json = serde_json::from_str(config_map.text("data.supported-versions")?).ok()?;
     let parse = |version: &Json| {

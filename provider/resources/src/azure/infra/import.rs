@@ -1,4 +1,5 @@
-//! Working out, from a cluster's private zone, the inputs that would have made what is around it.
+//! Imports existing infrastructure. It starts from the cluster's private zone, and works out the inputs from the
+//! objects around it.
 
 use engine::Context;
 use engine::azure::Object;
@@ -39,7 +40,10 @@ pub async fn discover(inputs: &mut Draft<Inputs>, cx: &Context) -> Result<()> {
     let network: ArmId = link.parse("properties.virtualNetwork.id").ok_or_else(lost)?;
     inputs.set_raw(Inputs::INFRA_ID, address.name());
     inputs.set_raw(Inputs::LOCATION, address.at("location"));
-    if resource_group == group(&subscription, link.name()) && network.ancestor(4) != resource_group.id {
+    // Without `resource_group_name`, the zone's group is named like the link, and the network is in a group of its own.
+    let has_default_groups =
+        resource_group == group(&subscription, link.name()) && network.ancestor(4) != resource_group.id;
+    if has_default_groups {
         inputs.set(Inputs::RESOURCE_GROUP_NAME, None);
     }
 
@@ -54,7 +58,8 @@ pub async fn discover(inputs: &mut Draft<Inputs>, cx: &Context) -> Result<()> {
     let subnet = if network == usual.network.id {
         existing(&usual.subnet, cx).await?
     } else {
-        // Nothing records which subnet was meant. The configuration can name another, which changes no object.
+        // Azure does not record which subnet holds the nodes, so prefer a subnet with a security group. If the
+        // configuration names another subnet, no object changes.
         let subnets = azure.list(&SUBNET, &network).await?.unwrap_or_default();
         let likeliest = subnets.into_iter().min_by_key(|subnet| subnet.at("properties.networkSecurityGroup").is_null());
         let likeliest = likeliest.ok_or_else(|| cannot_import(format!("{network} has no subnet.")))?;
@@ -68,7 +73,8 @@ pub async fn discover(inputs: &mut Draft<Inputs>, cx: &Context) -> Result<()> {
     Ok(())
 }
 
-/// Both are named after the infra ID.
+/// Finds the zone's link and the public IP address that belong together: the address is named `<infra ID>`, and the
+/// link `<name>-<infra ID>`.
 fn link_and_address<'a>(name: &str, links: &'a [Object], addresses: &'a [Object]) -> Option<(&'a Object, &'a Object)> {
     let mut pairs = links.iter().flat_map(|link| addresses.iter().map(move |address| (link, address)));
     pairs.find(|(link, address)| link.name() == format!("{name}-{}", address.name()))

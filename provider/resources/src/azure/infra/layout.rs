@@ -14,7 +14,7 @@ use crate::azure::components::{Component, Scope};
 use crate::azure::dns_link::link;
 use crate::azure::lookups::group_of;
 
-/// The keys of the objects, whether they are made or brought.
+/// The keys of the objects, both of those that the provider makes and of those that the user supplies.
 pub struct Layout<'a> {
     inputs: &'a Infrastructure,
     pub group: Key,
@@ -93,7 +93,8 @@ impl<'a> Layout<'a> {
         })
     }
 
-    /// The nodes' way out. The cluster's cloud controller later adds the frontends and rules of its Services.
+    /// The load balancer for the nodes' outbound traffic. The cluster's cloud controller later adds the frontends and
+    /// rules of its Services.
     fn load_balancer(&self) -> Part {
         let name = &self.inputs.infra_id;
         let key = LOAD_BALANCER.under(&self.group.id, name);
@@ -143,8 +144,9 @@ impl<'a> Layout<'a> {
     }
 }
 
-/// The provider does not use these names itself: they stay the same when an identity is made anew, and an assignment's
-/// principal cannot change.
+/// The name that upstream gives a role assignment, by which an import recognises it. The provider names its own
+/// assignments differently: upstream's name stays the same when an identity is recreated, and Azure does not let an
+/// assignment change its principal.
 fn upstream_name(infra_id: &str, component: &str, scope: &str) -> String {
     Uuid::new_v5(&Uuid::NAMESPACE_DNS, format!("{infra_id}-{component}-{scope}").as_bytes()).to_string()
 }

@@ -32,7 +32,7 @@ pub struct Infrastructure {
     /// The hosted cluster's name.
     #[schema(identity)]
     name: DnsLabel,
-    /// The ID that the objects' names hold: the `infra_id` of the `hcp_azure_iam`.
+    /// The `infra_id` of the cluster's `hcp_azure_iam`. It is part of the objects' names.
     #[schema(identity, check = fits_network_name(name))]
     infra_id: DnsLabel,
     /// The cluster's region.
@@ -41,27 +41,28 @@ pub struct Infrastructure {
     /// The name of an existing public DNS zone. The cluster's domain is `<name>.<base_domain>`.
     #[schema(identity)]
     base_domain: DomainName,
-    /// The group that holds that zone.
+    /// The resource group that holds the public DNS zone.
     #[schema(immutable)]
     dns_zone_resource_group_name: ResourceGroupName,
-    /// The `identities` of an `hcp_azure_iam`, or the same written out with each `principal_id`.
+    /// The `identities` output of an `hcp_azure_iam`. If you write the value yourself, give each `principal_id`.
     #[schema(required, check = have_principals(assign_roles))]
     identities: Option<Identities>,
-    /// Give the identities their roles. Turn it off if somebody else does.
+    /// Whether to assign the identities their roles. Turn it off if somebody else assigns them.
     #[schema(default = true)]
     assign_roles: bool,
-    /// The GUIDs of roles to assign in place of the usual ones, by the identity's name in `identities`.
+    /// The GUIDs of roles to assign in place of the default roles, by the identity's name in `identities`.
     role_overrides: BTreeMap<Component, Guid>,
-    /// An existing group for everything. By default three are made: for the cluster, the network and the security group.
+    /// An existing resource group for all the objects. By default three groups are made: for the cluster, the network
+    /// and the security group.
     #[schema(identity)]
     resource_group_name: Option<ResourceGroupName>,
-    /// An existing virtual network, which is never changed. By default one is made, with the range `10.0.0.0/16`.
+    /// An existing virtual network, which is never changed. By default a network is made, with the range `10.0.0.0/16`.
     #[schema(immutable, requires(subnet_id), check = |id| VIRTUAL_NETWORK.expect_any(id))]
     vnet_id: Option<ArmId>,
-    /// The nodes' subnet in that network. Attach the security group to it yourself.
+    /// The nodes' subnet in `vnet_id`. Attach the security group to the subnet yourself.
     #[schema(requires(vnet_id), check = lies_in(vnet_id))]
     subnet_id: Option<ArmId>,
-    /// An existing security group. By default an empty one is made.
+    /// An existing network security group. By default an empty security group is made.
     #[schema(immutable, check = |id| SECURITY_GROUP.expect_any(id))]
     network_security_group_id: Option<ArmId>,
     #[schema(flatten)]
@@ -70,7 +71,7 @@ pub struct Infrastructure {
 
 #[derive(Debug, Schema)]
 pub struct Outputs {
-    /// Where the cluster lives, for `hcp_hosted_cluster`.
+    /// The IDs and names of what was made, for `azure.infra` of an `hcp_hosted_cluster`.
     #[schema(follows(subnet_id))]
     infra: Option<Infra>,
 }
@@ -106,7 +107,8 @@ impl Definition for Infrastructure {
     };
     type Outputs = Outputs;
 
-    /// A create's plan knows the base domain, so that the cluster's names are checked before anything is built.
+    /// Gives `infra.base_domain` in the plan of a create, so that the hosted cluster can check its names before
+    /// anything is built.
     fn predict(inputs: &mut Draft<Self>, prior: Option<&Draft<Outputs>>) -> Draft<Outputs> {
         let mut outputs = Draft::default();
         if let Some(base_domain) = inputs.get(Self::BASE_DOMAIN).filter(|_| prior.is_none()) {
@@ -147,7 +149,8 @@ impl InUse<Infrastructure> for Users {
         next: Option<&Infrastructure>,
         cx: &Context,
     ) -> Result<Diagnostics> {
-        if next.is_some_and(|next| next.assign_roles >= infra.assign_roles) {
+        let removes_roles = |next: &Infrastructure| infra.assign_roles && !next.assign_roles;
+        if next.is_some_and(|next| !removes_roles(next)) {
             return Ok(Diagnostics::default());
         }
         if next.is_some() {
@@ -163,7 +166,7 @@ impl InUse<Infrastructure> for Users {
 }
 
 impl Infrastructure {
-    /// The clusters that were built on it.
+    /// The hosted clusters that run on this infrastructure.
     async fn residents(&self, cx: &Context) -> Result<Dependents<'_>> {
         let subscription = cx.azure()?.subscription().await?;
         let layout = Layout::of(self, &subscription);
@@ -181,7 +184,8 @@ impl AzureResource for Infrastructure {
     const ID_FORM: &'static str = "Microsoft.Network/privateDnsZones/<name>.<base domain>";
     type Companion = ();
 
-    /// Of the parts that are always made, the quickest.
+    /// The public IP address bears the marks of ownership, because it is always made, and made sooner than the other
+    /// parts.
     fn main(&self, subscription: &Guid) -> Key {
         Layout::of(self, subscription).public_ip
     }

@@ -36,7 +36,8 @@ impl Published {
         Some(self.entries()?.iter().filter_map(key_of).collect())
     }
 
-    /// The documents that must be uploaded for exactly `keys` to be published, by name. The keys go first.
+    /// The documents to upload, by name, so that exactly `keys` are published. The key set comes before the discovery
+    /// document that points to it.
     pub fn outdated(&self, keys: &BTreeSet<RsaPublicKey>) -> Vec<(&'static str, Json)> {
         let url = &self.container.url;
         let discovery = json!({
@@ -59,14 +60,14 @@ impl Published {
     }
 }
 
-/// The ID is the one that Kubernetes puts in its tokens, which is not the thumbprint of RFC 7638.
+/// A key's entry in the key set. Its ID is computed as Kubernetes computes it for tokens, and not as RFC 7638 does.
 fn entry(key: &RsaPublicKey) -> Json {
     let [id, n, e] =
         [digest(&SHA256, &key.der).as_ref(), &key.modulus, &key.exponent].map(|bytes| BASE64_URL.encode(bytes));
     json!({ "use": "sig", "kty": "RSA", "kid": id, "alg": "RS256", "n": n, "e": e })
 }
 
-/// The key of an entry, if a token can name it.
+/// The key in an entry of the key set. `None` if the entry's ID is not the ID that tokens would name.
 fn key_of(found: &Json) -> Option<RsaPublicKey> {
     let number = |member| BASE64_URL.decode(found.get(member)?.as_str()?).ok();
     RsaPublicKey::from_components(&number("n")?, &number("e")?).filter(|key| entry(key).get("kid") == found.get("kid"))

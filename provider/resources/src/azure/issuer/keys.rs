@@ -1,4 +1,4 @@
-//! What an issuer has outside ARM: the private key in a Secret, and the public keys in blob storage.
+//! The parts of an issuer that are not ARM objects: the private key in a Secret, and the public keys in blob storage.
 
 use async_trait::async_trait;
 use engine::arm::{Companion, Inventory};
@@ -12,7 +12,7 @@ use crate::azure::secret::KeptSecret;
 
 pub struct Keys {
     pub secret: KeptSecret,
-    /// `None` while there is no storage account.
+    /// What the issuer's URL serves. `None` while there is no storage account.
     pub published: Option<Published>,
 }
 
@@ -56,11 +56,11 @@ impl Companion<OidcIssuer> for Keys {
         let before = &self.secret;
         let store = issuer.store(&key, &mut secret, before, ownership, cx);
         if is_generated {
-            // A run that ended in between would otherwise leave a published key that nobody holds.
+            // A generated key is stored first. If the run ended after publishing it, nobody would hold the private key.
             store.await?;
             publish.await?;
         } else {
-            // Clusters may be reading the Secret, and must not sign with a key that is not published.
+            // A given key is published first, because clusters sign with a key as soon as it is in the Secret.
             publish.await?;
             store.await?;
         }

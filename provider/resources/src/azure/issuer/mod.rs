@@ -17,7 +17,7 @@ use engine::values::{
 };
 use engine::{Backend, Context, Definition, Dependents, InUse, Ownership, Protection, Reading, Type};
 use keys::Keys;
-use schema::{Diagnostics, Draft, Result, Schema, Secret, Text};
+use schema::{Diagnostics, Draft, ErrorKind, Result, Schema, Secret, Text};
 use serde_json::json;
 
 use super::lookups::{existing, given, group_named, group_of};
@@ -25,32 +25,33 @@ use super::secret::KeptSecret;
 use super::users::{self, refuse_foreign_children};
 use crate::hosted::needs;
 
-/// The entries of the Secret, as HyperShift reads them. The second lets an API server accept the previous key's tokens.
+/// The entries of the Secret, as HyperShift reads them. With the previous public key, an API server still accepts the
+/// tokens that it signed before a rotation.
 const KEY: &str = "key";
 const PREVIOUS_KEY: &str = "old-key.pub";
 
-/// Publishes, in blob storage, the keys with which hosted clusters sign their service-account tokens, so that Azure can
-/// verify them. It replaces `ccoctl azure create-key-pair` and `create-oidc-issuer`. Several clusters can share one.
+/// Publishes, in blob storage, the public keys with which Azure verifies the service-account tokens of hosted clusters.
+/// It replaces `ccoctl azure create-key-pair` and `create-oidc-issuer`. Several clusters can share an issuer.
 #[derive(Clone, Debug, Schema)]
 pub struct OidcIssuer {
     /// The name of the storage account. It must be unique in all of Azure.
     #[schema(identity)]
     name: StorageAccountName,
-    /// The group that holds the account. It is created if absent.
+    /// The resource group that holds the storage account. It is created if absent.
     #[schema(identity)]
     resource_group_name: ResourceGroupName,
     /// The account's region.
     #[schema(immutable)]
     location: Location,
-    /// The name of the container. By default, that of the account.
+    /// The name of the blob container. By default, the storage account's name.
     #[schema(immutable, computed, min = 3)]
     container_name: Option<DnsLabel>,
-    /// The Secret that holds the private key, as `key`. If it is absent, a key is generated into it. One that exists
-    /// already is only read.
+    /// The Secret that holds the private key, in the entry `key`. If the Secret does not exist, the provider creates it
+    /// with a new key. A Secret that you made yourself is read and never changed.
     signing_key_secret: SecretReference,
-    /// An RSA private key in PEM, to put in that Secret in place of a generated one.
+    /// An RSA private key in PEM. It goes into `signing_key_secret` in place of a generated key.
     signing_key_wo: Option<Secret<RsaPrivateKey>>,
-    /// Further public keys to publish, in PEM. While the signing key is rotated, list the previous one.
+    /// Further public keys to publish, in PEM. While you rotate the signing key, list the previous public key here.
     #[schema(exact, max = 20)]
     public_keys: BTreeSet<RsaPublicKey>,
     #[schema(flatten)]
@@ -81,12 +82,13 @@ impl OidcIssuer {
         KeptSecret::fetch(&self.signing_key_secret, format!("{} {}", Self::TYPE.name, self.name), cx).await
     }
 
-    /// `None` if one has yet to be generated.
+    /// The key to sign with. `None` if no key was given or stored, so that one must be generated.
     fn signing_key(&self, secret: &KeptSecret) -> Option<RsaPrivateKey> {
         self.signing_key_wo.as_ref().map(|key| key.expose().clone()).or_else(|| stored_key(secret))
     }
 
-    /// Puts the key in the Secret, unless the user brought that. `before` is the Secret that held the key until now.
+    /// Writes the key to `secret`, unless somebody else made that Secret. `before` is the Secret that held the key
+    /// until now.
     async fn store(
         &self,
         key: &RsaPrivateKey,
@@ -133,6 +135,7 @@ impl Definition for OidcIssuer {
             let is_unusable = secret.found.is_some() && self.signing_key(&secret).is_none();
             is_unusable.then(|| {
                 cx.error_at_apply("Unusable Secret", format!("{} has no RSA private key as {KEY:?}.", secret.key))
+                    .of_kind(ErrorKind::Conflict)
             })
         };
         Ok(problem.map(|problem| problem.at(Self::SIGNING_KEY_SECRET)).into())
@@ -153,7 +156,8 @@ impl InUse<OidcIssuer> for Users {
             let uses_it = move |cluster: &Object| cluster.text("spec.issuerURL") == Some(&url);
             return Ok(Some(needs::clusters("signing in to Azure", uses_it)));
         }
-        // An account that was deleted can be made again, but only from the key.
+        // The storage account is gone. A repair can make it again from the signing key, so clusters still depend on the
+        // Secret that holds the key.
         let Some(secret) = live.companion.map(|keys| keys.secret).filter(|secret| secret.own().is_some()) else {
             return Ok(None);
         };
@@ -236,7 +240,8 @@ impl AzureResource for OidcIssuer {
         let containers = cx.azure()?.list(&CONTAINER, &account.id).await?.unwrap_or_default();
         let container = containers.iter().map(|found| found.name()).min_by_key(|found| *found != &*name);
         inputs.set_raw(Self::CONTAINER_NAME, container.unwrap_or(&name));
-        // Azure does not know where the key is kept. The first apply puts the configured Secret in this one's place.
+        // Azure does not record which Secret holds the key, so the import names a placeholder. The first apply replaces
+        // it with the configured Secret.
         inputs.set_raw(
             Self::SIGNING_KEY_SECRET,
             &json!({ "namespace": "clusters", "name": format!("{name}-signing-key") }),

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use engine::Context;
 use engine::kubernetes::{Object, SECRET};
 use engine::values::{RsaPrivateKey, RsaPublicKey};
-use schema::{Diagnostic, Diagnostics, Result, Text};
+use schema::{Diagnostic, Diagnostics, ErrorKind, Result, Text};
 
 use super::{KEY, Keys, OidcIssuer, stored_key};
 use crate::azure::users::clusters;
@@ -18,14 +18,16 @@ pub async fn check(current: &OidcIssuer, now: Option<&Keys>, next: &OidcIssuer, 
     let mut kept = next.public_keys.clone();
     kept.extend(next.signing_key(&next.secret(cx).await?).map(|key| key.public().clone()));
     let signing_key = stored_key(secret).map(|key| key.public().clone());
-    // A key set that cannot be read, as behind a firewall, is taken to hold what the last apply put there.
+    // If the key set cannot be read, as behind a firewall, assume that it holds what the last apply published.
     let known = published.keys().unwrap_or_else(|| current.public_keys.iter().chain(&signing_key).cloned().collect());
     let dropped: BTreeSet<_> = known.difference(&kept).collect();
-    // Clusters that the provider cannot see may use the signing key.
+    // The signing key is protected even if no cluster is found, because clusters on other management clusters may share
+    // the issuer.
     if let Some(key) = dropped.first().filter(|_| signing_key.is_none()) {
         let why =
             "The signing key's Secret is missing or holds no key, so clusters may sign with any that is published.";
-        // Not an error of the plan, since a destroy plans too, and one that was cut off may have deleted the Secret.
+        // The plan only warns. An interrupted destroy may have deleted the Secret, and the next destroy must get past
+        // its plan.
         let error = cx.error_at_apply(SUMMARY, format!("{why} Restore it if you can."));
         return Ok(with_remedy(error, key).into());
     }
@@ -37,7 +39,8 @@ pub async fn check(current: &OidcIssuer, now: Option<&Keys>, next: &OidcIssuer, 
     let mut found = Diagnostics::default();
     let clusters = if dropped.is_empty() { Vec::new() } else { clusters(cx).await? };
     for cluster in clusters.iter().filter(|cluster| cluster.text("spec.issuerURL") == Some(&published.container.url)) {
-        // A control plane keeps its own copy, so one whose Secret is lost may sign with any of them.
+        // A control plane runs with its own copy of the key. If the cluster's Secret is lost, that copy may be any of
+        // the dropped keys.
         let own = key_of(cluster, cx).await?;
         let needed = dropped.iter().find(|key| own.as_ref().is_none_or(|own| own == **key));
         let why = format!("{} may still sign with a key that would no longer be published.", cluster.key);
@@ -61,5 +64,5 @@ fn with_remedy(mut finding: Diagnostic, key: &RsaPublicKey) -> Diagnostic {
         " List this key in `public_keys` until every cluster signs with the new one, or apply `force_destroy = true` to \
          revoke it now.\n\n{key}"
     );
-    finding.at(OidcIssuer::PUBLIC_KEYS)
+    finding.at(OidcIssuer::PUBLIC_KEYS).of_kind(ErrorKind::InUse)
 }

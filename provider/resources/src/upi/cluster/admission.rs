@@ -1,4 +1,4 @@
-//! Which requests to approve, given all of them and the Nodes that exist.
+//! Decides which certificate requests to approve, from all the requests and the Nodes that exist.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -11,7 +11,7 @@ use super::REQUEST;
 use super::request::{self, Claim, Round};
 use crate::upi::site::Site;
 
-/// How many more requests than hosts may be pending from the last hour before that counts as an attack.
+/// Nothing is approved while the pending requests of the last hour outnumber the hosts by more than this margin.
 const FLOOD_MARGIN: usize = 100;
 const FLOOD_WINDOW: Duration = Duration::from_hours(1);
 
@@ -26,9 +26,10 @@ pub struct Admission<'a> {
     /// The Nodes that are hosts of the inventory.
     pub nodes: BTreeMap<&'a DnsLabel, &'a Object>,
     pub approvals: Vec<Approval<'a>>,
-    /// Why each of the other pending requests stays so, by name.
+    /// By the request's name, why each pending request that is not approved stays pending.
     pub refusals: BTreeMap<String, String>,
-    /// When the newest approved request of each host and round was made, by whoever approved it.
+    /// For each host and round, when the newest approved request was made. Requests that other people approved count
+    /// too.
     approved: BTreeMap<(&'a DnsLabel, Round), Timestamp>,
 }
 
@@ -64,7 +65,7 @@ impl<'a> Admission<'a> {
                     (Round::Client, None) if age(request) > max_age => {
                         Err(format!("it is older than `max_request_age`, {}", GoDuration(max_age)))
                     }
-                    // Nothing proves where such a request came from, so a host is given one identity at a time.
+                    // A request to join does not prove which machine sent it, so only the host's newest is approved.
                     (Round::Client, None) if !answered.insert((host, round)) => {
                         Err(format!("{host} has a newer request"))
                     }

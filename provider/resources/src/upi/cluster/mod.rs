@@ -28,19 +28,19 @@ use super::site::{Phase, Site};
 const REQUEST: Kind =
     Kind::new("certificates.k8s.io/v1", "CertificateSigningRequest", "certificatesigningrequests").cluster_wide();
 
-/// How often a wait looks again without an event, since requests age and operators settle by the clock.
+/// How often the wait judges again without an event, because requests grow old and operators settle as time passes.
 const TICK: Duration = Duration::from_secs(2);
 const APPROVALS_AT_ONCE: usize = 10;
 
 /// Lets the inventory's hosts join the cluster, and waits until they are Ready and the installation is complete. It
-/// approves certificate requests only during an apply, and only for those hosts. It never denies a request, and never
-/// drains or deletes a Node, on destroy or when a host leaves the inventory.
+/// approves certificate requests only during an apply, and only for the inventory's hosts. It never denies a request.
+/// It never drains or deletes a Node, not even on destroy or when a host leaves the inventory.
 #[derive(Clone, Debug, Schema)]
 pub struct Cluster {
     /// The `inventory` output of a `upi_inventory`.
     #[schema(local, check = is_past_bootstrap)]
     inventory: Site,
-    /// How old a request to join may be. A kubelet that is still running asks again.
+    /// A request to join that is older than this is not approved. A kubelet that is still running sends a new request.
     #[schema(local, default = "2h")]
     max_request_age: GoDuration,
     /// How long every cluster operator must have stopped progressing before the installation counts as complete.
@@ -72,7 +72,7 @@ fn is_past_bootstrap(site: &Site) -> Option<Diagnostic> {
     (site.phase == Phase::Bootstrap).then(|| Diagnostic::warning("The inventory is in its bootstrap phase", detail))
 }
 
-/// For an installation whose Ignition files keep the routers off a control plane that they need.
+/// Advice for an installation whose routers need the control plane, though its Ignition files made it unschedulable.
 fn router_advice(site: &Site) -> Option<String> {
     site.stranded_routers().map(|why| {
         format!(
@@ -109,7 +109,8 @@ impl Cluster {
     async fn approve(&self, approval: &Approval<'_>, cx: &Context) -> Result<()> {
         let (Approval { request, host, round }, cluster) = (approval, cx.kubernetes()?);
         if *round == Round::Client {
-            // A watch may lag, and this would hand out a running node's identity.
+            // Ask the server again, because the watch may lag. Approving a request to join for a Node that exists would
+            // give that Node's identity to the requester.
             let names = [host.to_string(), self.inventory.full_name(host)];
             if cluster.snapshot(&names.map(|name| NODE.named(&name).into())).await?.all(NODE).next().is_some() {
                 return Ok(());
@@ -182,7 +183,8 @@ impl WaitResource for Cluster {
         loop {
             let admission = self.admission(live);
             joining.extend(admission.absent().cloned());
-            // A new worker need not wait for an upgrade to end.
+            // Only the first wait includes the installation. A worker that is added later need not wait for an upgrade
+            // to end.
             let installation = is_first.then(|| self.installation(live));
             let verdict = progress::hosts(&admission, &joining).into_iter().chain(installation).collect();
             let refusals = admission.refusals.iter().map(|(name, why)| format!("{name}: {why}"));

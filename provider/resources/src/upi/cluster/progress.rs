@@ -23,8 +23,9 @@ pub fn completed_version(live: &Snapshot) -> Option<&str> {
     history.find(|entry| entry.get("state").is_some_and(|state| state == "Completed"))?.get("version")?.as_str()
 }
 
-/// `joining` are the hosts that this wait has seen without a Node. Approved requests are cleared away after an hour, so
-/// a serving request is expected only of those, and of hosts whose request to join is still there.
+/// What the hosts still lack. `joining` are the hosts that had no Node at some time during this wait. Kubernetes
+/// deletes an approved request after an hour, so a serving request is expected only of a joining host, or of a host
+/// whose approved request to join still exists.
 pub fn hosts(admission: &Admission, joining: &BTreeSet<DnsLabel>) -> [Readiness; 5] {
     let (admitted, silent): (Vec<_>, _) = admission.absent().partition(|host| admission.was_admitted(host));
     let nodes = || admission.nodes.iter();
@@ -42,14 +43,17 @@ pub fn hosts(admission: &Admission, joining: &BTreeSet<DnsLabel>) -> [Readiness;
     ]
 }
 
-/// The installer's own test. `Failing` is no reason to stop: it comes and goes while nodes join.
+/// Whether the installation is complete, by the rule of `openshift-install wait-for install-complete`. The condition
+/// `Failing` does not end the wait, because it comes and goes while nodes join.
 pub fn installation(live: &Snapshot, settle_time: Duration) -> Readiness {
     let key = version_key();
     let Some(version) = live.get(&key) else { return Readiness::Pending(format!("{key} does not exist yet.")) };
     let unfinished = faults(version, "Failing");
     let operators = live.all(OPERATOR).filter_map(|operator| {
+        // Once ClusterVersion is complete, the installer waits only for the operators that are progressing.
+        let is_awaited = !unfinished.is_empty() || operator.is("Progressing");
         let why = match faults(operator, "Degraded") {
-            faults if !faults.is_empty() && (!unfinished.is_empty() || operator.is("Progressing")) => faults.join("; "),
+            faults if is_awaited && !faults.is_empty() => faults.join("; "),
             _ if has_settled(operator, settle_time) => return None,
             _ => format!("it has not been steady for {}", GoDuration(settle_time)),
         };
@@ -59,7 +63,8 @@ pub fn installation(live: &Snapshot, settle_time: Duration) -> Readiness {
     [lacking(&format!("The installation is not complete. {key} has:"), unfinished), operators].into_iter().collect()
 }
 
-/// The conditions that are not as they are in a finished installation.
+/// The conditions of `object` that differ from those of a finished installation. `trouble` is the condition by which
+/// this kind reports a fault.
 fn faults(object: &Object, trouble: &str) -> Vec<String> {
     let unavailable = match object.condition("Available") {
         Some(available) => (!available.is_true()).then(|| available.to_string()),

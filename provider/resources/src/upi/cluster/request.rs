@@ -1,8 +1,8 @@
-//! The checks on one certificate request: those of OpenShift's machine approver and of Kubernetes' signers, with the
-//! inventory in the place of a Machine.
+//! The checks on one certificate request. They follow OpenShift's machine approver and Kubernetes' signers, but compare
+//! with the inventory where the approver compares with a Machine.
 //!
-//! The API server has verified the request's signature, and has written `username` and `groups` itself. All the rest is
-//! the requester's own word, and is quoted wherever it is shown.
+//! The API server has verified the request's signature, and has written `username` and `groups` itself. The requester
+//! wrote everything else, so messages show those values in quotes.
 
 use std::collections::BTreeSet;
 use std::net::IpAddr;
@@ -22,14 +22,15 @@ const BOOTSTRAPPER_GROUPS: [&str; 3] =
     ["system:authenticated", "system:serviceaccounts", "system:serviceaccounts:openshift-machine-config-operator"];
 const NODES: &str = "system:nodes";
 
-/// A host asks first for the certificate with which it joins, and then for the one with which it serves.
+/// A host sends two requests: first for the client certificate with which it joins, and then for its kubelet's serving
+/// certificate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Round {
     Client,
     Serving,
 }
 
-/// A request that is in order, as far as it can be judged alone.
+/// A request that has passed every check that needs neither the other requests nor the Nodes.
 pub struct Claim<'a> {
     pub round: Round,
     pub host: &'a DnsLabel,
@@ -124,9 +125,10 @@ fn strings<'a>(request: &'a Object, path: &str) -> BTreeSet<&'a str> {
     request.items(path).iter().filter_map(Json::as_str).collect()
 }
 
-/// `None` if any part cannot be read, since the signer might read it.
+/// Reads a request's PEM. `None` if any part cannot be read, because the signer might find names in that part which
+/// were never checked.
 fn parse(encoded: &str) -> Option<Content> {
-    // With one block alone, no parser can pick another than this one did.
+    // Exactly one PEM block is accepted, so that the signer cannot read another block than the one that was checked.
     let [block] = <[_; 1]>::try_from(::pem::parse_many(BASE64_STANDARD.decode(encoded).ok()?).ok()?).ok()?;
     let (_, request) = X509CertificationRequest::from_der(block.contents()).ok()?;
     let request = &request.certification_request_info;

@@ -26,7 +26,7 @@ const SERVER_TEMPLATES: [(&str, &str); 5] = [
     ("firewalld.xml", include_str!("firewalld.xml.j2")),
 ];
 
-/// Text by path.
+/// The files' contents, by path.
 pub fn of(site: &Site, records: &[Record]) -> Result<BTreeMap<String, String>> {
     let zones = records::zones(site, records);
     let shared = Value::from(Serde(json!({
@@ -63,7 +63,7 @@ fn table<'a>(records: impl IntoIterator<Item = &'a Record>) -> Json {
     records.into_iter().map(|record| json!([record.name, record.kind.to_string(), record.value])).collect()
 }
 
-/// The IPv6 networks that hold hosts. dnsmasq serves none that is wider than a /64.
+/// The IPv6 networks that hold hosts, cut into /64s, because dnsmasq serves no wider range.
 fn ipv6_links(site: &Site) -> BTreeSet<(String, u8)> {
     let Some(network) = site.machine_networks.iter().find(|network| network.addr().is_ipv6()) else {
         return BTreeSet::new();

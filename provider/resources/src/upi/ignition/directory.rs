@@ -20,7 +20,8 @@ pub const KUBECONFIG: &str = "auth/kubeconfig";
 pub const KUBEADMIN_PASSWORD: &str = "auth/kubeadmin-password";
 pub const CERTIFICATE_LIFETIME: SignedDuration = SignedDuration::from_hours(24);
 
-/// The certificates are rotated well before they expire, and an installation must not run into that.
+/// An installation should start this long before the certificates expire, because the cluster rotates them early, and a
+/// rotation in the middle of an installation can fail it.
 const SAFETY_MARGIN: SignedDuration = SignedDuration::from_hours(12);
 const RECEIPT: &str = "upi_ignition.json";
 const WORKSHOP_PREFIX: &str = ".unfinished-";
@@ -37,10 +38,12 @@ const INSTALLER_FILES: [&str; 8] = [
     INSTALL_CONFIG,
 ];
 
-/// What a run made, kept beside the files, so that a run that lost its state can go on with them.
+/// A record of the installer's run, stored beside the files. A later run whose state was lost reads it, and reuses the
+/// files.
 #[derive(Serialize, Deserialize)]
 pub struct Receipt {
-    /// The [`fingerprint`] of what they were made from. It covers the pull secret, so it stays in the directory.
+    /// The [`fingerprint`] of the settings that the files were made from. It is a digest of the pull secret too, so it
+    /// must never reach the state.
     pub settings: String,
     pub hashes: BTreeMap<String, String>,
     pub expires_at: Timestamp,
@@ -65,13 +68,13 @@ pub fn fingerprint(install_config: &str, schedulable: bool) -> String {
     hash(format!("{install_config}{schedulable}").as_bytes())
 }
 
-/// In the form that `coreos-installer --ignition-hash` takes.
+/// The hash of `content`, in the form that `coreos-installer --ignition-hash` takes.
 pub fn hash(content: &[u8]) -> String {
     let hex: String = digest(&SHA512, content).as_ref().iter().map(|byte| format!("{byte:02x}")).collect();
     format!("sha512-{hex}")
 }
 
-/// An absolute path, since the installer does not expand `~`.
+/// The installation's directory. The path is absolute, because the installer does not expand `~`.
 pub struct Directory(PathBuf);
 
 impl Directory {
@@ -92,7 +95,7 @@ impl Directory {
         INSTALLER_FILES.into_iter().find(|name| self.join(name).symlink_metadata().is_ok())
     }
 
-    /// The files that are not as the receipt says, each as a clause that starts with its name.
+    /// Describes each file that is missing or differs from the receipt, as in `worker.ign was changed`.
     pub fn damage(&self, receipt: &Receipt) -> Vec<String> {
         let ignition = receipt.hashes.iter().map(|(name, hash)| (format!("{name}.ign"), Some(hash)));
         let damaged = ignition.chain([(KUBECONFIG.to_owned(), None)]).filter_map(|(name, expected)| {
@@ -104,7 +107,8 @@ impl Directory {
         damaged.collect()
     }
 
-    /// A folder for the installer to work in, so that a run that fails or is stopped leaves no half of an installation.
+    /// A temporary folder for the installer to work in, so that a run that fails or is stopped leaves no partial files
+    /// in the directory.
     pub fn workshop(&self) -> io::Result<TempDir> {
         if !self.0.exists() {
             fs::create_dir_all(&self.0)?;
@@ -116,7 +120,8 @@ impl Directory {
         keep_private(workshop.path()).map(|()| workshop)
     }
 
-    /// Moves the finished files in. The receipt comes last, and vouches for the rest.
+    /// Moves the finished files into the directory. The receipt is written last, so a receipt means that all files are
+    /// there.
     pub fn receive(&self, workshop: &Path, receipt: &Receipt) -> io::Result<()> {
         if let Some(name) = self.first_installer_file() {
             return Err(io::Error::other(format!("another run wrote {name} meanwhile")));
@@ -132,8 +137,8 @@ impl Directory {
         keep_private(&self.join(RECEIPT))
     }
 
-    /// The directory usually lies in a module's repository. If it was there before, it may hold the user's own files
-    /// and `.gitignore`, so only `names` are added to that.
+    /// Adds `names` to the directory's `.gitignore`, because the directory usually lies in a Git repository. A
+    /// directory that existed before may hold the user's own files, so it is not ignored as a whole.
     fn keep_out_of_git(&self, names: impl IntoIterator<Item = String>) -> io::Result<()> {
         let rules = match fs::read(self.join(GITIGNORE)) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),

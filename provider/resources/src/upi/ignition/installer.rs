@@ -11,7 +11,7 @@ use engine::environment::expand_home;
 use engine::redact::Redactor;
 use engine::values::{find, put};
 use jiff::Timestamp;
-use schema::{Diagnostic, Result};
+use schema::{Diagnostic, ErrorKind, Result};
 use serde_json::Value as Json;
 use tokio::process::Command;
 
@@ -50,7 +50,7 @@ fn failed<E: Display>(action: impl Display) -> impl FnOnce(E) -> Diagnostic {
     move |error| Diagnostic::error("Cannot make the Ignition files", format!("Cannot {action}: {error}."))
 }
 
-/// With no workers in its configuration, the installer always makes the control plane schedulable.
+/// Sets `mastersSchedulable`. The installer always writes true, because `install-config.yaml` declares no workers.
 fn set_schedulable(path: &Path, schedulable: bool) -> Result<(), Box<dyn std::error::Error>> {
     let mut scheduler: Json = serde_saphyr::from_str(&fs::read_to_string(path)?)?;
     put(&mut scheduler, "spec.mastersSchedulable", schedulable.into());
@@ -66,7 +66,7 @@ fn iso_urls(stream: &[u8]) -> BTreeMap<String, String> {
     urls.collect()
 }
 
-/// What the command printed. It is killed if the apply is interrupted or runs out of time.
+/// Runs the installer, and returns its standard output. It is killed if the apply is interrupted or runs out of time.
 async fn run(ignition: &Ignition, words: [&str; 2], folder: Option<&Path>, cx: &Context) -> Result<Vec<u8>> {
     let title = format!("`{} {}`", ignition.installer, words.join(" "));
     cx.operation.waiting_for(format!("{title} is running."));
@@ -78,16 +78,16 @@ async fn run(ignition: &Ignition, words: [&str; 2], folder: Option<&Path>, cx: &
     let output = command.output().await.map_err(|error| {
         let detail =
             format!("cannot run {title}: {error}. Put your release's installer in PATH, or give its path here.");
-        Diagnostic::error("Cannot run the installer", detail).at(Ignition::INSTALLER)
+        Diagnostic::error("Cannot run the installer", detail).of_kind(ErrorKind::Invalid).at(Ignition::INSTALLER)
     })?;
     if output.status.success() {
         return Ok(output.stdout);
     }
-    // The installer quotes the values that it refuses.
+    // The installer quotes the values that it refuses, and those may be secret.
     let redactor = Redactor::new(ignition.pull_secret_wo.iter().map(|secret| secret.expose().to_string()));
     let log = redactor.redact(&String::from_utf8_lossy(&output.stderr));
     let mut last: Vec<_> = log.lines().rev().take(LINES_QUOTED).collect();
     last.reverse();
     let detail = format!("{title} ended with {}, and nothing was kept:\n  {}", output.status, last.join("\n  "));
-    Err(Diagnostic::error("The installer failed", detail))
+    Err(Diagnostic::error("The installer failed", detail).of_kind(ErrorKind::NeedsAttention))
 }

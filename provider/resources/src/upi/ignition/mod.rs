@@ -1,30 +1,35 @@
 //! `upi_ignition`.
 
+mod changes;
+mod commands;
 mod directory;
 mod installer;
 
 use std::collections::BTreeMap;
 
 use async_trait::async_trait;
+use changes::baked_changes;
+use commands::{install_commands, names_every_disk};
 use directory::{Directory, IGNITION_FILES, KUBEADMIN_PASSWORD, KUBECONFIG, Receipt};
-use engine::messages::abridged;
 use engine::values::{FolderUrl, PullSecret};
 use engine::{Backend, Context, Definition, Found, Ownership, Protection, Reading, Type, Write};
 use jiff::Timestamp;
-use schema::{Diagnostic, Diagnostics, Draft, Result, Schema, Secret};
+use schema::{Diagnostic, Diagnostics, Draft, ErrorKind, Result, Schema, Secret};
 
 use super::files;
-use super::site::{Phase, Role, Site};
+use super::site::{Phase, Site};
 
-/// Runs `openshift-install` once, to make a cluster's Ignition files and credentials. No later change, nor a missing
-/// directory, runs it again, and no destroy or replacement deletes what it made. The state holds only paths and hashes.
+/// Runs `openshift-install` once, to make a cluster's Ignition files and credentials. The installer never runs again,
+/// even if a setting changes or the directory goes missing. A destroy or a replacement keeps the files. The state holds
+/// no secret.
 #[derive(Clone, Debug, Schema)]
 pub struct Ignition {
     /// The `inventory` output of a `upi_inventory`.
     #[schema(local, check = names_every_disk)]
     inventory: Site,
-    /// Where the files go. It is created if absent, for its owner alone. Keep it: it holds the cluster's only
-    /// credentials. Files that an earlier run made there from the same settings are used again.
+    /// The directory for the files. If it does not exist, it is created and only its owner may read it. Keep it: it
+    /// holds the cluster's only credentials. Files that an earlier run made there from the same settings are used
+    /// again.
     #[schema(local, immutable, min = 1)]
     directory: String,
     /// The HTTP or HTTPS folder that you will serve the Ignition files from.
@@ -47,7 +52,7 @@ pub struct Ignition {
 pub struct Outputs {
     /// The absolute paths of the files, under the keys `bootstrap`, `master` and `worker`.
     ignition_paths: BTreeMap<String, String>,
-    /// Their hashes as `sha512-<hex>`, under the same keys.
+    /// The files' hashes as `sha512-<hex>`, under the keys `bootstrap`, `master` and `worker`.
     ignition_hashes: BTreeMap<String, String>,
     /// When the certificates in `bootstrap.ign` expire, in RFC 3339. Start the installation 12 hours before that.
     expires_at: Option<String>,
@@ -66,66 +71,9 @@ pub struct Outputs {
 
 pub struct Live {
     directory: Directory,
-    /// What this run made or took up. At any other time the state is the authority, and the directory may be absent.
+    /// The receipt of the files that this create made or reused. It is `None` in every other operation, which relies on
+    /// the state because the directory may be absent.
     made: Option<Receipt>,
-}
-
-fn ignition_file(role: Role) -> Option<&'static str> {
-    match role {
-        Role::Bootstrap => Some("bootstrap"),
-        Role::ControlPlane => Some("master"),
-        Role::Worker => Some("worker"),
-        Role::Helper => None,
-    }
-}
-
-fn names_every_disk(site: &Site) -> Option<Diagnostic> {
-    let lacking = site.hosts.iter().filter(|(_, host)| host.role != Role::Helper && host.install_disk.is_none());
-    let names = abridged(lacking.map(|(name, _)| name), ", ");
-    let detail = format!("the disk is overwritten, so it is never guessed. Set `install_disk` for {names}.");
-    (!names.is_empty()).then(|| Diagnostic::warning("Some hosts get no install command", detail))
-}
-
-fn install_commands(
-    site: &Site,
-    base_url: &FolderUrl,
-    copy_network: Option<bool>,
-    hashes: &BTreeMap<String, String>,
-) -> BTreeMap<String, String> {
-    let network = if copy_network == Some(true) { " --copy-network" } else { "" };
-    let commands = site.hosts.iter().filter_map(|(name, host)| {
-        let (file, disk) = (ignition_file(host.role)?, host.install_disk.as_ref()?);
-        let (url, hash) = (base_url.shell_word(&format!("{file}.ign")), hashes.get(file)?);
-        Some((
-            name.to_string(),
-            format!("sudo coreos-installer install {disk} --ignition-url={url} --ignition-hash={hash}{network}"),
-        ))
-    });
-    commands.collect()
-}
-
-/// The settings that are baked into the files and differ between two inventories, and whether each leaves them useless.
-fn baked_changes(before: &Site, after: &Site) -> Vec<(&'static str, bool)> {
-    let networks = |site: &Site| {
-        (
-            site.machine_networks.clone(),
-            site.cluster_cidrs.clone(),
-            site.service_cidrs.clone(),
-            site.host_prefix,
-            site.join_subnet,
-        )
-    };
-    let size = |site: &Site| site.with_role(Role::ControlPlane).count();
-    // A running cluster can be changed by other means, and its inventory must be able to follow.
-    let unspent = after.phase == Phase::Bootstrap;
-    let settings = [
-        (before.domain() != after.domain(), "the cluster's name or domain", true),
-        (networks(before) != networks(after), "the networks", unspent),
-        (size(before) != size(after), "the size of the control plane", unspent),
-        (before.control_plane_schedulable != after.control_plane_schedulable, "`control_plane_schedulable`", unspent),
-        (before.ssh_public_key != after.ssh_public_key, "`ssh_public_key`", false),
-    ];
-    settings.into_iter().filter(|(differs, ..)| *differs).map(|(_, what, fatal)| (what, fatal)).collect()
 }
 
 impl Ignition {
@@ -133,7 +81,8 @@ impl Ignition {
         files::install_config(&self.inventory, self.pull_secret_wo.as_ref().map(Secret::expose))
     }
 
-    /// The files of an earlier run, if they can stand for this one's. Whatever else is in the way is an error.
+    /// The receipt of an earlier run whose files can be used again. `None` if the directory holds no installation, and
+    /// an error if it holds any other.
     fn reusable(&self, directory: &Directory) -> Result<Option<Receipt>> {
         let settings = directory::fingerprint(&self.install_config()?, self.inventory.control_plane_schedulable);
         let why = match (directory.receipt(), directory.first_installer_file()) {
@@ -154,7 +103,7 @@ impl Ignition {
             "{directory} {why}. They may be a cluster's only credentials, so nothing is overwritten. Choose another \
              directory, or move this one aside."
         );
-        Err(Diagnostic::error("The directory is in use", detail).at(Self::DIRECTORY))
+        Err(Diagnostic::error("The directory is in use", detail).of_kind(ErrorKind::Conflict).at(Self::DIRECTORY))
     }
 }
 
@@ -186,6 +135,7 @@ impl Definition for Ignition {
                 let advice =
                     "Undo the change, or start a new cluster with another `directory` and `allow_replace = true`.";
                 Diagnostic::error("This change needs new Ignition files", format!("{fact} {advice}"))
+                    .of_kind(ErrorKind::Invalid)
             } else {
                 Diagnostic::warning("The Ignition files stay as they are", format!("{fact} Change the cluster itself."))
             }
@@ -193,7 +143,8 @@ impl Definition for Ignition {
         findings.collect::<Diagnostics>().at(Self::INVENTORY)
     }
 
-    /// A replacement is refused here, in its plan, while the state still has the entry that it would drop.
+    /// Checks the directory in the plan, so that a replacement is refused before the CLI drops the old resource from
+    /// the state.
     async fn preflight(&self, prior: Option<&Self>, _: &Context) -> Result<Diagnostics> {
         let directory = Directory::new(&self.directory)?;
         Ok(prior.is_none().then(|| self.reusable(&directory).err()).flatten().into())
@@ -226,7 +177,7 @@ impl Backend<Self> for Ignition {
             let detail = format!("{directory} does not hold them. New ones would be another cluster's: restore it.");
             return reading.warnings.add(Diagnostic::warning("The installation's files are missing", detail));
         };
-        // bootstrap.ign is meant to be deleted once it has served.
+        // Users should delete bootstrap.ign after the bootstrap, so its loss is then no damage.
         let damage = directory.damage(&receipt).into_iter().filter(|it| installing || !it.starts_with("bootstrap.ign"));
         let damage = Vec::from_iter(damage).join("; ");
         if !damage.is_empty() {
@@ -238,7 +189,8 @@ impl Backend<Self> for Ignition {
 
     fn outputs(ignition: &Self, Live { directory, made }: &Live) -> Draft<Outputs> {
         let path = |name: &str| directory.join(name).display().to_string();
-        // What the installer made is known only to the create. At other times those outputs keep their values.
+        // Only the create knows what the installer made. Other operations leave those outputs unknown, which keeps
+        // their values in the state.
         let mut outputs = Draft::with_unknown_fields();
         outputs
             .set(Outputs::IGNITION_PATHS, IGNITION_FILES.map(|it| (it.to_owned(), path(&format!("{it}.ign")))).into());

@@ -1,4 +1,4 @@
-//! What the installer cannot check, because it never sees the hosts.
+//! Checks on the hosts. The installer cannot make them, because it is never told of the hosts.
 
 use std::collections::BTreeMap;
 use std::net::IpAddr;
@@ -15,7 +15,7 @@ use crate::upi::site::{Phase, Role};
 
 /// The kernel's limit on a host name, which is also a Node's name and the value of its `hostname` label.
 const LONGEST_NODE_NAME: usize = 63;
-/// What DNS leaves for the cluster's domain below the longest name that the cluster itself makes.
+/// A DNS name has at most 253 characters, and a route's name is `<label of 63>.apps.<domain>`.
 const LONGEST_DOMAIN: usize = 253 - 64 - ".apps".len();
 
 pub fn names(hosts: &Hosts, cluster_name: &DomainName, base_domain: &Option<DomainName>) -> Diagnostics {
@@ -67,12 +67,13 @@ pub fn duplicates(
     let (mut addresses, mut macs, mut found) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
     for (label, host) in hosts {
         for (address, path) in host.addresses().zip([Path::from(Host::ADDRESS), Host::ADDRESS_IPV6.into()]) {
-            let balances = [load_balancer, load_balancer_ipv6].contains(&&Some(address));
+            let is_load_balancer = [load_balancer, load_balancer_ipv6].contains(&&Some(address));
+            let is_the_single_node = single_node && host.role == Role::ControlPlane;
             let conflicting = match addresses.insert(address, label) {
                 Some(other) => format!("the host {other}"),
                 None if host.role == Role::Helper => continue,
                 None if *gateway == Some(address) => "the gateway".to_owned(),
-                None if balances && !(single_node && host.role == Role::ControlPlane) => "the load balancer".to_owned(),
+                None if is_load_balancer && !is_the_single_node => "the load balancer".to_owned(),
                 None => continue,
             };
             found.push(at_host(label, path, format!("{address} is also the address of {conflicting}.")));
@@ -94,14 +95,14 @@ pub fn roles(
     let [control_plane, workers, bootstrap] =
         [Role::ControlPlane, Role::Worker, Role::Bootstrap].map(|role| hosts::count(hosts, role));
     let mut found = Diagnostics::default();
-    // They are given in the other form.
+    // This check runs on both `host` and `hosts`, and one of the two is always empty.
     if hosts.is_empty() {
         return found;
     }
     if konvoy.is_some() && control_plane == 0 {
         found.add(Diagnostic::invalid("Konvoy needs at least one control-plane host."));
     }
-    // Konvoy may list spare control-plane hosts, and has requirements of its own.
+    // An inventory without a machine network is for Konvoy alone, so OpenShift's rules do not apply to it.
     let Some(network) = network else { return found };
     // A running control plane passes through other sizes while one of its hosts is replaced.
     let is_running = *phase == Phase::Installed && control_plane > 0;
@@ -125,7 +126,8 @@ pub fn roles(
     found
 }
 
-/// In a running cluster the routers can be moved or scaled by hand, so any worker may be enough for them.
+/// Refuses `control_plane_schedulable = false` if the routers would have no nodes. A running cluster needs only one
+/// worker, because its administrator may have moved or scaled the routers.
 pub fn routers_have_a_place(
     schedulable: &Option<bool>,
     blocks: &Hosts,
@@ -151,7 +153,7 @@ fn at_host(label: &DomainName, attribute: impl Into<Path>, problem: String) -> D
     Diagnostic::invalid(problem).at(attribute).at(Step::Key(label.to_string()))
 }
 
-/// One wrong network puts every host outside it, and thousands of errors help nobody.
+/// Keeps the first 20 errors and counts the rest, because one wrong network would give an error for every host.
 fn limited(mut errors: impl Iterator<Item = Diagnostic>) -> Diagnostics {
     let mut found: Diagnostics = errors.by_ref().take(20).collect();
     let rest = errors.count();

@@ -15,22 +15,23 @@ pub type Hosts = BTreeMap<DomainName, Host>;
 pub struct Host {
     /// What the host is for. A `helper` gets DNS records and a DHCP reservation, and is never installed.
     pub role: Role,
-    /// Its address in `machine_network`.
+    /// The host's address in `machine_network`.
     pub address: IpAddr,
-    /// For dual stack, its address in `machine_network_ipv6`.
+    /// For dual stack, the host's address in `machine_network_ipv6`.
     pub address_ipv6: Option<IpAddr>,
-    /// Its MAC address, in any usual spelling. Only a host that has one gets a DHCP reservation.
+    /// The host's MAC address, in any usual spelling. A host without a MAC address gets no DHCP reservation.
     pub mac: Option<MacAddress>,
     /// The disk that CoreOS overwrites, in place of the inventory's `install_disk`.
     pub install_disk: Option<DevicePath>,
     /// A worker's Konvoy pool, such as `gpu`. By default, `md-0`.
     #[schema(check = is_for_a_worker(role))]
     pub pool: Option<DnsLabel>,
-    /// Its number of virtual CPUs. The three sizes are only compared with OpenShift's minimums.
+    /// The number of virtual CPUs. `cpus`, `memory` and `disk_size` only serve to warn of a host below OpenShift's
+    /// minimums.
     pub cpus: Option<u16>,
-    /// Its memory, such as `16Gi`.
+    /// The host's memory, such as `16Gi`.
     pub memory: Option<Quantity>,
-    /// The size of its disk, such as `120Gi`.
+    /// The size of the host's disk, such as `120Gi`.
     pub disk_size: Option<Quantity>,
 }
 
@@ -51,7 +52,7 @@ impl Host {
         [self.address].into_iter().chain(self.address_ipv6)
     }
 
-    /// The Konvoy pool that it is in, if any.
+    /// The host's Konvoy pool. Bootstrap hosts and helpers are in no pool.
     pub fn pool(&self) -> Option<&str> {
         match self.role {
             Role::ControlPlane => Some(CONTROL_PLANE_POOL),
@@ -60,7 +61,7 @@ impl Host {
         }
     }
 
-    /// Where it is below OpenShift's minimum for its role.
+    /// Each size of the host that is below OpenShift's minimum for its role, as in `2 CPUs, not 4`.
     pub fn shortfalls(&self) -> Vec<String> {
         const GB: u64 = 1_000_000_000;
         let (cpus, memory) = match self.role {
@@ -79,7 +80,7 @@ impl Host {
     }
 }
 
-/// `None` if the label is neither one word nor a name directly under `domain`.
+/// The first part of a host's label: `w1` for both `w1` and `w1.<domain>`. `None` for a name in any other domain.
 pub fn short_name(label: &DomainName, domain: &str) -> Option<DnsLabel> {
     let (name, parent) = label.split_once('.').unwrap_or((label, domain));
     DnsLabel::parse(name).ok().filter(|_| parent == domain)
@@ -89,7 +90,7 @@ pub fn count(hosts: &Hosts, role: Role) -> usize {
     hosts.values().filter(|host| host.role == role).count()
 }
 
-/// The hosts are given either as blocks or as a map.
+/// Counts the hosts of both `host` blocks and the `hosts` map. Only one of the two is ever set.
 pub fn topology(blocks: &Hosts, map: &Hosts) -> Topology {
     let total = |role| count(blocks, role) + count(map, role);
     Topology { control_plane: total(Role::ControlPlane), workers: total(Role::Worker) }

@@ -4,6 +4,7 @@ mod host_checks;
 mod hosts;
 mod konvoy;
 mod networking;
+mod pools;
 mod resource;
 #[cfg(test)]
 mod tests;
@@ -15,7 +16,8 @@ use engine::values::{Cidr, DevicePath, DomainName, SshPublicKey};
 use hosts::Hosts;
 use konvoy::Konvoy;
 use networking::Networking;
-use schema::{Diagnostic, Result, Schema};
+use pools::Pools;
+use schema::{Diagnostic, ErrorKind, Result, Schema};
 
 use super::records::{self, Record};
 use super::site::{Machine, Phase, Role, Site};
@@ -26,11 +28,11 @@ use super::site::{Machine, Phase, Role, Site};
 #[derive(Clone, Debug, Schema)]
 #[schema(exactly_one_of(host, hosts))]
 pub struct Inventory {
-    /// The cluster's name, of at most 54 characters. With `base_domain` it makes the cluster's domain.
+    /// The cluster's name, of at most 54 characters. The cluster's domain is `<cluster_name>.<base_domain>`.
     #[schema(identity, check = short_enough)]
     cluster_name: DomainName,
-    /// The domain above the cluster's own. Required, as are `machine_network` and `load_balancer`, unless there is a
-    /// `konvoy` block.
+    /// The parent domain, such as `example.com`. It is required, with `machine_network` and `load_balancer`, unless
+    /// there is a `konvoy` block.
     #[schema(local, requires(machine_network, load_balancer), check = needed(konvoy))]
     base_domain: Option<DomainName>,
     /// The network that holds every host, IPv4 or IPv6.
@@ -47,14 +49,14 @@ pub struct Inventory {
     /// For dual stack, the load balancer's IPv6 address.
     #[schema(local, requires(machine_network_ipv6), check = networking::reachable(machine_network_ipv6, networking))]
     load_balancer_ipv6: Option<IpAddr>,
-    /// The disk that CoreOS overwrites, on hosts that name none of their own. There is no default.
+    /// The disk that CoreOS overwrites, on hosts that have no `install_disk` of their own. There is no default.
     #[schema(local)]
     install_disk: Option<DevicePath>,
-    /// `installed` takes the bootstrap host out of every file and record. Set it once `upi_bootstrap` has finished.
-    /// If it is left out later, it stays as it is.
+    /// `installed` takes the bootstrap host out of every file and record. Set it once `upi_bootstrap` has finished. If
+    /// you later leave `phase` out, it keeps its last value.
     #[schema(local, sticky, default = "bootstrap")]
     phase: Phase,
-    /// The router that DHCP announces. IPv6 hosts learn theirs from router advertisements.
+    /// The router that DHCP announces. IPv6 hosts learn their router from router advertisements instead.
     #[schema(local, check = networking::on_link(machine_network))]
     gateway: Option<IpAddr>,
     /// The DNS servers that DHCP announces, and that `upi_preflight` asks.
@@ -66,9 +68,9 @@ pub struct Inventory {
     /// The public key that may log in as `core`.
     #[schema(local)]
     ssh_public_key: Option<SshPublicKey>,
-    /// Whether the control plane runs workloads, and so is behind ports 80 and 443. If left out, it is true when the
-    /// inventory starts with one control-plane host or with fewer than two workers, since the routers then need it.
-    /// It keeps its first value when hosts come and go, as it does in the cluster.
+    /// Whether the control plane runs workloads, and so receives traffic on ports 80 and 443. The default is true if
+    /// the inventory starts with one control-plane host or with fewer than two workers, because the routers then need
+    /// the control plane. The default is chosen once, and does not change when hosts are added or removed.
     #[schema(local, computed, check = host_checks::routers_have_a_place(host, hosts, phase, base_domain))]
     control_plane_schedulable: Option<bool>,
     /// The networks inside the cluster.
@@ -81,8 +83,8 @@ pub struct Inventory {
     #[schema(check = host_checks::duplicates(gateway, load_balancer, load_balancer_ipv6))]
     #[schema(check = host_checks::roles(machine_network, phase, networking, konvoy))]
     host: Hosts,
-    /// The machines as a map by name, in place of `host` blocks. Use it when they come from a variable or a resource,
-    /// because the CLIs refuse a `dynamic` block whose labels do.
+    /// The machines as a map by name, in place of `host` blocks. Use the map when the hosts come from a variable or a
+    /// resource, because a `dynamic` block cannot take its labels from either.
     #[schema(local, max = 2500)]
     #[schema(check = host_checks::names(cluster_name, base_domain))]
     #[schema(check = host_checks::addresses(machine_network, machine_network_ipv6))]
@@ -100,9 +102,9 @@ pub struct Inventory {
 pub struct Outputs {
     /// Every DNS record that the cluster needs, PTR records included.
     dns_records: Vec<Record>,
-    /// Text by path: `haproxy.cfg`, `zones/<origin>.zone`, `named.conf`, `dnsmasq.conf`, `kea-dhcp4.conf`,
-    /// `firewalld.xml`, `install-config.yaml` (without the pull secret) and `preprovisioned_inventory.yaml`.
-    /// Without `base_domain`, only the last.
+    /// The files' contents, by path: `haproxy.cfg`, `zones/<origin>.zone`, `named.conf`, `dnsmasq.conf`,
+    /// `kea-dhcp4.conf`, `firewalld.xml`, `install-config.yaml` (without the pull secret) and
+    /// `preprovisioned_inventory.yaml`. Without `base_domain` there is only `preprovisioned_inventory.yaml`.
     files: BTreeMap<String, String>,
     /// The validated inventory, for `upi_preflight`, `upi_ignition` and `upi_cluster`. Null without `base_domain`.
     inventory: Option<Site>,
@@ -114,7 +116,8 @@ fn short_enough(name: &DomainName) -> Result<(), String> {
 
 fn needed(base_domain: &Option<DomainName>, konvoy: &Option<Konvoy>) -> Option<Diagnostic> {
     let detail = "is required, with `machine_network` and `load_balancer`, unless there is a `konvoy` block.";
-    (base_domain.is_none() && konvoy.is_none()).then(|| Diagnostic::error("Missing setting", detail))
+    (base_domain.is_none() && konvoy.is_none())
+        .then(|| Diagnostic::error("Missing setting", detail).of_kind(ErrorKind::Invalid))
 }
 
 impl Inventory {
@@ -131,12 +134,12 @@ impl Inventory {
         Ok(Outputs { dns_records, files, inventory })
     }
 
-    fn pools(&self) -> Result<konvoy::Pools<'_>> {
-        konvoy::Pools::new(&self.cluster_name, self.konvoy.as_ref(), self.hosts())
+    fn pools(&self) -> Result<Pools<'_>> {
+        Pools::new(&self.cluster_name, self.konvoy.as_ref(), self.hosts())
     }
 
-    /// The `konvoy` block's objects, if they are kept in a cluster.
-    fn kept_pools(&self) -> Option<konvoy::Pools<'_>> {
+    /// The PreprovisionedInventories to keep in a cluster. `None` without a `konvoy` block, or with `render_only`.
+    fn kept_pools(&self) -> Option<Pools<'_>> {
         self.konvoy.as_ref().filter(|konvoy| !konvoy.render_only).and_then(|_| self.pools().ok())
     }
 

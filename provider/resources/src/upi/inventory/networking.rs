@@ -13,7 +13,7 @@ pub struct Networking {
     /// The Services' network, one for each address family. By default `172.30.0.0/16` and `fd02::/112`.
     #[schema(max = 2)]
     service_cidrs: Vec<Cidr>,
-    /// The length of each node's share of an IPv4 pod network. For IPv6 it is always 64.
+    /// The prefix length of the IPv4 pod subnet that each node gets. For IPv6 it is always 64.
     #[schema(default = 23, min = 1, max = 30)]
     pub host_prefix: u8,
     /// Replaces `100.64.0.0/16`, which OVN-Kubernetes otherwise keeps for itself.
@@ -34,7 +34,7 @@ fn is_ipv4(network: &Cidr) -> bool {
     network.addr().is_ipv4()
 }
 
-/// Those of `given` that are in the family of `like`, or else the default.
+/// The networks of `given` that have the address family of `like`. If there are none, that family's default.
 fn in_family(given: &[Cidr], default: Pair, like: &Cidr) -> Vec<Cidr> {
     let same = |network: &Cidr| is_ipv4(network) == is_ipv4(like);
     let given: Vec<_> = given.iter().copied().filter(same).collect();
@@ -50,7 +50,8 @@ impl Networking {
         in_family(&self.service_cidrs, SERVICES, like)
     }
 
-    /// Every network that the cluster takes in one address family, with what it is.
+    /// The networks that the cluster uses internally in the address family of `like`, each with a description for
+    /// errors.
     fn claims(&self, like: &Cidr) -> Vec<(Cidr, &'static str)> {
         let claims = [
             (self.pods(like), "the pod network (`networking.cluster_cidrs`)"),
@@ -139,7 +140,8 @@ pub fn second_family(second: &Option<Cidr>, first: &Option<Cidr>) -> Result<(), 
     }
 }
 
-/// A load balancer may be outside the machine network, but not where the cluster would route it elsewhere.
+/// Checks the load balancer's address. It may be outside the machine network, but not inside one of the cluster's
+/// internal networks, where the nodes could not reach it.
 pub fn reachable(address: &Option<IpAddr>, network: &Option<Cidr>, networking: &Networking) -> Result<(), String> {
     let Some((address, network)) = address.zip(*network) else { return Ok(()) };
     match networking.claims(&network).into_iter().find(|(claim, _)| claim.contains(&address)) {
@@ -163,12 +165,11 @@ pub fn on_link(gateway: &Option<IpAddr>, network: &Option<Cidr>) -> Result<(), S
 
 /// Whether a host on `network` can have `address`.
 pub fn check_member(address: IpAddr, network: &Cidr) -> Result<(), String> {
+    // IPv6 networks, and IPv4 networks of one or two addresses, reserve no address.
+    let reserves_its_ends = address.is_ipv4() && network.prefix_len() < 31;
     if !network.contains(&address) {
         Err(format!("{address} is outside the machine network, {network}."))
-    } else if address.is_ipv4()
-        && network.prefix_len() < 31
-        && [network.network(), network.broadcast()].contains(&address)
-    {
+    } else if reserves_its_ends && [network.network(), network.broadcast()].contains(&address) {
         Err(format!("{address} is the network's own or its broadcast address, in {network}."))
     } else {
         Ok(())

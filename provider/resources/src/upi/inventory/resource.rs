@@ -1,4 +1,4 @@
-//! The inventory's life: nothing at all to do, unless it keeps Konvoy's objects.
+//! The lifecycle of `upi_inventory`. It has nothing to read or write, unless it keeps Konvoy's objects.
 
 use async_trait::async_trait;
 use engine::kubernetes::{Key, Snapshot};
@@ -8,10 +8,10 @@ use engine::{
     Backend, Context, Definition, DryRun, Found, ImportSource, Imported, Ownership, Protection, Reading, Role,
     SourceInputs, Successor, Type, Write, marks,
 };
-use schema::{Diagnostic, Diagnostics, Draft, Result, Text};
+use schema::{Diagnostic, Diagnostics, Draft, ErrorKind, Result, Text};
 
-use super::konvoy::{self, Pools};
-use super::{Inventory, Outputs, host_checks, hosts};
+use super::pools::{self, Pools};
+use super::{Inventory, Outputs, host_checks, hosts, konvoy};
 use crate::upi::site::Phase;
 
 #[async_trait]
@@ -34,8 +34,9 @@ impl Definition for Inventory {
 
     fn validate_update(&self, _: &Draft<Outputs>, next: &Draft<Self>) -> Diagnostics {
         let Ok(next) = next.complete() else { return Diagnostics::default() };
-        // The configuration's own check does not see a value that was chosen earlier and kept. An inventory that fails
-        // that check already may be a running cluster's, and must stay free to change.
+        // Validation sees only the configuration, and not a `control_plane_schedulable` that was chosen earlier and
+        // kept, so check again here. An inventory that already fails the check may describe a running cluster. It stays
+        // free to change, as long as a worker is left.
         let check = |inventory: &Self| {
             let Self { control_plane_schedulable, host, hosts, phase, base_domain, .. } = inventory;
             host_checks::routers_have_a_place(control_plane_schedulable, host, hosts, phase, base_domain)
@@ -60,7 +61,7 @@ impl Definition for Inventory {
         let Some(pools) = self.kept_pools() else { return Ok(Diagnostics::default()) };
         let live = pools.neighbours(cx).await?;
         if let Some(why) = pools.collision(&live) {
-            return Ok(cx.error_at_apply("Two clusters would share a name", why).into());
+            return Ok(cx.error_at_apply("Two clusters would share a name", why).of_kind(ErrorKind::Conflict).into());
         }
         let leaving = abridged(pools.leaving(&live), ", ");
         let detail = format!("No host has {leaving}, which the cluster lists. Nothing here drains or wipes a machine.");
@@ -72,7 +73,7 @@ impl Definition for Inventory {
             Successor::Update(next) => {
                 let next = self.kept_pools().is_some().then(|| next.complete().ok()).flatten();
                 let Some(pools) = next.as_ref().and_then(Self::kept_pools) else { return Ok(Vec::new()) };
-                Ok(pools.strays(&pools.neighbours(cx).await?).into_iter().filter_map(konvoy::as_loss).collect())
+                Ok(pools.strays(&pools.neighbours(cx).await?).into_iter().filter_map(pools::as_loss).collect())
             }
             Successor::Replacement => {
                 let Some(pools) = self.kept_pools() else { return Ok(Vec::new()) };
@@ -82,7 +83,7 @@ impl Definition for Inventory {
                     .items
                     .iter()
                     .filter(|item| item.role != Role::Unwanted)
-                    .filter_map(|item| konvoy::as_loss(live.get(&item.key)?))
+                    .filter_map(|item| pools::as_loss(live.get(&item.key)?))
                     .collect())
             }
         }
@@ -171,12 +172,12 @@ impl Backend<Self> for Inventory {
             ImportSource::Manifest(_) => return Err(source.refusal("One object does not describe an inventory.")),
         };
         let (name, query) = match (NamespacedName::parse(id), DomainName::parse(id)) {
-            (Ok(id), _) => (id.name.to_string(), konvoy::main_key(&id.namespace, &id.name).into()),
-            (_, Ok(name)) => (name.to_string(), konvoy::all_of(&name)),
+            (Ok(id), _) => (id.name.to_string(), pools::main_key(&id.namespace, &id.name).into()),
+            (_, Ok(name)) => (name.to_string(), pools::all_of(&name)),
             _ => return Err(refusal(format!("{id:?} is not valid: expected namespace/cluster_name."))),
         };
         let mut found = cx.kubernetes()?.list(&query).await?;
-        let main_name = konvoy::main_key("", &name).name;
+        let main_name = pools::main_key("", &name).name;
         found.retain(|pool| pool.key.name == main_name);
         let [main] = found.as_slice() else {
             let count = found.len();

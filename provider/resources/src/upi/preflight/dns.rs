@@ -1,6 +1,7 @@
 //! Compares what a DNS server answers with a site's records.
 //!
-//! It asks the server itself. A resolver would answer some questions from its cache, from `/etc/hosts` or by rule.
+//! The questions go straight to the server. The system's resolver would answer some of them from its cache or from
+//! `/etc/hosts`.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::net::{IpAddr, SocketAddr};
@@ -16,7 +17,7 @@ use hickory_resolver::proto::op::{DnsRequestOptions, Query};
 use hickory_resolver::proto::rr::{Name, RecordType};
 use hickory_resolver::system_conf::read_system_conf;
 use hickory_resolver::{NameServerPool, PoolContext, TlsConfig};
-use schema::{Diagnostic, Result};
+use schema::{Diagnostic, ErrorKind, Result};
 
 use crate::upi::records::{self, Record, RecordKind};
 use crate::upi::site::Site;
@@ -28,8 +29,13 @@ const ANY_ROUTE: &str = "upi-preflight";
 type Client = NameServerPool<TokioRuntimeProvider>;
 
 pub fn system_servers() -> Result<Vec<IpAddr>> {
-    let unknown =
-        |error| Diagnostic::error("No DNS server", format!("This machine's is not known: {error}. Set `dns_server`."));
+    let unknown = |error| {
+        Diagnostic::error(
+            "No DNS server",
+            format!("This machine's DNS server is not known: {error}. Set `dns_server`."),
+        )
+        .of_kind(ErrorKind::Invalid)
+    };
     Ok(read_system_conf().map_err(unknown)?.0.name_servers().iter().take(1).map(|server| server.ip).collect())
 }
 
@@ -48,7 +54,8 @@ pub async fn mismatches(server: SocketAddr, site: &Site, records: &[Record], pat
         records::named_by_reverse_lookup(site).into_iter().map(records::reverse_name).collect();
     let (client, own_names) = (&client, &own_names);
     let checks = expected.into_iter().map(|((kind, name), expected)| async move {
-        // The load balancer's address may have more names. A node with two might take the wrong one.
+        // The load balancer's address may have further PTR records. A node's address may not, because the node might
+        // take the wrong name.
         let exact = kind != RecordKind::Ptr || own_names.contains(&name);
         let found = match ask(client, &name.replace('*', ANY_ROUTE), kind).await {
             Ok(found) if found == expected || !exact && found.is_superset(&expected) => return None,
@@ -62,7 +69,7 @@ pub async fn mismatches(server: SocketAddr, site: &Site, records: &[Record], pat
     verdicts.into_iter().flatten().collect()
 }
 
-/// A server that is silent is reported once, rather than after a timeout for every record.
+/// Connects and asks one question, so that a silent server is reported once and not after a timeout for every record.
 async fn connect(server: SocketAddr, site: &Site, patience: Duration) -> Result<Client, NetError> {
     let mut config = NameServerConfig::udp_and_tcp(server.ip());
     config.connections.iter_mut().for_each(|connection| connection.port = server.port());
@@ -74,7 +81,7 @@ async fn connect(server: SocketAddr, site: &Site, patience: Duration) -> Result<
     Ok(client)
 }
 
-/// The values of that type in the answer, which may reach them through CNAME records.
+/// The values of type `kind` in the server's answer. CNAME records in the answer are passed over.
 async fn ask(client: &Client, name: &str, kind: RecordKind) -> Result<BTreeSet<String>, NetError> {
     let kind = match kind {
         RecordKind::A => RecordType::A,

@@ -3,7 +3,7 @@
 mod dns;
 
 use std::collections::BTreeSet;
-use std::io::ErrorKind;
+use std::io;
 use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
 
@@ -11,7 +11,7 @@ use async_trait::async_trait;
 use engine::values::GoDuration;
 use engine::{Context, DataSource};
 use futures::future::join_all;
-use schema::{Diagnostic, Result, Schema};
+use schema::{Diagnostic, ErrorKind, Result, Schema};
 use tokio::net::TcpStream;
 use tokio::time::timeout;
 
@@ -24,7 +24,8 @@ use super::site::Site;
 pub struct Preflight {
     /// The `inventory` output of a `upi_inventory`.
     inventory: Site,
-    /// The DNS server to ask. By default each of the inventory's `dns_servers`, or else this machine's own.
+    /// The DNS server to ask. By default, each of the inventory's `dns_servers`, or if there are none, the first DNS
+    /// server of the machine that runs the CLI.
     dns_server: Option<IpAddr>,
     /// The DNS server's port.
     #[schema(default = 53, min = 1)]
@@ -70,7 +71,8 @@ impl DataSource for Preflight {
         if !problems.is_empty() {
             let advice = "The inventory's `files` and `dns_records` hold what the servers must have.";
             let summary = format!("The network is not ready for {}", site.domain());
-            return Err(Diagnostic::error(summary, format!("  {}\n\n{advice}", problems.join("\n  "))));
+            return Err(Diagnostic::error(summary, format!("  {}\n\n{advice}", problems.join("\n  ")))
+                .of_kind(ErrorKind::NeedsAttention));
         }
         Ok(Checked {
             records_checked: records.len().try_into().unwrap_or(u32::MAX),
@@ -81,7 +83,8 @@ impl DataSource for Preflight {
 
 async fn refusal(endpoint: SocketAddr, patience: Duration) -> Option<String> {
     let cause = timeout(patience, TcpStream::connect(endpoint)).await.unwrap_or_else(|late| Err(late.into())).err()?;
-    // HAProxy accepts, and at once resets, a connection to the machine config server from outside the machine network.
-    let listens = cause.kind() == ErrorKind::ConnectionReset;
+    // A reset proves that HAProxy listens: it resets connections to the machine config server from outside the machine
+    // network.
+    let listens = cause.kind() == io::ErrorKind::ConnectionReset;
     (!listens).then(|| format!("The load balancer takes no connection at {endpoint}: {}.", cause.kind()))
 }
