@@ -84,7 +84,7 @@ pub struct Behaviour {
     /// When it is left out, it keeps the value that it has, because going back to its default would destroy something.
     /// An example is the number of a pool's nodes.
     pub sticky: bool,
-    /// It holds a document in JSON or YAML. Of the keys that an import found in the document, only the keys that the
+    /// It holds a map, or a document in JSON or YAML. Of the keys that an import found in it, only the keys that the
     /// configuration sets are managed, and the others are left alone.
     pub by_key: bool,
     /// For an output: the attributes whose change may change the output. `drift` in the list means that a repair may

@@ -40,8 +40,8 @@ pub mod values;
 mod waiter;
 
 pub use backend::kube::{
-    Desired, DryRun, Kube, KubeResource, MainObject, Metadata, Objects, Related, Role, Selection, SourceInputs, Steps,
-    marks, unmanaged_settings,
+    Desired, DryRun, Kube, KubeResource, MainObject, Metadata, Objects, Related, Role, SecretInput, Selection,
+    SourceInputs, Steps, marks, unmanaged_settings,
 };
 pub use backend::wait::{Wait, WaitResource};
 pub use backend::{Backend, ImportSource, Imported, Namesake, Reading, Write, arm};

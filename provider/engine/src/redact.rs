@@ -116,6 +116,13 @@ fn is_delimiter(character: char) -> bool {
     character.is_whitespace() || "\"',:{}[]".contains(character)
 }
 
+/// Whether `value` holds a URL with a password, as a proxy's may. That must not reach the state.
+pub fn holds_a_password(value: &serde_json::Value) -> bool {
+    let text = value.to_string();
+    let mut authorities = text.split("://").skip(1).filter_map(|rest| rest.split(['/', '"']).next());
+    authorities.any(|authority| authority.contains('@'))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -12,6 +12,7 @@ const PLACED_BY_CODE: &[(&str, &str, Kind, &str)] = &[
     (CLUSTER, "azure.infra", HOSTED_CLUSTER, "spec"),
     (CLUSTER, "azure.oauth_publishing", HOSTED_CLUSTER, "spec.services.3.servicePublishingStrategy.type"),
     (CLUSTER, "azure.oidc_issuer_url", HOSTED_CLUSTER, "spec.issuerURL"),
+    (CLUSTER, "networking.host_prefix", HOSTED_CLUSTER, "spec.networking.clusterNetwork.0.hostPrefix"),
     (CLUSTER, "node_pool", NODE_POOL, ""),
     ("hcp_lvm_cluster", "device_class", LVM_CLUSTER, "spec.storage.deviceClasses.0"),
     ("metallb_bgp_peer", "bfd", BFD_PROFILE, ""),

@@ -58,6 +58,7 @@ fn listed(attribute: &Attribute, subject: &Subject) -> Option<Pair> {
         "extra_spec" if is_pool => both(NAMES, |name| json!({"tuningConfig": [{"name": name}]}).to_string()),
         "extra_spec" => both(NAMES, |name| format!("channel: {name}")),
         "networking.cluster_cidrs" => both([40, 44], |second| [format!("10.{second}.0.0/14")]),
+        "networking.host_prefix" => [json!(24), json!(25)],
         "networking.service_cidrs" => both([50, 51], |second| [format!("10.{second}.0.0/16")]),
         "networking.machine_cidrs" => both([60, 61], |second| [format!("10.{second}.0.0/24")]),
         "control_plane.toleration.operator" => [json!("Equal"), json!("Exists")],

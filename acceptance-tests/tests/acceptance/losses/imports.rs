@@ -70,6 +70,36 @@ fn generated_configuration_rebuilds_the_cluster(cli: Cli) {
     }
 }
 
+fn an_import_holds_the_labels_that_people_set_and_removes_none(cli: Cli) {
+    let test = Test::new(cli);
+    test.config(cluster("networking { host_prefix = 24 }")).apply();
+    let labels = json!({"team": "a", "tier": "gold", "zone": "b"});
+    let annotations = json!({"note": "ours", "kubectl.kubernetes.io/last-applied-configuration": SECRET_MARKER});
+    test.patch(HOSTED_CLUSTER, "hc", json!({"metadata": {"labels": labels, "annotations": annotations}}));
+    let live = || ["team", "tier", "zone"].map(|key| test.get(HOSTED_CLUSTER, "hc").label(key).to_owned());
+    let id = format!("{}/hc", test.namespace);
+
+    let generated = generate(&test, &import(CLUSTER, &id));
+    let plan = generated.config(once_generated(&import(CLUSTER, &id))).plan();
+    let after = &plan.change(CLUSTER)["after"];
+    assert_eq!((&after["labels"], &after["annotations"]), (&labels, &json!({"note": "ours"})));
+    assert!(generated.read("generated.tf").contains("\"gold\""));
+    assert_eq!(after["networking"]["host_prefix"], 24);
+
+    let importer = test.sibling();
+    importer.config(cluster("labels = { team = \"a\" }")).import(CLUSTER, &id);
+    let changed = importer.plan().changed(CLUSTER);
+    assert!(!changed.iter().any(|it| it.starts_with("labels") || it.starts_with("annotations")), "{changed:?}");
+    importer.apply();
+    test.patch(HOSTED_CLUSTER, "hc", json!({"metadata": {"labels": {"zone": "c"}}}));
+    importer.plan().assert_empty();
+    importer.config(cluster("labels = { team = \"b\" }")).apply();
+    assert_eq!(live(), ["b", "gold", "c"]);
+    importer.config(cluster("")).apply();
+    assert_eq!(live(), ["", "gold", "c"]);
+    assert_eq!(test.get(HOSTED_CLUSTER, "hc").annotation("note"), "ours");
+}
+
 fn adopting_a_pool_shows_the_nodes_that_go(cli: Cli) {
     let test = Test::new(cli);
     test.config(cluster("wait_for = \"none\"\nnode_pool \"default\" { replicas = 12 }")).apply();
@@ -92,7 +122,7 @@ fn a_storage_class_keeps_its_topologies_or_the_plan_names_them(cli: Cli) {
     };
     with("").import(address, name);
     test.apply();
-    with("reclaim_policy = \"Retain\"").plan().assert_warning(&["loses", "allowed_topology", "metadata.labels.tier"]);
+    with("reclaim_policy = \"Retain\"").plan().assert_warning(&["loses", "allowed_topology", "`labels`"]);
 
     let generated = generate(&test, &import(address, name));
     generated.write("generated.tf", generated.read("generated.tf").replace("\"Delete\"", "\"Retain\""));
@@ -132,6 +162,7 @@ on_both_clis!(
     a_pool_keeps_the_selectors_of_its_advertisement_or_the_plan_names_them,
     a_domain_under_passthrough_reads_back,
     generated_configuration_rebuilds_the_cluster,
+    an_import_holds_the_labels_that_people_set_and_removes_none,
     adopting_a_pool_shows_the_nodes_that_go,
     a_storage_class_keeps_its_topologies_or_the_plan_names_them,
     a_peer_keeps_all_of_its_selectors,

@@ -2,14 +2,15 @@
 
 use schema::{Diagnostic, Result, Value};
 
-use super::inputs::{Scope, refresh_inputs};
+use super::inputs::{Scope, import_entries, refresh_inputs};
 use super::{Bookkeeping, Pending, State};
 use crate::{Context, Definition, Imported, ResourceType};
 
 /// Makes a state from the inputs that an import has read. The next observation fills in the outputs and the ownership,
 /// and the first diff finds out which of the inputs the configuration sets.
-pub fn first_state<R: Definition>(Imported { id, inputs }: Imported<R>) -> Result<State> {
-    let (inputs, problems) = refresh_inputs(R::block(), &Value::Null, inputs.value(), Scope::Whole);
+pub fn first_state<R: Definition>(Imported { id, inputs: found }: Imported<R>) -> Result<State> {
+    let (mut inputs, problems) = refresh_inputs(R::block(), &Value::Null, found.value(), Scope::Whole);
+    import_entries(R::block(), found.value(), &mut inputs);
     if let Err(problem) = R::decode(&inputs) {
         let (name, problem, others) = (R::TYPE.name, problem.message(), problems.join(" "));
         let detail = format!("{id} is not something that {name} can describe. {problem} {others}");

@@ -6,7 +6,7 @@ use schema::{Diagnostic, Draft, FieldRef, Remedy, Result, Schema, Typed, Value};
 
 use super::attributes::Timeouts;
 use super::decision::decide_from_state;
-use super::inputs::{Inherited, fill_unknowns, narrow, overlay, relabel};
+use super::inputs::{Inherited, claim_entries, fill_unknowns, narrow, overlay, relabel};
 use super::{Bookkeeping, Controls, Decision, Found, Guards, Intent, Ownership, Pending, Refusal};
 use crate::{Definition, Protection, ResourceType};
 
@@ -166,9 +166,11 @@ impl State {
     pub fn restated(&self, config: &Value) -> Self {
         let (mut state, mut inherited) = (self.clone(), self.inherited());
         relabel(&mut state.value, &mut inherited, &(self.resource_type.relabellings)(&self.value, config));
+        let is_import = self.pending() == Some(Pending::Import);
+        claim_entries(self.resource_type.inputs(), config, is_import, &mut state.value, &mut inherited);
         let documents = self.resource_type.inputs().inputs().filter(|field| field.behaviour.by_key);
         for name in documents.map(|field| field.name) {
-            let is_unconfigured = self.pending() == Some(Pending::Import) || inherited.contains_key(name);
+            let is_unconfigured = is_import || inherited.contains_key(name);
             if is_unconfigured && let Some(claimed) = narrow(self.value.get(name), config.get(name)) {
                 state.value.set(name, claimed);
                 inherited.remove(name);

@@ -4,41 +4,44 @@
 
 use engine::Context;
 use engine::kubernetes::{Cluster, INGRESS_CONTROLLER, Key, Object};
-use engine::values::find;
+use engine::values::put;
 use schema::{Diagnostic, Diagnostics, Result};
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 
-use super::{HOSTED_CLUSTER, NODE_POOL, control_plane_namespace};
+use super::{HOSTED_CLUSTER, NODE_POOL, control_plane_namespace, needs};
 
 const SHARED: &str = "Two clusters would share a name";
 
 /// Refuses a new HostedCluster that would share a name with one that exists, or with one that this run also creates.
-/// Clusters that the provider may not list are not seen.
-pub async fn of_cluster(key: &Key, cluster: &Json, management: Cluster, cx: &Context) -> Result<Diagnostics> {
-    let (mut names, every_cluster) = (exclusive_names(key, cluster), HOSTED_CLUSTER.all());
-    // Without a router, nothing serves such a route.
+/// `body` is the new object without its name. Clusters that the provider may not list are not seen.
+pub async fn of_cluster(key: &Key, body: &Json, management: Cluster, cx: &Context) -> Result<Diagnostics> {
+    let mut json = body.clone();
+    put(&mut json, "metadata", json!({ "name": key.name, "namespace": key.namespace }));
+    let cluster = Object::new(HOSTED_CLUSTER, json);
+    let (mut names, every_cluster) = (exclusive_names(&cluster), HOSTED_CLUSTER.all());
+    // A wildcard route can conflict only if the management cluster has a router to serve it.
     let router = INGRESS_CONTROLLER.key("openshift-ingress-operator", "default").into();
     let (others, router) = futures::try_join!(management.list_for_check(&every_cluster), async {
-        if wildcard_route(key, cluster).is_some() { management.list_for_check(&router).await } else { Ok(None) }
+        if needs::has_wildcard_route(&cluster) { management.list_for_check(&router).await } else { Ok(None) }
     })?;
-    names.extend(wildcard_route(key, cluster).filter(|_| router.is_some_and(|found| !found.is_empty())));
+    names.extend(wildcard_route(&cluster).filter(|_| router.is_some_and(|found| !found.is_empty())));
     let others: Vec<_> = others.into_iter().flatten().filter(|other| other.key != *key).collect();
     let existing = others.iter().find_map(|other| {
-        let mut theirs = exclusive_names(&other.key, other.json());
-        theirs.extend(domain(&other.key, other.json()).into_iter().chain(wildcard_route(&other.key, other.json())));
+        let mut theirs = exclusive_names(other);
+        theirs.extend(domain(other).into_iter().chain(wildcard_route(other)));
         let shared = names.iter().find(|name| theirs.contains(name)).cloned();
         Some((shared.or_else(|| nesting(key, &other.key))?, other.key.to_string()))
     });
     Ok(match existing.or_else(|| cx.reserve(&names, &key.to_string())) {
         Some((name, conflicting)) => refusal(key, &name, &conflicting, cx).into(),
-        None => shared_domain(key, cluster, &others).into(),
+        None => shared_domain(&cluster, &others).into(),
     })
 }
 
-/// Outside Azure the user publishes a cluster's domain, and may mean to move it from one cluster to another.
-fn shared_domain(key: &Key, cluster: &Json, others: &[Object]) -> Option<Diagnostic> {
-    let own = domain(key, cluster)?;
-    let conflicting = others.iter().find(|other| domain(&other.key, other.json()).as_ref() == Some(&own))?;
+/// This is only a warning: outside Azure the user publishes a cluster's domain, and may mean to move it to a new cluster.
+fn shared_domain(cluster: &Object, others: &[Object]) -> Option<Diagnostic> {
+    let (key, own) = (&cluster.key, domain(cluster)?);
+    let conflicting = others.iter().find(|other| domain(other).as_ref() == Some(&own))?;
     let detail = format!("{key} would share {own} with {}. Its names can lead to only one of them.", conflicting.key);
     Some(Diagnostic::warning(SHARED, detail))
 }
@@ -71,25 +74,19 @@ fn nesting(one: &Key, other: &Key) -> Option<String> {
 }
 
 /// The names that the operator takes for a cluster. Each is worded for a message: `the host api-demo.hcp.example.com`.
-fn exclusive_names(key: &Key, cluster: &Json) -> Vec<String> {
-    let services = find(cluster, "spec.services").as_array().into_iter().flatten();
-    let hosts = services.flat_map(|service| {
-        ["route", "loadBalancer"].map(|way| find(service, &format!("servicePublishingStrategy.{way}.hostname")))
-    });
-    let hosts = hosts.filter_map(Json::as_str).map(|host| format!("the host {}", host.to_lowercase()));
-    let zone = domain(key, cluster).filter(|_| find(cluster, "spec.platform.type") == "Azure");
-    zone.into_iter().chain(hosts).chain([control_plane(key)]).collect()
+fn exclusive_names(cluster: &Object) -> Vec<String> {
+    let hosts = needs::published_hosts(cluster).map(|host| format!("the host {}", host.to_lowercase()));
+    let zone = domain(cluster).filter(|_| cluster.at("spec.platform.type") == "Azure");
+    zone.into_iter().chain(hosts).chain([control_plane(&cluster.key)]).collect()
 }
 
-fn domain(key: &Key, cluster: &Json) -> Option<String> {
-    let prefix = find(cluster, "spec.dns.baseDomainPrefix").as_str().unwrap_or(&key.name);
-    let base = find(cluster, "spec.dns.baseDomain").as_str().filter(|base| !base.is_empty())?;
+fn domain(cluster: &Object) -> Option<String> {
+    let prefix = cluster.at("spec.dns.baseDomainPrefix").as_str().unwrap_or(&cluster.key.name);
+    let base = cluster.text("spec.dns.baseDomain")?;
     Some(format!("the domain {}", format!("{prefix}.{base}").trim_start_matches('.').to_lowercase()))
 }
 
 /// A KubeVirt cluster without a domain of its own gets one under that of the management cluster's applications.
-fn wildcard_route(key: &Key, cluster: &Json) -> Option<String> {
-    let kubevirt = find(cluster, "spec.platform.kubevirt");
-    let is_routed_here = find(kubevirt, "baseDomainPassthrough") == true && find(kubevirt, "credentials").is_null();
-    is_routed_here.then(|| format!("the wildcard route for *.apps.{}", key.name))
+fn wildcard_route(cluster: &Object) -> Option<String> {
+    needs::has_wildcard_route(cluster).then(|| format!("the wildcard route for *.apps.{}", cluster.key.name))
 }

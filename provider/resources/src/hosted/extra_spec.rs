@@ -3,6 +3,7 @@
 use engine::KubeResource;
 use engine::kubernetes::mapping::attribute_within;
 use engine::kubernetes::{Object, surplus};
+use engine::redact::holds_a_password;
 use engine::values::{Document, GoDuration, Quantity, find, put};
 use schema::{Block, Diagnostic, Draft, Text};
 use serde_json::{Value as Json, json};
@@ -68,13 +69,6 @@ fn is_filled_in(path: &str, value: &Json) -> bool {
         "dns.baseDomainPrefix" => false,
         _ => value == "",
     }
-}
-
-/// Whether `value` holds a URL with a password, as a proxy's may. That must not reach the state.
-fn holds_a_password(value: &Json) -> bool {
-    let text = value.to_string();
-    let mut authorities = text.split("://").skip(1).filter_map(|rest| rest.split(['/', '"']).next());
-    authorities.any(|authority| authority.contains('@'))
 }
 
 /// What the object holds at the keys that `extra` sets, spelled as there wherever it means the same.

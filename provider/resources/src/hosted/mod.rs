@@ -14,7 +14,7 @@ mod versions;
 
 pub use access::Kubeconfig;
 pub use cluster::{
-    Availability, HostedCluster, Status, blocker, control_plane_first, control_plane_namespace,
+    Availability, HostedCluster, Status, blocker, control_plane_first, control_plane_namespace, divides_pod_network,
     fits_control_plane_namespace, networks_are_disjoint,
 };
 use engine::kubernetes::{Kind, Object};
@@ -29,6 +29,9 @@ const SUPPLIER: &str = "the HyperShift operator, which the multicluster engine i
 /// Only Private Link uses this identity, and the two came together in MCE 2.17.
 const CONTROL_PLANE_OPERATOR_IDENTITY: &str =
     "spec.platform.azure.azureAuthenticationConfig.workloadIdentities.controlPlaneOperator";
+
+/// The label that ties an object to the cluster with that infra ID.
+const INFRA_LABEL: &str = "hypershift.openshift.io/auto-created-for-infra";
 
 pub const HOSTED_CLUSTER: Kind = Kind::new(API_VERSION, "HostedCluster", "hostedclusters")
     .supplied_by(SUPPLIER)

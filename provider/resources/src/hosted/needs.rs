@@ -61,9 +61,14 @@ pub fn has_load_balancer(cluster: &Object) -> bool {
 
 /// Whether one of the cluster's endpoints has a host name in `zone`.
 pub fn is_published_in(cluster: &Object, zone: &DomainName) -> bool {
+    published_hosts(cluster).any(|host| DomainName::parse(host).is_ok_and(|host| host.is_within(zone)))
+}
+
+/// The host names that the cluster's Routes and load balancers are given.
+pub fn published_hosts(cluster: &Object) -> impl Iterator<Item = &str> {
     let strategies = cluster.items("spec.services").iter().map(|service| find(service, "servicePublishingStrategy"));
-    let mut hosts = strategies.flat_map(|it| ["route.hostname", "loadBalancer.hostname"].map(|path| find(it, path)));
-    hosts.any(|host| DomainName::parse(host.as_str().unwrap_or_default()).is_ok_and(|host| host.is_within(zone)))
+    let hosts = strategies.flat_map(|it| ["route.hostname", "loadBalancer.hostname"].map(|path| find(it, path)));
+    hosts.filter_map(|host| host.as_str())
 }
 
 pub fn has_private_link(cluster: &Object) -> bool {

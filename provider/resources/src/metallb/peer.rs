@@ -4,11 +4,11 @@ use std::net::{IpAddr, Ipv4Addr};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use engine::kubernetes::{Key, Object, SECRET, Snapshot, mapping};
+use engine::kubernetes::{Object, SECRET, Snapshot, mapping};
 use engine::values::{DnsLabel, GoDuration, Labels, ObjectName, clean_text, put, text_type};
 use engine::{
-    Context, Definition, Dependents, Desired, InUse, KubeResource, MainObject, Metadata, Reading, Role, Successor,
-    Type, unmanaged_settings,
+    Context, Definition, Dependents, Desired, InUse, KubeResource, MainObject, Metadata, Reading, Role, SecretInput,
+    Successor, Type, unmanaged_settings,
 };
 use schema::{Choice, Diagnostics, Draft, Result, Schema, Secret, Since, Value};
 use serde_json::{Value as Json, json};
@@ -161,11 +161,15 @@ fn is_external(multihop: &bool, my_asn: &u32, peer_asn: &Option<u32>) -> Result<
     require(!multihop || *peer_asn != Some(*my_asn), "is for a router in another AS, but `peer_asn` equals `my_asn`.")
 }
 
-fn own_secret(peer: &Key) -> Key {
-    peer.beside(SECRET, &format!("{}-bgp-password", peer.name))
-}
-
 impl BgpPeer {
+    fn password(&self) -> SecretInput {
+        let own = self.key().beside(SECRET, &format!("{}-bgp-password", self.name));
+        SecretInput::write_only(own, "password", self.password_wo.as_ref().map(|password| &**password.expose()))
+            .with("type", BASIC_AUTH.into())
+            .or_named(self.password_secret_name.as_ref().filter(|_| self.password_wo.is_none()))
+            .optional()
+    }
+
     /// The webhook passes a Secret that cannot be used. MetalLB then ignores this change, and every later one.
     async fn check_password_secret(&self, cx: &Context) -> Result<Diagnostics> {
         let Some(name) = &self.password_secret_name else { return Ok(Diagnostics::default()) };
@@ -249,8 +253,8 @@ impl KubeResource for BgpPeer {
 
     fn render(&self) -> Json {
         let mut peer = mapping::render(self);
-        if self.password_wo.is_some() {
-            put(&mut peer, "spec.passwordSecret.name", own_secret(&self.key()).name.into());
+        if let Some(name) = self.password().name() {
+            put(&mut peer, "spec.passwordSecret.name", name.into());
         }
         if self.nodes.is_empty() {
             put(&mut peer, NODE_SELECTORS, selectors::render(&self.node_selector));
@@ -265,19 +269,12 @@ impl KubeResource for BgpPeer {
     }
 
     fn parts(&self, _: &Snapshot) -> Vec<Desired> {
-        let (secret, profile) = (own_secret(&self.key()), self.key().beside(BFD_PROFILE, &self.name));
-        let secret = match &self.password_wo {
-            Some(password) => {
-                Desired::write_only_secret(secret, "password", Some(password.expose())).with("type", BASIC_AUTH.into())
-            }
-            None if self.password_secret_name.as_deref() == Some(&secret.name) => Desired::referenced(secret),
-            None => Desired::unwanted(secret),
-        };
+        let profile = self.key().beside(BFD_PROFILE, &self.name);
         let profile = match &self.bfd {
             Some(bfd) => Desired::new(Role::Support, profile, mapping::render(bfd)),
             None => Desired::unwanted(profile),
         };
-        vec![secret, profile]
+        vec![self.password().part_or_unwanted(), profile]
     }
 
     fn read(reading: &mut Reading<Self>, prior: Option<&Self>, main: &Object, live: &Snapshot) {
@@ -288,11 +285,9 @@ impl KubeResource for BgpPeer {
             reading.inputs.set_raw(Self::NODE_SELECTOR, selectors::read(main, NODE_SELECTORS));
             reading.inputs.set(Self::NODES, Vec::new());
         }
-        let secret = own_secret(&main.key);
-        // A peer that we made refers to this Secret for `password_wo`, unless the configuration names it.
-        let for_write_only = prior.is_some_and(|prior| prior.password_secret_name.as_deref() != Some(&secret.name));
-        if for_write_only && main.text("spec.passwordSecret.name") == Some(&secret.name) {
-            reading.inputs.set(Self::PASSWORD_SECRET_NAME, None);
+        // Unless the configuration names the peer's own Secret, a reference to it stands for `password_wo`.
+        if let Some(password) = prior.map(Self::password).filter(|password| !password.is_handed_over()) {
+            password.or_named(None).read_name(&mut reading.inputs, Self::PASSWORD_SECRET_NAME);
         }
         // A profile of another name may serve other peers too, so it is not this resource's.
         let mut bfd = Value::Null;

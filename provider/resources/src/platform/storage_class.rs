@@ -114,7 +114,8 @@ impl InUse<StorageClass> for Users {
 
 #[async_trait]
 impl KubeResource for StorageClass {
-    const MAIN: MainObject<Self> = MainObject { is_listed: true, ..MainObject::of(STORAGE_CLASS) };
+    const MAIN: MainObject<Self> =
+        MainObject { is_listed: true, operator_keys: &DEFAULT_MARKS, ..MainObject::of(STORAGE_CLASS) };
 
     fn render(&self) -> Json {
         let mut class = mapping::render(self);

@@ -73,7 +73,11 @@ impl InUse<Virtualization> for Users {
 }
 
 impl KubeResource for Virtualization {
-    const MAIN: MainObject<Self> = MainObject { name: "kubevirt-hyperconverged", ..MainObject::of(HYPER_CONVERGED) };
+    const MAIN: MainObject<Self> = MainObject {
+        name: "kubevirt-hyperconverged",
+        operator_keys: &["app", "deployOVS"],
+        ..MainObject::of(HYPER_CONVERGED)
+    };
 
     fn render(&self) -> Json {
         let mut object = mapping::render(self);

@@ -2,7 +2,7 @@
 
 use schema::{Diagnostic, Draft, Result, Schema, Text, Typed, Value};
 
-use super::KubeResource;
+use super::{KubeResource, Metadata};
 use crate::kubernetes::{Key, Kind, Object, Query, Snapshot, mapping};
 use crate::values::{DnsLabel, Labels, NamespacedName, ObjectName, find};
 use crate::{Context, ImportSource, Imported, Reading};
@@ -66,9 +66,11 @@ pub async fn list<R: KubeResource>(config: &Value, cx: &Context) -> Result<Vec<I
 fn describe<R: KubeResource>(main: &Object) -> Imported<R> {
     let names = [("name", "metadata.name"), ("namespace", "metadata.namespace")].into_iter();
     let names = names.filter(|(name, _)| R::block().field(name).is_some());
-    let mut inputs = Draft::new(names.map(|(name, path)| (name.to_owned(), main.at(path).into())).collect());
+    let mut inputs = Draft::<R>::new(names.map(|(name, path)| (name.to_owned(), main.at(path).into())).collect());
     mapping::read(&mut inputs, main.json());
-    let mut reading = Reading::new(inputs, true);
+    let mut inputs = Value::from(inputs);
+    Metadata::import(&mut inputs, main, R::MAIN.operator_keys);
+    let mut reading = Reading::new(Draft::new(inputs), true);
     R::read(&mut reading, None, main, &Snapshot::from_iter([main.clone()]));
     Imported { id: main.key.id(), inputs: reading.inputs }
 }

@@ -18,6 +18,9 @@ pub struct MainObject<R> {
     pub is_listed: bool,
     /// Why an object of its kind cannot be imported, if it cannot. Such an object is still listed.
     pub check_importable: fn(&Object) -> Result<(), String>,
+    /// The labels and annotations that its operator or the resource itself sets, and that an import therefore leaves
+    /// out. A final `*` stands for any ending.
+    pub operator_keys: &'static [&'static str],
     /// The path of an ID that survives a restore from a backup. An imported object is recognised by it once the restore
     /// has changed the UID.
     pub lasting_id: Option<&'static str>,
@@ -54,6 +57,7 @@ impl<R: Schema> MainObject<R> {
             creates_namespace: false,
             is_listed: false,
             check_importable: |_| Ok(()),
+            operator_keys: &[],
             lasting_id: None,
             is_only_patched: |_| false,
             named_list: None,

@@ -8,9 +8,11 @@ mod discovery;
 mod dry_run;
 mod main_object;
 pub mod marks;
+mod metadata;
 mod objects;
 mod probe;
 mod schema_errors;
+mod secret_input;
 mod sharing;
 mod steps;
 mod unmanaged;
@@ -24,15 +26,16 @@ pub use desired::{Desired, Role};
 pub use discovery::Selection;
 pub use dry_run::DryRun;
 pub use main_object::MainObject;
+pub use metadata::Metadata;
 pub use objects::Objects;
-use schema::{Draft, Result, Schema};
+use schema::{Draft, Result};
 pub use schema_errors::SourceInputs;
+pub use secret_input::SecretInput;
 use serde_json::Value as Json;
 pub use steps::Steps;
 pub use unmanaged::unmanaged_settings;
 
 use crate::kubernetes::{Key, Object, Query, Snapshot, mapping};
-use crate::values::{Annotations, Labels};
 use crate::{Context, Definition, Readiness, Reading};
 
 /// A resource with one main object, which its `at` paths describe, and perhaps other objects, its *parts*.
@@ -116,15 +119,4 @@ impl Related {
     pub fn for_readiness(queries: impl IntoIterator<Item = Query>) -> Self {
         Self { for_readiness: queries.into_iter().collect(), ..Self::default() }
     }
-}
-
-/// The labels and annotations of a main object. Keys that others add are left alone.
-#[derive(Clone, Debug, Default, PartialEq, Schema)]
-pub struct Metadata {
-    /// Labels of the object.
-    #[schema(at = "metadata.labels")]
-    pub labels: Labels,
-    /// Annotations of the object.
-    #[schema(at = "metadata.annotations", check = marks::not_reserved)]
-    pub annotations: Annotations,
 }

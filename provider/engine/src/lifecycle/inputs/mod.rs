@@ -1,5 +1,6 @@
 //! The rules for comparing and merging inputs, attribute by attribute. They work for any schema, and do no I/O.
 
+mod entries;
 mod immutable;
 mod inherited;
 mod propose;
@@ -11,6 +12,7 @@ mod tests;
 mod union;
 mod unknowns;
 
+pub use entries::{claim_entries, import_entries, keep_entries};
 pub use immutable::{Change, Immutables};
 pub use inherited::{Inherited, keep_inherited, overlay};
 pub use propose::{Existing, Unconfigured, propose};

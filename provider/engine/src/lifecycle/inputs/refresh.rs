@@ -101,7 +101,8 @@ impl Refresher<'_> {
         let seen = match field.ty {
             Type::Map(..) if !all_keys => {
                 let ours = seen.entries().filter(|(key, _)| !prior.get(key).is_null());
-                &ours.map(|(key, value)| (key.clone(), value.clone())).collect()
+                let inherited = prior.entries().filter(|(key, _)| self.is_inherited(&path.key(key)));
+                &ours.chain(inherited).map(|(key, value)| (key.clone(), value.clone())).collect()
             }
             _ => seen,
         };

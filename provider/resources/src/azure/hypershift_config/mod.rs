@@ -15,7 +15,7 @@ use engine::values::{
 };
 use engine::{
     Context, Definition, Dependents, Desired, InUse, KubeResource, MainObject, Metadata, Readiness, Reading, Related,
-    Type,
+    SecretInput, Type,
 };
 use flags::Flag;
 use schema::{Diagnostic, Diagnostics, Draft, Path, Result, Schema, Secret};
@@ -258,15 +258,21 @@ impl KubeResource for HyperShiftConfig {
             }
         };
         let key = self.secret(PRIVATE_LINK_SECRET);
-        let link = match (self.private_link.as_ref().filter(|link| link.client_id.is_none()), link_source.clone()) {
-            (None, _) => Some(Desired::unwanted(key)),
-            (Some(_), Some(source)) => (source != key).then(|| Desired::copied_secret(key, source)),
-            (Some(link), None) => {
+        let link = match self.private_link.as_ref().filter(|link| link.client_id.is_none()) {
+            None => Desired::unwanted(key),
+            Some(link) => {
                 let credentials = link.credentials_wo.as_ref().map(|credentials| credentials.expose().to_string());
-                Some(Desired::write_only_secret(key, CREDENTIALS, credentials.as_deref()))
+                let input = SecretInput::write_only(key.clone(), CREDENTIALS, credentials.as_deref())
+                    .or_named(link.secret_name.as_ref());
+                // The add-on reads only the Secret of the fixed name, so any other is copied to it.
+                match input.named_key().filter(|_| !input.is_handed_over()).cloned() {
+                    Some(source) => Desired::copied_secret(key, source),
+                    None => input.part_or_unwanted(),
+                }
             }
         };
-        dns_source.into_iter().chain(link_source).map(Desired::referenced).chain([dns]).chain(link).collect()
+        let link_source = link_source.filter(|source| *source != link.key);
+        dns_source.into_iter().chain(link_source).map(Desired::referenced).chain([dns, link]).collect()
     }
 
     fn related(&self) -> Related {

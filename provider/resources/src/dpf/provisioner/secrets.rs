@@ -2,7 +2,7 @@
 
 use engine::kubernetes::{Key, Object, SECRET, Snapshot};
 use engine::values::{DnsLabel, ObjectName, PullSecret, SshPublicKey, put};
-use engine::{Context, Desired, KubeResource, Role};
+use engine::{Context, Desired, KubeResource, Role, SecretInput};
 use schema::{Diagnostic, Diagnostics, Draft, FieldRef, Result, Text};
 use serde_json::{Value as Json, json};
 
@@ -16,6 +16,8 @@ struct Credential {
     entry: &'static str,
     /// What follows the provisioner's name in that of the copy.
     suffix: &'static str,
+    /// The attribute that gives the value, for an entry of the provisioner's own Secret.
+    inline: fn(&Provisioner, Key, &str) -> SecretInput,
     check: fn(&str) -> Result<(), String>,
 }
 
@@ -24,6 +26,7 @@ const PULL_SECRET: Credential = Credential {
     reference: "spec.pullSecretRef.name",
     entry: ".dockerconfigjson",
     suffix: "pull-secret",
+    inline: |it, own, entry| SecretInput::write_only(own, entry, it.pull_secret_wo.as_ref().map(|it| &**it.expose())),
     check: |text| PullSecret::parse(text).map(drop),
 };
 const SSH_KEY: Credential = Credential {
@@ -31,6 +34,7 @@ const SSH_KEY: Credential = Credential {
     reference: "spec.sshKeySecretRef.name",
     entry: "id_rsa.pub",
     suffix: "ssh-key",
+    inline: |it, own, entry| SecretInput::public(own, entry, it.ssh_public_key.as_deref()),
     check: |text| SshPublicKey::parse(text).map(drop),
 };
 const CREDENTIALS: [Credential; 2] = [PULL_SECRET, SSH_KEY];
@@ -40,7 +44,12 @@ const RESERVED: [&str; 5] = ["pull-secret", "ssh-key", "etcd-encryption-key", "a
 
 impl Credential {
     fn named(&self, provisioner: &Provisioner) -> Option<Key> {
-        Some(provisioner.key().beside(SECRET, &Draft::from(provisioner).get(self.attribute).flatten()?))
+        self.input(provisioner).named_key().cloned()
+    }
+
+    fn input(&self, provisioner: &Provisioner) -> SecretInput {
+        let input = (self.inline)(provisioner, self.own(&provisioner.key()), self.entry);
+        input.or_named(Draft::from(provisioner).get(self.attribute).flatten().as_ref())
     }
 
     /// The Secret that is made when the value is given inline.
@@ -71,15 +80,8 @@ pub fn render(provisioner: &Provisioner, document: &mut Json) {
 }
 
 pub fn sources(provisioner: &Provisioner) -> Vec<Desired> {
-    let key = provisioner.key();
-    let pull_secret = provisioner.pull_secret_wo.as_ref().map(|secret| &**secret.expose());
-    let pull_secret = Desired::write_only_secret(PULL_SECRET.own(&key), PULL_SECRET.entry, pull_secret);
-    let ssh_key = match &provisioner.ssh_public_key {
-        Some(public_key) => Desired::secret(SSH_KEY.own(&key), SSH_KEY.entry, public_key),
-        None => Desired::new(Role::Support, SSH_KEY.own(&key), json!({})),
-    };
-    let inline = CREDENTIALS.iter().zip([pull_secret, ssh_key]);
-    inline.map(|(credential, own)| credential.named(provisioner).map_or(own, Desired::referenced)).collect()
+    let inputs = CREDENTIALS.iter().map(|credential| credential.input(provisioner));
+    inputs.filter_map(|input| input.named_key().cloned().map(Desired::referenced).or_else(|| input.part())).collect()
 }
 
 pub fn copy_keys(provisioner: &Provisioner) -> [Key; 2] {
@@ -110,10 +112,8 @@ pub fn copies_will_change(provisioner: &Provisioner, live: &Snapshot) -> bool {
 
 pub fn read(seen: &mut Draft<Provisioner>, prior: Option<&Provisioner>, main: &Object, live: &Snapshot) {
     for credential in CREDENTIALS {
-        let is_named = prior.is_some_and(|prior| credential.named(prior).is_some());
-        if !is_named && main.text(credential.reference) == Some(&credential.own(&main.key).name) {
-            seen.set(credential.attribute, None);
-        }
+        let imported = || SecretInput::public(credential.own(&main.key), credential.entry, None);
+        prior.map_or_else(imported, |prior| credential.input(prior)).read_name(seen, credential.attribute);
     }
     if let Some(secret) =
         live.get(&SSH_KEY.own(&main.key)).filter(|_| prior.is_some_and(|it| SSH_KEY.named(it).is_none()))

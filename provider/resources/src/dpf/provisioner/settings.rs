@@ -6,7 +6,7 @@ use engine::values::{Cidr, DnsLabel, Labels, ObjectName};
 use schema::{Choice, Schema};
 use serde_json::Value as Json;
 
-use crate::hosted::networks_are_disjoint;
+use crate::hosted::{divides_pod_network, networks_are_disjoint};
 
 #[derive(Clone, Debug, Schema)]
 pub struct Reference {
@@ -46,7 +46,7 @@ pub struct Networking {
     #[schema(immutable, default = ["10.132.0.0/14"], min = 1, max = 1, at = "clusterNetwork[].cidr")]
     cluster_cidrs: Vec<Cidr>,
     /// The prefix length of each node's share of the pods' network.
-    #[schema(immutable, check = divides(cluster_cidrs))]
+    #[schema(immutable, check = divides_pod_network(cluster_cidrs))]
     host_prefix: Option<u8>,
     /// The Services' network, as a list of one.
     #[schema(immutable, default = ["172.31.0.0/16"], min = 1, max = 1, at = "serviceNetwork[].cidr")]
@@ -54,15 +54,6 @@ pub struct Networking {
     /// The DPUs' network, as a list of one. By default, none is stated.
     #[schema(immutable, max = 1, at = "machineNetwork[].cidr")]
     machine_cidrs: Vec<Cidr>,
-}
-
-fn divides(host_prefix: &Option<u8>, pods: &[Cidr]) -> Result<(), String> {
-    match host_prefix.zip(pods.first()) {
-        Some((prefix, pods)) if !(pods.prefix_len()..pods.max_prefix_len()).contains(&prefix) => {
-            Err(format!("must be from {} to {}, to divide {pods}.", pods.prefix_len(), pods.max_prefix_len() - 1))
-        }
-        _ => Ok(()),
-    }
 }
 
 impl Networking {

@@ -6,7 +6,6 @@ use schema::{Diagnostic, Draft, Schema, Secret};
 use serde_json::{Value as Json, json};
 
 use super::HostedCluster;
-use super::objects::{INFRA_CREDENTIALS, own_or_named};
 
 #[derive(Clone, Debug, Schema)]
 #[schema(at_most_one_of(infra_kubeconfig_wo, infra_kubeconfig_secret_name))]
@@ -67,11 +66,11 @@ fn has_credentials(
 impl KubeVirt {
     /// What its `at` paths leave out of `spec`.
     pub fn spec(&self, cluster: &HostedCluster) -> Json {
-        let secret = own_or_named(cluster, INFRA_CREDENTIALS, self.infra_kubeconfig_secret_name.as_ref());
+        let secret = self.infra_kubeconfig(cluster);
         let credentials = self
             .infra_namespace
             .as_ref()
-            .map(|_| json!({ "infraKubeConfigSecret": { "name": secret, "key": "kubeconfig" } }));
+            .map(|_| json!({ "infraKubeConfigSecret": { "name": secret.name(), "key": "kubeconfig" } }));
         let mapped = !self.storage_class_mapping.is_empty() || !self.volume_snapshot_class_mapping.is_empty();
         json!({
             "dns": { "baseDomain": cluster.base_domain.as_deref().unwrap_or_default() },
@@ -85,8 +84,9 @@ impl KubeVirt {
 
     /// The Secret's name is immutable, though it may pass between the two attributes.
     pub fn review(&self, cluster: &HostedCluster, next: &Draft<Self>) -> Option<Diagnostic> {
-        let before = own_or_named(cluster, INFRA_CREDENTIALS, self.infra_kubeconfig_secret_name.as_ref());
-        let after = own_or_named(cluster, INFRA_CREDENTIALS, next.get(Self::INFRA_KUBECONFIG_SECRET_NAME)?.as_ref());
+        let old = self.infra_kubeconfig(cluster);
+        let new = self.infra_kubeconfig(cluster).or_named(next.get(Self::INFRA_KUBECONFIG_SECRET_NAME)?.as_ref());
+        let (before, after) = (old.name()?, new.name()?);
         let detail =
             format!("the cluster's Secret cannot change from {before} to {after}. Change what {before} holds instead.");
         (before != after).then(|| {

@@ -12,6 +12,7 @@ mod private_link;
 mod read;
 mod readiness;
 mod rollout;
+mod secrets;
 mod services;
 mod settings;
 mod status;
@@ -34,7 +35,7 @@ pub use failures::blocker;
 pub use rollout::control_plane_first;
 use schema::{Diagnostics, Draft, Result, Schema, Secret};
 use serde_json::Value as Json;
-pub use settings::{Availability, disjoint_networks, networks_are_disjoint};
+pub use settings::{Availability, disjoint_networks, divides_pod_network, networks_are_disjoint};
 use settings::{Capability, ControlPlane, Etcd, Networking, Pause, WaitFor};
 pub use status::{Status, awaits_password, control_plane_namespace};
 
@@ -245,6 +246,7 @@ impl KubeResource for HostedCluster {
     const MAIN: MainObject<Self> = MainObject {
         creates_namespace: true,
         is_listed: true,
+        operator_keys: objects::OPERATOR_KEYS,
         lasting_id: Some("spec.clusterID"),
         part_kinds: &[NODE_POOL, SECRET, CONFIG_MAP],
         disposal_label: Some(objects::DISPOSABLE_LABEL),

@@ -1,54 +1,53 @@
 //! The objects of a cluster.
 
 use engine::kubernetes::{CONFIG_MAP, Key, Object, SECRET, mapping};
-use engine::values::{DnsLabel, ObjectName, put};
-use engine::{Desired, Role};
+use engine::values::{DnsLabel, put};
+use engine::{Desired, Role, SecretInput};
 use schema::{Diagnostic, Path, Result};
 use serde_json::{Value as Json, json};
 
 use super::{HostedCluster, agent, services};
-use crate::hosted::{NODE_POOL, extra_spec};
+use crate::hosted::{INFRA_LABEL, NODE_POOL, extra_spec};
 
-// What follows the cluster's name in the names of its Secrets. All but the last are upstream's.
-pub const PULL_SECRET: &str = "-pull-secret";
-pub const SSH_KEY: &str = "-ssh-key";
-pub const INFRA_CREDENTIALS: &str = "-infra-credentials";
+// What follows the cluster's name in the names of its parts. All but the last are as `hcp create cluster` has them.
 pub const SIGNING_KEY: &str = "sa-token-issuer-key";
 const ETCD_KEY: &str = "-etcd-encryption-key";
 const CLOUD_CREDENTIALS: &str = "-cloud-credentials";
 /// Upstream gives all clusters of a namespace one ConfigMap, so that each overwrites the others' certificates.
 pub const TRUST_BUNDLE: &str = "-ca-bundle";
 
-/// With both labels, a Secret is garbage-collected with its cluster.
-const INFRA_LABEL: &str = "hypershift.openshift.io/auto-created-for-infra";
+/// With this label and [`INFRA_LABEL`], a Secret is garbage-collected with its cluster.
 pub const DISPOSABLE_LABEL: &str = "hypershift.openshift.io/safe-to-delete-with-cluster";
 const CLEANUP_ANNOTATION: &str = "hypershift.openshift.io/cleanup-cloud-resources";
 
-pub fn own_or_named(cluster: &HostedCluster, suffix: &str, named: Option<&ObjectName>) -> String {
-    named.map_or_else(|| cluster.own_name(suffix), ToString::to_string)
-}
+/// The labels and annotations of a HostedCluster that the operator or the provider sets.
+pub const OPERATOR_KEYS: &[&str] = &[
+    INFRA_LABEL,
+    CLEANUP_ANNOTATION,
+    "hypershift.openshift.io/HasBeenAvailable",
+    "hypershift.openshift.io/management-platform",
+    "hypershift.openshift.io/hosted-cluster-size",
+];
 
 pub fn hosted_cluster(cluster: &HostedCluster) -> Json {
     let mut object = mapping::render(cluster);
+    cluster.networking.render_host_prefix(&mut object);
     put(&mut object, "metadata.labels", json!({ INFRA_LABEL: cluster.infra_id }));
     put(
         &mut object,
         "spec",
         json!({
             "platform": { "type": cluster.setting().platform.map(|platform| platform.to_string()) },
-            "pullSecret": { "name": own_or_named(cluster, PULL_SECRET, cluster.pull_secret_name.as_ref()) },
+            "pullSecret": { "name": cluster.pull_secret().name() },
             "etcd": { "managementType": "Managed", "managed": { "storage": { "type": "PersistentVolume" } } },
             "olmCatalogPlacement": "management",
             // The CRD fills in the autoscaler's defaults only if this is present.
             "autoscaling": {},
             // The CRDs of MCE 2.6 and 2.7 require this, even without a key.
-            "sshKey": {},
+            "sshKey": { "name": cluster.ssh_key().name() },
             "services": services::render(cluster),
         }),
     );
-    if cluster.ssh_public_key.is_some() {
-        put(&mut object, "spec.sshKey.name", cluster.own_name(SSH_KEY).into());
-    }
     if cluster.additional_trust_bundle.is_some() {
         put(&mut object, "spec.additionalTrustBundle.name", trust_bundle_key(cluster).name.into());
     }
@@ -80,33 +79,13 @@ pub fn parts(cluster: &HostedCluster) -> Vec<Desired> {
 }
 
 fn secrets(cluster: &HostedCluster) -> Vec<Desired> {
-    let own = |suffix| SECRET.key(&cluster.namespace, &cluster.own_name(suffix));
-    // A Secret of ours that the configuration now names is handed over, not deleted.
-    let unless_named = |named: &Option<ObjectName>, secret: Desired| match named {
-        Some(name) => (secret.key.name == **name).then(|| Desired::referenced(secret.key)),
-        None => Some(secret),
-    };
-    let pull_secret = cluster.pull_secret_wo.as_ref().map(|secret| &**secret.expose());
-    let mut secrets = Vec::from_iter(unless_named(
-        &cluster.pull_secret_name,
-        Desired::write_only_secret(own(PULL_SECRET), ".dockerconfigjson", pull_secret),
-    ));
-    match &cluster.ssh_public_key {
-        Some(key) => secrets.push(Desired::secret(own(SSH_KEY), "id_rsa.pub", key)),
-        None if cluster.ssh_key_secret_name.as_deref() == Some(&own(SSH_KEY).name) => {
-            secrets.push(Desired::referenced(own(SSH_KEY)))
-        }
-        None => {}
-    }
+    let own = |suffix| cluster.own_secret(suffix);
+    let external_machines = cluster.kubevirt.as_ref().filter(|kubevirt| kubevirt.infra_namespace.is_some());
+    let inputs = [cluster.pull_secret(), cluster.ssh_key()].into_iter();
+    let inputs = inputs.chain(external_machines.map(|kubevirt| kubevirt.infra_kubeconfig(cluster)));
+    let mut secrets: Vec<_> = inputs.filter_map(SecretInput::part).collect();
     if generates_etcd_key(cluster) {
         secrets.push(Desired::generated_secret(own(ETCD_KEY), || Ok(Desired::secret_data("key", &random::<32>()?))));
-    }
-    if let Some(kubevirt) = cluster.kubevirt.as_ref().filter(|kubevirt| kubevirt.infra_namespace.is_some()) {
-        let kubeconfig = kubevirt.infra_kubeconfig_wo.as_ref().map(|secret| &**secret.expose());
-        secrets.extend(unless_named(
-            &kubevirt.infra_kubeconfig_secret_name,
-            Desired::write_only_secret(own(INFRA_CREDENTIALS), "kubeconfig", kubeconfig),
-        ));
     }
     if let Some(azure) = &cluster.azure {
         let tenant = Desired::secret_data("AZURE_TENANT_ID", azure.infra.tenant_id.as_bytes());
@@ -128,10 +107,11 @@ fn generates_etcd_key(cluster: &HostedCluster) -> bool {
 }
 
 pub fn trust_bundle_key(cluster: &HostedCluster) -> Key {
-    CONFIG_MAP
-        .key(&cluster.namespace, &own_or_named(cluster, TRUST_BUNDLE, cluster.additional_trust_bundle_name.as_ref()))
+    let named = cluster.additional_trust_bundle_name.as_deref();
+    CONFIG_MAP.key(&cluster.namespace, named.unwrap_or(&cluster.own_name(TRUST_BUNDLE)))
 }
 
+/// Unlike a [`SecretInput`], the bundle may have both a value and a name. It then goes into a ConfigMap that clusters share.
 fn trust_bundle(cluster: &HostedCluster) -> Option<Desired> {
     let (key, named) = (trust_bundle_key(cluster), cluster.additional_trust_bundle_name.is_some());
     let is_own = key.name == cluster.own_name(TRUST_BUNDLE);

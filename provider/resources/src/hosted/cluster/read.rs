@@ -1,13 +1,14 @@
 //! From a cluster's objects back to the inputs that no `at` path covers.
 
-use engine::kubernetes::{Object, SECRET, Snapshot};
-use engine::values::{ObjectName, find};
-use schema::{Draft, FieldRef, Value};
+use engine::kubernetes::{Object, Snapshot};
+use engine::values::find;
+use schema::{Draft, Value};
 
 use super::agent::{self, Agent};
 use super::azure::Azure;
 use super::kubevirt::KubeVirt;
-use super::objects::{INFRA_CREDENTIALS, PULL_SECRET, SSH_KEY, TRUST_BUNDLE, trust_bundle_key};
+use super::objects::{TRUST_BUNDLE, trust_bundle_key};
+use super::settings::Networking;
 use super::{HostedCluster, rollout, services};
 use crate::hosted::extra_spec;
 
@@ -15,6 +16,7 @@ type Seen = Draft<HostedCluster>;
 
 pub fn rest(seen: &mut Seen, prior: Option<&HostedCluster>, main: &Object, live: &Snapshot) {
     domains(seen, prior, main);
+    seen.set_raw(HostedCluster::NETWORKING, Networking::read_host_prefix(seen.part(HostedCluster::NETWORKING), main));
     if let Some(azure) = seen.optional(HostedCluster::AZURE) {
         seen.set_raw(HostedCluster::AZURE, Azure::read(azure, prior, main));
     }
@@ -76,45 +78,26 @@ fn keep_overridden(seen: &mut Seen, prior: &HostedCluster) {
 
 /// Where the cluster refers to an object that was made from an attribute, shows that attribute and not the name.
 fn own_secrets(seen: &mut Seen, prior: &HostedCluster, main: &Object, live: &Snapshot) {
-    hide_own_name(
-        seen,
-        HostedCluster::PULL_SECRET_NAME,
-        prior.pull_secret_name.is_none(),
-        &prior.own_name(PULL_SECRET),
-    );
+    prior.pull_secret().read_name(seen, HostedCluster::PULL_SECRET_NAME);
     if let Some((mut kubevirt, before)) = seen.optional(HostedCluster::KUBEVIRT).zip(prior.kubevirt.as_ref()) {
-        let unnamed = before.infra_kubeconfig_secret_name.is_none();
-        hide_own_name(
-            &mut kubevirt,
-            KubeVirt::INFRA_KUBECONFIG_SECRET_NAME,
-            unnamed,
-            &prior.own_name(INFRA_CREDENTIALS),
-        );
+        before.infra_kubeconfig(prior).read_name(&mut kubevirt, KubeVirt::INFRA_KUBECONFIG_SECRET_NAME);
         seen.set_raw(HostedCluster::KUBEVIRT, kubevirt);
     }
     let referred = |key, reference| live.get(&key).filter(|object| main.text(reference) == Some(&object.key.name));
     if prior.ssh_public_key.is_some() {
-        let secret = referred(main.key.beside(SECRET, &prior.own_name(SSH_KEY)), "spec.sshKey.name");
+        let secret = referred(prior.ssh_key().own_key().clone(), "spec.sshKey.name");
         let key = secret.and_then(|secret| secret.secret_text("id_rsa.pub"));
         seen.set_raw(HostedCluster::SSH_PUBLIC_KEY, key.map_or(Value::Null, Value::String));
-        hide_own_name(seen, HostedCluster::SSH_KEY_SECRET_NAME, true, &prior.own_name(SSH_KEY));
+        prior.ssh_key().read_name(seen, HostedCluster::SSH_KEY_SECRET_NAME);
     }
     if prior.additional_trust_bundle.is_some() {
         let config_map = referred(trust_bundle_key(prior), "spec.additionalTrustBundle.name");
         let bundle = config_map.and_then(|config_map| config_map.at("data").get("ca-bundle.crt"));
         seen.set_raw(HostedCluster::ADDITIONAL_TRUST_BUNDLE, bundle.map_or(Value::Null, Value::from));
-        let unnamed = prior.additional_trust_bundle_name.is_none();
-        hide_own_name(seen, HostedCluster::ADDITIONAL_TRUST_BUNDLE_NAME, unnamed, &prior.own_name(TRUST_BUNDLE));
-    }
-}
-
-fn hide_own_name<S: schema::Schema>(
-    seen: &mut Draft<S>,
-    field: FieldRef<S, Option<ObjectName>>,
-    unnamed: bool,
-    own: &str,
-) {
-    if unnamed && seen.get(field).flatten().as_deref() == Some(own) {
-        seen.set(field, None);
+        if prior.additional_trust_bundle_name.is_none()
+            && main.text("spec.additionalTrustBundle.name") == Some(&prior.own_name(TRUST_BUNDLE))
+        {
+            seen.set(HostedCluster::ADDITIONAL_TRUST_BUNDLE_NAME, None);
+        }
     }
 }

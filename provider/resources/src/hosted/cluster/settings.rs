@@ -1,8 +1,10 @@
 //! A cluster's blocks and choices that are the same on every platform.
 
-use engine::values::{Cidr, Labels, ObjectName, Quantity, Toleration, at_least, text_type};
+use engine::kubernetes::Object;
+use engine::values::{Cidr, Labels, ObjectName, Quantity, Toleration, at_least, find, put, text_type};
 use jiff::Timestamp;
 use schema::{Choice, Diagnostic, Diagnostics, Draft, Field, Schema, Typed};
+use serde_json::{Value as Json, json};
 
 use crate::hosted::releases;
 
@@ -22,6 +24,10 @@ pub struct Networking {
     /// The pods' networks: one, or one for each IP family.
     #[schema(immutable, default = ["10.132.0.0/14"], min = 1, max = 2, at = "networking.clusterNetwork[].cidr")]
     pub cluster_cidrs: Vec<Cidr>,
+    /// The prefix length of each node's share of the pods' network, or of the IPv4 one if there are two. Left out, it
+    /// is 23, or 64 for IPv6.
+    #[schema(immutable, check = divides_pod_network(cluster_cidrs))]
+    host_prefix: Option<u8>,
     /// The Services' networks.
     #[schema(immutable, default = ["172.31.0.0/16"], min = 1, max = 2, at = "networking.serviceNetwork[].cidr")]
     pub service_cidrs: Vec<Cidr>,
@@ -35,6 +41,38 @@ pub struct Networking {
     #[schema(immutable, min = 576, max = 9216, check = needs_ovn(r#type))]
     #[schema(at = "operatorConfiguration.clusterNetworkOperator.ovnKubernetesConfig.mtu", since = releases::MTU)]
     mtu: Option<u16>,
+}
+
+impl Networking {
+    /// Adds `host_prefix` to a rendered HostedCluster. It belongs in an entry of the list that `cluster_cidrs` makes.
+    pub fn render_host_prefix(&self, cluster: &mut Json) {
+        let entry = format!("/spec/networking/clusterNetwork/{}", divided_network(&self.cluster_cidrs));
+        if let Some(entry) = cluster.pointer_mut(&entry) {
+            put(entry, "hostPrefix", json!(self.host_prefix));
+        }
+    }
+
+    pub fn read_host_prefix(mut seen: Draft<Self>, cluster: &Object) -> Draft<Self> {
+        let position = divided_network(&seen.get(Self::CLUSTER_CIDRS).unwrap_or_default());
+        let entry = cluster.items("spec.networking.clusterNetwork").get(position).unwrap_or(&Json::Null);
+        seen.set_raw(Self::HOST_PREFIX, find(entry, "hostPrefix"));
+        seen
+    }
+}
+
+/// The position of the pods' network that `host_prefix` applies to.
+fn divided_network(pods: &[Cidr]) -> usize {
+    pods.iter().position(|network| network.addr().is_ipv4()).unwrap_or(0)
+}
+
+/// The check of a `host_prefix`, in any resource.
+pub fn divides_pod_network(host_prefix: &Option<u8>, pods: &[Cidr]) -> Result<(), String> {
+    match host_prefix.zip(pods.get(divided_network(pods))) {
+        Some((prefix, pods)) if !(pods.prefix_len()..pods.max_prefix_len()).contains(&prefix) => {
+            Err(format!("must be from {} to {}, to divide {pods}.", pods.prefix_len(), pods.max_prefix_len() - 1))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// Refuses networks that overlap one another, or those of another attribute.

@@ -1,8 +1,9 @@
 //! Changes to a running cluster: which are allowed, and which roll the nodes.
 
-use schema::{Diagnostics, Draft, Path, Typed};
+use engine::KubeResource;
+use engine::values::find;
+use schema::{Diagnostics, Draft, Path};
 
-use super::objects::{PULL_SECRET, SSH_KEY, TRUST_BUNDLE};
 use super::{HostedCluster, Status, checks, pools};
 use crate::hosted::extra_spec;
 use crate::hosted::pool::PoolBlock;
@@ -87,42 +88,18 @@ pub fn review(prior: &HostedCluster, status: &Draft<Status>, next: &Draft<Hosted
     found
 }
 
-/// The cluster's attributes that are part of every node's configuration, and that differ.
+/// The cluster's attributes that change, and that are part of every node's configuration.
 fn node_inputs_changed(prior: &HostedCluster, next: &HostedCluster) -> Vec<&'static str> {
-    let inputs = |cluster: &HostedCluster| {
-        let name = |named: Option<&str>, own: bool, suffix| {
-            named.map(str::to_owned).or(own.then(|| cluster.own_name(suffix))).encode()
-        };
-        let configuration = |key| {
-            cluster
-                .extra_spec
-                .as_ref()
-                .and_then(|extra| extra.0.get("configuration")?.get(key))
-                .map(ToString::to_string)
-        };
-        [
-            ("pull_secret_name", name(cluster.pull_secret_name.as_deref(), true, PULL_SECRET)),
-            ("ssh_public_key", name(cluster.ssh_key_secret_name.as_deref(), cluster.ssh_public_key.is_some(), SSH_KEY)),
-            (
-                "additional_trust_bundle",
-                name(
-                    cluster.additional_trust_bundle_name.as_deref(),
-                    cluster.additional_trust_bundle.is_some(),
-                    TRUST_BUNDLE,
-                ),
-            ),
-            ("image_mirrors", cluster.image_mirrors.encode()),
-            ("extra_spec", vec![configuration("proxy"), configuration("image")].encode()),
-        ]
-    };
-    let mut changed: Vec<_> = inputs(prior)
-        .into_iter()
-        .zip(inputs(next))
-        .filter(|(before, after)| before != after)
-        .map(|((name, _), _)| name)
-        .collect();
-    let new_key =
-        prior.ssh_public_key.as_ref().zip(next.ssh_public_key.as_ref()).is_some_and(|(before, after)| before != after);
-    changed.extend(new_key.then_some("ssh_public_key"));
-    changed
+    let (before, after) = (prior.render(), next.render());
+    let differs = |path| find(&before, path) != find(&after, path);
+    let has_new_key =
+        prior.ssh_public_key.as_ref().zip(next.ssh_public_key.as_ref()).is_some_and(|(old, new)| old != new);
+    let causes = [
+        ("pull_secret_name", differs("spec.pullSecret.name")),
+        ("ssh_public_key", differs("spec.sshKey.name") || has_new_key),
+        ("additional_trust_bundle", differs("spec.additionalTrustBundle.name")),
+        ("image_mirrors", differs("spec.imageContentSources")),
+        ("extra_spec", differs("spec.configuration.proxy") || differs("spec.configuration.image")),
+    ];
+    causes.into_iter().filter_map(|(attribute, changes)| changes.then_some(attribute)).collect()
 }

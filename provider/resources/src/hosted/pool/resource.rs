@@ -13,7 +13,7 @@ use serde_json::Value as Json;
 
 use super::{PoolSpec, Setting, changes};
 use crate::hosted::history::{Baseline, Rollout};
-use crate::hosted::{HOSTED_CLUSTER, NODE_POOL, Platform, extra_spec, versions};
+use crate::hosted::{HOSTED_CLUSTER, INFRA_LABEL, NODE_POOL, Platform, extra_spec, versions};
 
 /// A node pool of a hosted cluster that another module owns. For a cluster's own pools, use its `node_pool` blocks.
 #[derive(Clone, Debug, Schema)]
@@ -213,6 +213,11 @@ impl Definition for NodePool {
 impl KubeResource for NodePool {
     const MAIN: MainObject<Self> = MainObject {
         is_listed: true,
+        operator_keys: &[
+            "hypershift.openshift.io/nodePool*",
+            "hypershift.openshift.io/canonical-data-plane-images",
+            INFRA_LABEL,
+        ],
         check_importable: |main| Platform::of(main).map(drop),
         ..MainObject::of(NODE_POOL)
     };

@@ -90,6 +90,7 @@ impl InUse<MulticlusterEngine> for Users {
 impl KubeResource for MulticlusterEngine {
     const MAIN: MainObject<Self> = MainObject {
         named_list: Some(settings::COMPONENTS),
+        operator_keys: &["installer.*", "multiclusterhubs.operator.open-cluster-management.io/*"],
         may_change_crds: |_| true,
         ..MainObject::of(MULTI_CLUSTER_ENGINE)
     };

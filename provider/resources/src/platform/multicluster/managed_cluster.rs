@@ -71,6 +71,17 @@ impl KubeResource for ManagedCluster {
     const MAIN: MainObject<Self> = MainObject {
         creates_namespace: true,
         is_listed: true,
+        operator_keys: &[
+            "name",
+            "cloud",
+            "vendor",
+            "clusterID",
+            "local-cluster",
+            "openshiftVersion*",
+            "feature.open-cluster-management.io/*",
+            "open-cluster-management/created-via",
+            "installer.multicluster.openshift.io/*",
+        ],
         is_only_patched: Self::is_only_patched,
         ..MainObject::of(MANAGED_CLUSTER)
     };
