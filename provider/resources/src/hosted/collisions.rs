@@ -5,7 +5,7 @@
 use engine::Context;
 use engine::kubernetes::{Cluster, INGRESS_CONTROLLER, Key, Object};
 use engine::values::put;
-use schema::{Diagnostic, Diagnostics, Result};
+use schema::{Diagnostic, Diagnostics, ErrorKind, Result};
 use serde_json::{Value as Json, json};
 
 use super::{HOSTED_CLUSTER, NODE_POOL, control_plane_namespace, needs};
@@ -46,7 +46,8 @@ fn shared_domain(cluster: &Object, others: &[Object]) -> Option<Diagnostic> {
     Some(Diagnostic::warning(SHARED, detail))
 }
 
-/// Refuses a new pool of `cluster` whose name another cluster's has, as the pool `b-c` of `a` and the pool `c` of `a-b`.
+/// Refuses a new pool of `cluster` that has the name of another cluster's pool. For example, the pool `b-c` of the
+/// cluster `a` and the pool `c` of the cluster `a-b` are both named `a-b-c`.
 pub async fn of_pool(pool: &Key, cluster: &Key, management: Cluster, cx: &Context) -> Result<Diagnostics> {
     let siblings = NODE_POOL.all().within(pool.namespace.as_deref().unwrap_or_default());
     let pools = management.list_for_check(&siblings).await?.unwrap_or_default();
@@ -60,14 +61,15 @@ pub async fn of_pool(pool: &Key, cluster: &Key, management: Cluster, cx: &Contex
 fn refusal(cluster: &Key, name: &str, conflicting: &str, cx: &Context) -> Diagnostic {
     let detail =
         format!("{cluster} would share {name} with {conflicting}. Choose another, or apply once the other is gone.");
-    cx.error_at_apply(SHARED, detail)
+    cx.error_at_apply(SHARED, detail).of_kind(ErrorKind::Conflict)
 }
 
 fn control_plane(cluster: &Key) -> String {
     format!("the control plane's namespace {}", control_plane_namespace(cluster))
 }
 
-/// The control plane's namespace of either cluster, if the other lives in it and so would be deleted with it.
+/// If one of two clusters is in the namespace of the other's control plane, and so would be deleted with it: that
+/// namespace.
 fn nesting(one: &Key, other: &Key) -> Option<String> {
     let holds = |(outer, inner): &(&Key, &Key)| inner.namespace == Some(control_plane_namespace(outer));
     [(one, other), (other, one)].into_iter().find(holds).map(|(outer, _)| control_plane(outer))

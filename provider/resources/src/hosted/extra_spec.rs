@@ -5,7 +5,7 @@ use engine::kubernetes::mapping::attribute_within;
 use engine::kubernetes::{Object, surplus};
 use engine::redact::holds_a_password;
 use engine::values::{Document, GoDuration, Quantity, find, put};
-use schema::{Block, Diagnostic, Draft, Text};
+use schema::{Block, Diagnostic, Draft, ErrorKind, Text};
 use serde_json::{Value as Json, json};
 
 fn as_object(extra: Option<&Document>) -> Json {
@@ -31,7 +31,7 @@ pub fn check_change(prior: Option<&Document>, next: Option<&Document>, paths: &[
     paths.iter().find(|path| !find(&prior, path).is_null() && find(&prior, path) != find(&next, path)).map(refusal)
 }
 
-/// Refuses to give one of `paths` a value where the object has another already.
+/// Refuses to give one of `paths`, which the CRD holds immutable, another value than the live object has.
 pub fn check_against(extra: Option<&Document>, object: &Object, paths: &[&str]) -> Option<Diagnostic> {
     let extra = as_object(extra);
     paths.iter().find(|path| !object.at(path).is_null() && !holds(find(&extra, path), object.at(path))).map(refusal)
@@ -39,9 +39,11 @@ pub fn check_against(extra: Option<&Document>, object: &Object, paths: &[&str]) 
 
 fn refusal(path: &&str) -> Diagnostic {
     Diagnostic::error("This change needs a replacement", format!("{path} cannot change in place. Undo the change."))
+        .of_kind(ErrorKind::Guarded)
 }
 
-/// All that an imported object's `spec` holds beyond `inputs`, so that it could be rebuilt from the two.
+/// The `extra_spec` of an import: all that the object's `spec` holds and `inputs` do not, so that the object could be
+/// rebuilt from the two.
 pub fn import<R: KubeResource>(inputs: &Draft<R>, object: &Object) -> Option<Document> {
     let (rendered, mut extra) = (inputs.complete().ok()?.render(), json!({}));
     for (keys, value) in surplus(find(&rendered, "spec"), object.at("spec")) {
@@ -89,8 +91,8 @@ fn project(ours: &Json, live: &Json) -> Json {
     }
 }
 
-/// Whether `live` is what became of `ours`. The server adds defaults, and the operator's typed client drops zero values
-/// and respells sizes and durations.
+/// Whether `live` means the same as `ours`, which was written there. The server adds defaults, and the operator drops
+/// zero values and respells sizes and durations.
 fn holds(ours: &Json, live: &Json) -> bool {
     fn same<T: Text + PartialEq>(left: &str, right: &str) -> bool {
         T::parse(left).is_ok_and(|left| T::parse(right) == Ok(left))

@@ -12,7 +12,7 @@ use semver::Version;
 use serde_json::Value as Json;
 
 const HISTORY: &str = "status.version.history";
-/// The generation of the HostedControlPlane, not of the cluster, that the control plane's own history answers.
+/// The generation that the control plane's own history reports on. It is the HostedControlPlane's, not the cluster's.
 const CONTROL_PLANE_GENERATION: &str = "status.controlPlaneVersion.observedGeneration";
 
 /// One entry of a cluster's version history.
@@ -33,7 +33,7 @@ impl<'a> Rollout<'a> {
     /// The whole cluster's rollout of `release`, once it has begun. `baseline` is given if an update asked for it.
     pub fn of_release(cluster: &'a Object, release: &ReleaseImage, baseline: Option<&Baseline>) -> Option<Self> {
         let newest = Self::newest(cluster)?;
-        // Until the change is written, the status speaks of the old release, however current it is.
+        // Until the new release is in the spec, even an up-to-date status is about the old release.
         let is_asked_for = cluster.text("spec.release.image") == Some(release);
         let is_answered = baseline.is_none_or(|baseline| is_asked_for && baseline.is_outdated(cluster, newest));
         let has_begun = newest.has_image(release) || (newest.may_be_of(release) && is_answered);
@@ -52,8 +52,8 @@ impl<'a> Rollout<'a> {
         earlier.find(|rollout| rollout.version().is_some())
     }
 
-    /// Whether this ceiling keeps a pool from `target` until the cluster has completed `release`. A pool may always
-    /// go back.
+    /// Whether a pool must wait until the cluster has completed `release` before it moves to `target`. `self` is the
+    /// [`Self::pool_ceiling`]. A move to that version or an earlier one never waits.
     pub fn holds_back(&self, target: &ReleaseImage, release: &ReleaseImage) -> bool {
         match target.version().zip(self.version()) {
             Some((target, ceiling)) => target > ceiling,
@@ -95,7 +95,7 @@ impl<'a> Rollout<'a> {
         self.version().is_some_and(|version| release.states(&version))
     }
 
-    /// Whether nothing but a look at the registry could show that it is not of `release`.
+    /// Whether this may be a rollout of `release`: the versions agree, or one of them is not known.
     fn may_be_of(&self, release: &ReleaseImage) -> bool {
         release.version().is_none() || self.version().is_none() || self.has_version_of(release)
     }
@@ -116,7 +116,8 @@ pub struct Baseline {
 }
 
 impl Baseline {
-    /// The baseline for a change of release. A release that the cluster never took up is taken back without one.
+    /// The baseline for a change of release. `None` if the change takes back a release that the cluster never began to
+    /// roll out: the newest entry is then the right one already.
     pub fn for_change(cluster: &Object, from: &ReleaseImage, to: &ReleaseImage) -> Option<Self> {
         let newest = Rollout::newest(cluster)?;
         let is_taken_back = !newest.may_be_of(from) && newest.has_version_of(to);
@@ -143,7 +144,8 @@ impl Baseline {
         })
     }
 
-    /// Whether the history has answered the change since: with a new entry, or by finding that it needs none.
+    /// Whether the operator has acted on the change of release since this baseline: by adding an entry to the history,
+    /// or by finding that none is needed.
     fn is_outdated(&self, cluster: &Object, newest: Rollout) -> bool {
         let is_same_entry = newest.text("startedTime") == self.started
             && newest.text("version") == self.version
@@ -151,7 +153,8 @@ impl Baseline {
         !is_same_entry || self.names_the_running_image(cluster, newest)
     }
 
-    /// Another tag of the running image adds no entry. Either operator may show that it has resolved the tag to that.
+    /// Whether the new release is only another tag of the running image, which adds no entry to the history. Either the
+    /// HyperShift operator or the control plane's may be the one to show that.
     fn names_the_running_image(&self, cluster: &Object, newest: Rollout) -> bool {
         let progressing = cluster.current("Progressing");
         let has_nothing_to_roll_out = progressing.is_some_and(|it| it.is_false() && it.reason() == "AsExpected");

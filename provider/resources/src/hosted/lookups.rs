@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use engine::kubernetes::Object;
 use engine::values::{DnsLabel, ObjectName};
 use engine::{Context, DataSource, Selection};
-use schema::{Diagnostic, Result, Schema};
+use schema::{Diagnostic, ErrorKind, Result, Schema};
 
 use super::HOSTED_CLUSTER;
 use super::cluster::Status;
@@ -34,7 +34,7 @@ pub struct Summary {
     platform: Option<String>,
     /// The release that the cluster is meant to run.
     release_image: Option<String>,
-    /// The ID that the names of its infrastructure hold.
+    /// The ID that is part of the name of each piece of its infrastructure.
     infra_id: Option<String>,
     /// Whether its API server is up.
     available: bool,
@@ -79,7 +79,11 @@ impl DataSource for OneCluster {
 
     async fn read(&self, cx: &Context) -> Result<Summary> {
         let key = HOSTED_CLUSTER.key(&self.namespace, &self.name);
-        let missing = || Diagnostic::error("No such cluster", format!("{key} does not exist.")).at(Self::NAME);
+        let missing = || {
+            Diagnostic::error("No such cluster", format!("{key} does not exist."))
+                .of_kind(ErrorKind::Conflict)
+                .at(Self::NAME)
+        };
         cx.kubernetes()?.get(&key).await?.as_ref().map(Summary::from).ok_or_else(missing)
     }
 }

@@ -8,12 +8,12 @@ use schema::Text;
 use super::{HOSTED_CLUSTER, NODE_POOL};
 use crate::storage::default_marks;
 
-/// The hosted clusters of which `depends` holds. They need the resource for `purpose`.
+/// The hosted clusters for which `depends` is true. `purpose` says what they need the resource for.
 pub fn clusters<'a>(purpose: &'static str, depends: impl Fn(&Object) -> bool + Send + Sync + 'a) -> Dependents<'a> {
     Dependents::new(HOSTED_CLUSTER, move |cluster, _| depends(cluster).then_some(purpose))
 }
 
-/// The hosted clusters that take volumes from a StorageClass of which `is_affected` holds.
+/// The hosted clusters that take volumes from a StorageClass for which `is_affected` is true.
 pub fn clusters_with_volumes<'a>(is_affected: impl Fn(&Object) -> bool + Send + Sync + 'a) -> Dependents<'a> {
     let need = move |cluster: &Object, live: &Snapshot| {
         let serves = |wanted: Option<&str>| {

@@ -1,9 +1,9 @@
 //! What the operator says when a server that it calls is overloaded or down.
 
-/// Words with which its registry client reports HTTP 429 or a server's error. A registry that gives no answer at all is
-/// more likely misnamed, or behind a firewall.
+/// Parts of the messages with which the operator reports HTTP 429 or 5xx from a registry. No answer at all does not
+/// count as an outage, since the registry is then more likely misnamed or behind a firewall.
 const OF_A_REGISTRY: [&str; 3] = ["toomanyrequests", "error parsing HTTP 429", "unexpected HTTP status: 5"];
-/// Words with which the management cluster's API server, or its etcd, turns a request away for now.
+/// Parts of the messages with which the management cluster's API server, or its etcd, turns a request away for now.
 const OF_THE_API_SERVER: [&str; 6] = [
     "request did not complete within",
     "unable to return a response in the time allotted",

@@ -2,7 +2,7 @@
 
 use engine::kubernetes::Object;
 use engine::values::ReleaseImage;
-use schema::{Diagnostic, Draft};
+use schema::{Diagnostic, Draft, ErrorKind};
 use semver::Version;
 
 use super::{Rollout, Status};
@@ -15,9 +15,9 @@ fn minor_rank(version: &Version) -> u64 {
     version.major.saturating_mul(23).saturating_add(version.minor)
 }
 
-/// Refuses a move of the control plane that OpenShift does not support. The operator lets a skipped minor version and
-/// an earlier patch through, so only those can be allowed. What runs counts, not what was asked for, so that a release
-/// that the operator refused can be taken back.
+/// Refuses a move of the control plane that OpenShift does not support. `allow_unsupported` permits a skipped minor
+/// version or an earlier patch, which the operator does carry out. The move is judged from the version that runs, not
+/// from the one in the spec, so that a release that the operator refused can be taken back.
 pub fn check_move(running: Option<&str>, wanted: Option<Version>, allow_unsupported: bool) -> Option<Diagnostic> {
     let (running, wanted): (Version, _) = (running?.parse().ok()?, wanted?);
     let regardless = "To do it regardless, set `allow_unsupported_upgrade = true`.";
@@ -25,7 +25,7 @@ pub fn check_move(running: Option<&str>, wanted: Option<Version>, allow_unsuppor
         let detail = format!(
             "{running} is running, and OpenShift cannot be downgraded to another minor version, such as {wanted}."
         );
-        Some(Diagnostic::error("Unsupported downgrade", detail))
+        Some(Diagnostic::error("Unsupported downgrade", detail).of_kind(ErrorKind::Invalid))
     } else if allow_unsupported {
         None
     } else if wanted < running {
@@ -33,13 +33,13 @@ pub fn check_move(running: Option<&str>, wanted: Option<Version>, allow_unsuppor
             "{running} is running, and OpenShift does not support a downgrade to {wanted}. If the cluster was upgraded \
              from outside, configure the release that it runs. {regardless}"
         );
-        Some(Diagnostic::error("Unsupported downgrade", detail))
+        Some(Diagnostic::error("Unsupported downgrade", detail).of_kind(ErrorKind::Invalid))
     } else if minor_rank(&wanted).saturating_sub(minor_rank(&running)) > 1 {
         let detail = format!(
             "{running} is running, and an upgrade to {wanted} would skip a minor version, which OpenShift does not \
              support. Upgrade by one minor version at a time. {regardless}"
         );
-        Some(Diagnostic::error("Unsupported upgrade", detail))
+        Some(Diagnostic::error("Unsupported upgrade", detail).of_kind(ErrorKind::Invalid))
     } else {
         None
     }

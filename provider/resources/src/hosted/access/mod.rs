@@ -10,7 +10,7 @@ use base64::prelude::BASE64_STANDARD;
 use engine::kubernetes::{Key, Object, SECRET, Snapshot};
 use engine::values::{NamespacedName, find};
 use engine::{Context, Ephemeral, Readiness};
-use schema::{Diagnostic, Result, Schema, Secret};
+use schema::{Diagnostic, ErrorKind, Result, Schema, Secret};
 use serde_json::Value as Json;
 use tunnel::Tunnel;
 
@@ -65,6 +65,7 @@ impl Ephemeral for Kubeconfig {
                 "No usable kubeconfig",
                 format!("The Secret that {key} names is missing, or holds no kubeconfig."),
             )
+            .of_kind(ErrorKind::NeedsAttention)
         };
         let mut raw = raw.ok_or_else(unusable)?;
         let mut kubeconfig: Json = serde_saphyr::from_str(&raw).map_err(|_| unusable())?;
@@ -96,12 +97,15 @@ async fn published(key: &Key, cx: &Context) -> Result<Object> {
         }
         _ => Readiness::Ready,
     };
-    let overdue = |_| Diagnostic::error("No kubeconfig yet", cx.operation.explain());
+    let overdue = |_| Diagnostic::error("No kubeconfig yet", cx.operation.explain()).of_kind(ErrorKind::TimedOut);
     let live = tokio::time::timeout(PUBLICATION, cx.watch(vec![key.clone().into()])?.until(judge))
         .await
         .map_err(overdue)??;
-    let missing =
-        || Diagnostic::error("No such cluster", format!("{key} does not exist.")).at(Kubeconfig::HOSTED_CLUSTER_ID);
+    let missing = || {
+        Diagnostic::error("No such cluster", format!("{key} does not exist."))
+            .of_kind(ErrorKind::Conflict)
+            .at(Kubeconfig::HOSTED_CLUSTER_ID)
+    };
     live.get(key).cloned().ok_or_else(missing)
 }
 

@@ -10,7 +10,7 @@ use k8s_openapi::api::core::v1::Pod;
 use kube::Api;
 use kube::api::Portforwarder;
 use kube::client::UpgradeConnectionError;
-use schema::{Diagnostic, Result};
+use schema::{Diagnostic, ErrorKind, Result};
 use serde_json::Value as Json;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
@@ -85,7 +85,8 @@ impl Destination {
         let refused = |error| match error {
             kube::Error::UpgradeConnection(UpgradeConnectionError::ProtocolSwitch(StatusCode::FORBIDDEN)) => failure(
                 format!("The user needs the right to `get` and `create` pods/portforward in {}", self.namespace),
-            ),
+            )
+            .of_kind(ErrorKind::Denied),
             error => failure(format!("The management cluster cannot reach {}: {error}", pod.key)),
         };
         Ok((api.portforward(&pod.key.name, &[port]).await.map_err(refused)?, port))
@@ -108,5 +109,5 @@ fn target_port(service: &Object, pod: &Object) -> Option<u16> {
 }
 
 fn failure(cause: impl Display) -> Diagnostic {
-    Diagnostic::error("Cannot forward to the hosted cluster", format!("{cause}."))
+    Diagnostic::error("Cannot forward to the hosted cluster", format!("{cause}.")).of_kind(ErrorKind::Unreachable)
 }

@@ -5,7 +5,7 @@ use std::net::IpAddr;
 use engine::Context;
 use engine::kubernetes::NODE;
 use engine::values::{DnsLabel, DomainName, find, text_type};
-use schema::{Diagnostic, Result, Schema, Text};
+use schema::{Diagnostic, ErrorKind, Result, Schema, Text};
 
 /// The default of `hcp create cluster agent`.
 pub const BASE_DOMAIN: &str = "example.com";
@@ -15,8 +15,8 @@ pub struct Agent {
     /// The namespace of the Agents. It must exist.
     #[schema(immutable, at = "agentNamespace")]
     namespace: DnsLabel,
-    /// The name or address at which the hosts reach the management cluster's node ports. By default that of its first
-    /// node, so name one that outlives any node.
+    /// The DNS name or IP address at which the hosts reach the management cluster's node ports. The default is the
+    /// address of its first node. It cannot change, so give one that outlives any node.
     #[schema(immutable, computed)]
     pub api_address: Option<Host>,
 }
@@ -43,6 +43,7 @@ impl Agent {
         let address = best.and_then(|entry| Host::parse(find(entry, "address").as_str()?).ok());
         let missing = || {
             Diagnostic::error("Missing setting", "is required, since no node of the management cluster has an address.")
+                .of_kind(ErrorKind::Invalid)
         };
         self.api_address = Some(address.ok_or_else(|| missing().at(Self::API_ADDRESS))?);
         Ok(())

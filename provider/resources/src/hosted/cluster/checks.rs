@@ -3,14 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use engine::values::{DnsLabel, ReleaseImage};
-use schema::{Diagnostic, Diagnostics, Draft, Path, Text};
+use schema::{Diagnostic, Diagnostics, Draft, ErrorKind, Path, Text};
 
 use super::settings::Capability;
 use super::{HostedCluster, pools};
 use crate::hosted::pool::{PoolBlock, PoolSpec};
 use crate::hosted::{Platform, versions};
 
-/// The CRD accepts a longer name, and the operator then fails for ever.
+/// The control plane's namespace is `<namespace>-<name>`. The CRD accepts a name that makes that too long, and the
+/// operator then fails for ever.
 pub fn fits_control_plane_namespace(name: &DnsLabel, namespace: &DnsLabel) -> Result<(), String> {
     let joined = format!("{namespace}-{name}");
     DnsLabel::parse(&joined)
@@ -50,7 +51,7 @@ pub fn across_blocks(config: &Draft<HostedCluster>) -> Diagnostics {
     found
 }
 
-/// Each NodePool's name must fit, and be used once.
+/// Refuses a pool whose NodePool's name is too long, is another pool's too, or is in `detached_pools`.
 pub fn pool_names(config: &Draft<HostedCluster>) -> Diagnostics {
     let (detached, mut labels) = (config.get(HostedCluster::DETACHED_POOLS).unwrap_or_default(), BTreeMap::new());
     let problems = pools::names(config).into_iter().filter_map(|(label, name)| {
@@ -66,7 +67,7 @@ pub fn pool_names(config: &Draft<HostedCluster>) -> Diagnostics {
     problems.collect()
 }
 
-/// The pools that would be left without an Azure image.
+/// Refuses each Azure pool that would have no image: one whose release names none, and that sets none itself.
 pub fn pools_have_images(cluster: &HostedCluster, prior: Option<&HostedCluster>) -> Diagnostics {
     let pools = cluster.node_pool.iter().filter(|_| cluster.azure.is_some());
     let refusals = pools.filter_map(|(label, pool)| {
@@ -81,5 +82,5 @@ pub fn check_skew(pool: Option<&ReleaseImage>, control_plane: Option<&ReleaseIma
     let (pool, control_plane) = (pool?.version()?, control_plane?.version()?);
     let verdict =
         versions::check_not_ahead(&pool, &control_plane).and(versions::check_not_far_behind(&pool, &control_plane));
-    verdict.err().map(|why| Diagnostic::error("Unsupported version skew", why))
+    verdict.err().map(|why| Diagnostic::error("Unsupported version skew", why).of_kind(ErrorKind::Invalid))
 }

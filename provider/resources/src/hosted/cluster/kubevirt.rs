@@ -2,7 +2,7 @@
 
 use engine::kubernetes::KubeconfigText;
 use engine::values::{DnsLabel, LabelValue, ObjectName};
-use schema::{Diagnostic, Draft, Schema, Secret};
+use schema::{Diagnostic, Draft, ErrorKind, Schema, Secret};
 use serde_json::{Value as Json, json};
 
 use super::HostedCluster;
@@ -13,10 +13,11 @@ pub struct KubeVirt {
     /// The kubeconfig of another cluster that runs the machines. By default they run in the provider's cluster.
     #[schema(requires(infra_namespace))]
     pub infra_kubeconfig_wo: Option<Secret<KubeconfigText>>,
-    /// An existing Secret that holds that kubeconfig as `kubeconfig`. The Secret's name cannot change.
+    /// The name of an existing Secret that holds the other cluster's kubeconfig as `kubeconfig`. The name cannot
+    /// change.
     #[schema(requires(infra_namespace), at = "credentials.infraKubeConfigSecret.name")]
     pub infra_kubeconfig_secret_name: Option<ObjectName>,
-    /// The namespace of the machines in that cluster. It must exist.
+    /// The namespace of the machines in the other cluster. It must exist.
     #[schema(immutable, at = "credentials.infraNamespace")]
     #[schema(check = has_credentials(infra_kubeconfig_wo, infra_kubeconfig_secret_name))]
     pub infra_namespace: Option<DnsLabel>,
@@ -36,7 +37,7 @@ struct StorageClassMapping {
     /// Its name in the guest.
     #[schema(at = "guestStorageClassName")]
     guest_storage_class: ObjectName,
-    /// Storage classes and snapshot classes of one group work together.
+    /// A name that pairs this class with the `volume_snapshot_class_mapping` blocks of the same group.
     #[schema(at = "group")]
     group: Option<LabelValue>,
 }
@@ -64,7 +65,7 @@ fn has_credentials(
 }
 
 impl KubeVirt {
-    /// What its `at` paths leave out of `spec`.
+    /// The fields of the HostedCluster's `spec` that follow from this block and have no `at` path.
     pub fn spec(&self, cluster: &HostedCluster) -> Json {
         let secret = self.infra_kubeconfig(cluster);
         let credentials = self
@@ -82,7 +83,8 @@ impl KubeVirt {
         })
     }
 
-    /// The Secret's name is immutable, though it may pass between the two attributes.
+    /// Refuses to change which Secret holds the kubeconfig, since the CRD holds its name immutable. Going from
+    /// `infra_kubeconfig_wo` to naming the Secret that was made from it is no such change.
     pub fn review(&self, cluster: &HostedCluster, next: &Draft<Self>) -> Option<Diagnostic> {
         let old = self.infra_kubeconfig(cluster);
         let new = self.infra_kubeconfig(cluster).or_named(next.get(Self::INFRA_KUBECONFIG_SECRET_NAME)?.as_ref());
@@ -90,7 +92,9 @@ impl KubeVirt {
         let detail =
             format!("the cluster's Secret cannot change from {before} to {after}. Change what {before} holds instead.");
         (before != after).then(|| {
-            Diagnostic::error("This change needs a replacement", detail).at(Self::INFRA_KUBECONFIG_SECRET_NAME)
+            Diagnostic::error("This change needs a replacement", detail)
+                .of_kind(ErrorKind::Guarded)
+                .at(Self::INFRA_KUBECONFIG_SECRET_NAME)
         })
     }
 }

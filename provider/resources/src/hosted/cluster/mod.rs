@@ -1,4 +1,4 @@
-//! `hcp_hosted_cluster`. This file has its inputs, and hands each question of the lifecycle to the file that answers it.
+//! `hcp_hosted_cluster`. This file has its inputs. Its checks, objects and readiness are in the files beside it.
 
 mod agent;
 mod azure;
@@ -39,7 +39,7 @@ pub use settings::{Availability, disjoint_networks, divides_pod_network, network
 use settings::{Capability, ControlPlane, Etcd, Networking, Pause, WaitFor};
 pub use status::{Status, awaits_password, control_plane_namespace};
 
-use super::pool::{PoolBlock, PoolBlocks, PoolSpec, Setting};
+use super::pool::{ClusterFacts, PoolBlock, PoolBlocks, PoolSpec};
 use super::{HOSTED_CLUSTER, NODE_POOL, Platform, extra_spec, releases};
 
 /// An OpenShift cluster whose control plane runs as pods in the provider's cluster, with its node pools and Secrets.
@@ -62,23 +62,24 @@ pub struct HostedCluster {
     allow_unsupported_upgrade: Option<bool>,
     /// The pull secret, as JSON. A new value is noticed by comparing it with the cluster, and is written in place.
     pull_secret_wo: Option<Secret<PullSecret>>,
-    /// An existing Secret that holds the pull secret as `.dockerconfigjson`.
+    /// The name of an existing Secret that holds the pull secret as `.dockerconfigjson`.
     #[schema(exact, at = "spec.pullSecret.name")]
     pull_secret_name: Option<ObjectName>,
-    /// The SSH public key of the nodes' `core` user. A change rolls every node.
+    /// The SSH public key of the nodes' `core` user. A change replaces or reboots every node, one after another.
     ssh_public_key: Option<SshPublicKey>,
-    /// An existing Secret that holds that key as `id_rsa.pub`.
+    /// The name of an existing Secret that holds the SSH public key as `id_rsa.pub`.
     #[schema(at = "spec.sshKey.name")]
     ssh_key_secret_name: Option<ObjectName>,
-    /// The ID that the names of the cluster's infrastructure hold. By default that of `azure.infra`, or else the name
-    /// with a random suffix.
+    /// The ID that is part of the name of each piece of the cluster's infrastructure. By default it is that of
+    /// `azure.infra`, or else the cluster's name with a random suffix.
     #[schema(immutable, computed, at = "spec.infraID")]
     infra_id: Option<DnsLabel>,
-    /// The cluster's domain, less its name. By default, KubeVirt uses a subdomain of the applications of the cluster
-    /// that runs the machines, Azure uses that of `azure.infra`, and agents use `example.com`.
+    /// The domain under which the cluster is `<name>.<base_domain>`. On KubeVirt, the default is the `apps` domain of
+    /// the cluster that runs the machines. On Azure it is that of `azure.infra`, and for agents `example.com`.
     #[schema(immutable, at = "spec.dns.baseDomain")]
     base_domain: Option<DomainName>,
-    /// Publish the control plane by Routes, which on Azure get host names in this domain from external-dns.
+    /// Publish the API server by a Route instead of a load balancer. On Azure, each endpoint also gets a host name in
+    /// this domain, such as `api-<name>.<domain>`, which external-dns publishes.
     #[schema(immutable)]
     external_dns_domain: Option<DomainName>,
     /// A further DNS name of the API server, which gets a kubeconfig of its own.
@@ -93,13 +94,14 @@ pub struct HostedCluster {
     /// How many replicas the services on the nodes have, such as the router.
     #[schema(default = "SingleReplica", at = "spec.infrastructureAvailabilityPolicy")]
     infrastructure_availability: Availability,
-    /// Mirrors of the release's repositories: a list for each source. A change rolls every node.
+    /// Mirrors of image repositories. Each key is a repository, and its value lists the mirrors to try. A change
+    /// replaces or reboots every node.
     #[schema(max = 255, at = "spec.imageContentSources[source].mirrors")]
     image_mirrors: BTreeMap<String, Vec<String>>,
     /// Further CA certificates to trust, in PEM. They go in a ConfigMap of this cluster's own.
     additional_trust_bundle: Option<CertificateBundle>,
-    /// A ConfigMap that holds them as `ca-bundle.crt`, and that clusters may share. With `additional_trust_bundle` it is
-    /// written, but never deleted.
+    /// The name of a ConfigMap that holds such certificates as `ca-bundle.crt`, and that clusters may share. If
+    /// `additional_trust_bundle` is set too, it is written to this ConfigMap, which is never deleted.
     #[schema(at = "spec.additionalTrustBundle.name")]
     additional_trust_bundle_name: Option<ObjectName>,
     /// The optional components to leave out.
@@ -117,8 +119,8 @@ pub struct HostedCluster {
     /// It is in the state, so refer to secrets by name.
     #[schema(by_key, check = |extra: &Option<Document>| extra_spec::check(HostedCluster::block(), extra.as_ref()))]
     extra_spec: Option<Document>,
-    /// What an apply waits for: the whole rollout and the pools, the API server alone, or nothing. By default
-    /// `completed` if a `node_pool` asks for nodes, and otherwise `available`.
+    /// What an apply waits for. `completed` is the whole release and the nodes of every pool, `available` is the API
+    /// server, and `none` is nothing. The default is `completed` if a pool asks for nodes, and otherwise `available`.
     #[schema(local)]
     wait_for: Option<WaitFor>,
     #[schema(flatten)]
@@ -146,8 +148,8 @@ pub struct HostedCluster {
     /// move to a new label.
     #[schema(block, max = 100)]
     node_pool: PoolBlocks,
-    /// NodePools, by name, that the cluster stops managing without deleting them. Once that is applied, a name can be
-    /// taken out again. HyperShift still deletes such a pool with the cluster.
+    /// The names of NodePools that the cluster stops managing without deleting them. After that apply, a name can be
+    /// removed from this list. HyperShift still deletes such a pool with the cluster.
     #[schema(local)]
     detached_pools: BTreeSet<ObjectName>,
 }
@@ -157,11 +159,11 @@ impl HostedCluster {
         Platform::ALL.into_iter().find(|platform| matches!(config.value().get(platform.block()), schema::Value::Map(_)))
     }
 
-    /// What its pools take from it.
-    fn setting(&self) -> Setting<'_> {
+    /// The facts about the cluster that its pools are rendered with.
+    fn cluster_facts(&self) -> ClusterFacts<'_> {
         let given = [self.kubevirt.is_some(), self.azure.is_some(), self.agent.is_some()];
         let platform = Platform::ALL.into_iter().zip(given).find_map(|(platform, given)| given.then_some(platform));
-        Setting { platform, subnet_id: self.azure.as_ref().map(|azure| &azure.infra.subnet_id) }
+        ClusterFacts { platform, subnet_id: self.azure.as_ref().map(|azure| &azure.infra.subnet_id) }
     }
 
     fn pools(&self) -> impl Iterator<Item = (Key, &PoolBlock)> {
@@ -176,7 +178,7 @@ impl HostedCluster {
         self.node_pool.values().any(|pool| pool.spec.size().0 > 0)
     }
 
-    /// The name of a Secret or ConfigMap that is made for it.
+    /// The name of a Secret or ConfigMap that is made for the cluster.
     fn own_name(&self, suffix: &str) -> String {
         format!("{}{suffix}", self.name)
     }

@@ -13,7 +13,8 @@ use crate::hosted::{INFRA_LABEL, NODE_POOL, extra_spec};
 pub const SIGNING_KEY: &str = "sa-token-issuer-key";
 const ETCD_KEY: &str = "-etcd-encryption-key";
 const CLOUD_CREDENTIALS: &str = "-cloud-credentials";
-/// Upstream gives all clusters of a namespace one ConfigMap, so that each overwrites the others' certificates.
+/// `hcp create cluster` gives all clusters of a namespace one ConfigMap, so that each overwrites the others'
+/// certificates. Here each cluster has its own.
 pub const TRUST_BUNDLE: &str = "-ca-bundle";
 
 /// With this label and [`INFRA_LABEL`], a Secret is garbage-collected with its cluster.
@@ -37,7 +38,7 @@ pub fn hosted_cluster(cluster: &HostedCluster) -> Json {
         &mut object,
         "spec",
         json!({
-            "platform": { "type": cluster.setting().platform.map(|platform| platform.to_string()) },
+            "platform": { "type": cluster.cluster_facts().platform.map(|platform| platform.to_string()) },
             "pullSecret": { "name": cluster.pull_secret().name() },
             "etcd": { "managementType": "Managed", "managed": { "storage": { "type": "PersistentVolume" } } },
             "olmCatalogPlacement": "management",
@@ -130,18 +131,19 @@ fn node_pools(cluster: &HostedCluster) -> impl Iterator<Item = Desired> {
         let mut object = mapping::render(pool);
         let release = cluster.release_of(pool);
         put(&mut object, "spec", json!({ "clusterName": cluster.name, "release": { "image": release }, "pausedUntil": cluster.paused_until }));
-        Desired::new(Role::Follower, key, pool.spec.render(object, cluster.setting())).made_from(Path::from(HostedCluster::NODE_POOL).key(label))
+        Desired::new(Role::Follower, key, pool.spec.render(object, cluster.cluster_facts())).made_from(Path::from(HostedCluster::NODE_POOL).key(label))
     })
 }
 
-/// The annotation is set only now, as upstream does: before that, it would make any stray delete take the volumes too.
+/// The patch that tells the operator whether to remove the guest's volumes and load balancers. It is sent just before
+/// the delete, as `hcp destroy` does. Set any earlier, it would make an accidental delete take the volumes too.
 pub fn cleanup_request(cluster: &HostedCluster, main: &Object) -> Option<Json> {
     let wanted = cluster.destroy_cloud_resources;
     let patch = json!({ "metadata": { "annotations": { CLEANUP_ANNOTATION: wanted.to_string() } } });
     (wanted != (main.annotation(CLEANUP_ANNOTATION) == Some("true"))).then_some(patch)
 }
 
-/// Its suffix is five characters that spell no word.
+/// The cluster's name, with five random characters. They include no vowels, so that they spell no word.
 pub fn random_infra_id(name: &DnsLabel) -> Result<DnsLabel> {
     const ALPHABET: &[u8] = b"bcdfghjklmnpqrstvwxz2456789";
     let letters = random::<5>()?.into_iter().filter_map(|byte| ALPHABET.get(usize::from(byte) % ALPHABET.len()));

@@ -11,7 +11,7 @@ use super::HostedCluster;
 use crate::hosted::pool::{PoolBlock, changes};
 use crate::hosted::{NODE_POOL, collisions};
 
-/// The name of each block's NodePool, by label, as far as it is known.
+/// The name of each `node_pool` block's NodePool, by the block's label. Names that are not known yet are left out.
 pub fn names(cluster: &Draft<HostedCluster>) -> BTreeMap<String, String> {
     let named = cluster.labelled(HostedCluster::NODE_POOL).into_iter().filter_map(|(label, pool)| {
         let name = match pool.get(PoolBlock::NAME)? {
@@ -41,7 +41,8 @@ pub fn relabellings(prior: &Draft<HostedCluster>, config: &Draft<HostedCluster>)
     moves.into_iter().map(|(from, to)| Relabelling { block, from: from.clone(), to: to.clone() }).collect()
 }
 
-/// The pools with nodes that becoming `next` deletes: those of `prior`, and those that an unfinished run has made.
+/// The pools with nodes that an update to `next` deletes. They are pools of `prior`, or pools that an unfinished run
+/// has made.
 pub async fn losses(prior: &HostedCluster, next: &Draft<HostedCluster>, cx: &Context) -> Result<Vec<String>> {
     if are_unknown(next) {
         return Ok(Vec::new());
@@ -52,7 +53,7 @@ pub async fn losses(prior: &HostedCluster, next: &Draft<HostedCluster>, cx: &Con
     let live = match live_pools(prior, cx).await {
         Ok(Some(live)) => live,
         Err(error) if !cx.is_planning() => return Err(error),
-        // The state's sizes are the next best thing.
+        // The NodePools cannot be read, so the sizes are taken from the state.
         _ => {
             let dropped = prior.pools().filter(|(key, _)| is_dropped(key));
             return Ok(dropped.filter_map(|(key, pool)| changes::as_loss(&key, pool.spec.size().1)).collect());
@@ -70,7 +71,7 @@ pub async fn losses(prior: &HostedCluster, next: &Draft<HostedCluster>, cx: &Con
     Ok(dropped.filter_map(|pool| changes::as_loss(&pool.key, changes::nodes(pool))).collect())
 }
 
-/// Which pools stay cannot be told before the apply if a `dynamic` block makes them from an unknown value.
+/// Warns that pools may be deleted if a `dynamic` block makes them from a value that is not known until the apply.
 pub fn warn_if_unknown(prior: &HostedCluster, next: &Draft<HostedCluster>) -> Option<Diagnostic> {
     let heading = "The pools are not known until the apply. It deletes whichever of these is then left out:";
     let list = listing(heading, prior.pools().map(|(key, _)| key)).filter(|_| are_unknown(next))?;
@@ -81,7 +82,7 @@ fn are_unknown(cluster: &Draft<HostedCluster>) -> bool {
     *cluster.value().get(HostedCluster::NODE_POOL.name()) == Value::Unknown
 }
 
-/// Holds each pool that is new, or changes its size or release, against the NodePools that exist.
+/// Checks each pool that is new, or changes its size or release, against the NodePools that exist.
 pub async fn check(cluster: &HostedCluster, prior: Option<&HostedCluster>, cx: &Context) -> Result<Diagnostics> {
     let (mut found, owner) = (Diagnostics::default(), cluster.key());
     for (label, (key, pool)) in cluster.node_pool.keys().zip(cluster.pools()) {
@@ -98,7 +99,7 @@ pub async fn check(cluster: &HostedCluster, prior: Option<&HostedCluster>, cx: &
     Ok(found)
 }
 
-/// Gives each pool that has no size the one that its NodePool has.
+/// Gives each pool that sets neither `replicas` nor `autoscaling` the present size of its NodePool.
 pub async fn keep_sizes(cluster: &mut HostedCluster, cx: &Context) -> Result<()> {
     let keys: Vec<_> = cluster.pools().map(|(key, _)| key).collect();
     for (key, pool) in keys.iter().zip(cluster.node_pool.values_mut()) {

@@ -3,7 +3,7 @@
 use engine::kubernetes::{CONFIG_MAP, Cluster, INGRESS_CONTROLLER, NETWORK, Object, SECRET, STORAGE_CLASS, Snapshot};
 use engine::values::{Cidr, ReleaseImage, find};
 use engine::{Context, KubeResource, Readiness};
-use schema::{Diagnostic, Diagnostics, Path, Result, Text};
+use schema::{Diagnostic, Diagnostics, ErrorKind, Path, Result, Text};
 
 use super::settings::{Etcd, Networking};
 use super::upgrade::IMMUTABLE_EXTRAS;
@@ -42,8 +42,9 @@ pub async fn check(cluster: &HostedCluster, prior: Option<&HostedCluster>, cx: &
     Ok(found)
 }
 
-/// A running cluster must not come to name an object that is missing: its control plane would no longer be reconciled.
-/// The object has the grace period to appear, since another controller may be about to make it.
+/// Waits for the Secrets and ConfigMaps that an update newly names. If one were missing, the operator would stop
+/// reconciling the running cluster. Each has the grace period to appear, since another controller may be about to make
+/// it.
 async fn await_new_references(cluster: &HostedCluster, prior: &HostedCluster, cx: &Context) -> Result<()> {
     let references = |cluster: &HostedCluster| {
         let bundle = cluster.additional_trust_bundle_name.clone().filter(|_| cluster.additional_trust_bundle.is_none());
@@ -68,7 +69,8 @@ async fn await_new_references(cluster: &HostedCluster, prior: &HostedCluster, cx
     Ok(())
 }
 
-/// A check is skipped if its objects may not be read, or do not exist because this is not OpenShift.
+/// Checks the storage, networks and ingress that a new KubeVirt cluster needs. A check is skipped if its objects may
+/// not be read, or do not exist because the management cluster is not OpenShift.
 async fn prerequisites(cluster: &HostedCluster, management: Cluster, cx: &Context) -> Result<Diagnostics> {
     let queries = [
         STORAGE_CLASS.all(),
@@ -99,7 +101,7 @@ async fn prerequisites(cluster: &HostedCluster, management: Cluster, cx: &Contex
         for (path, class) in [etcd].into_iter().chain(pools) {
             found.add(
                 missing_class(class.as_ref(), &classes)
-                    .map(|why| cx.error_at_apply("Missing storage class", why).at(path)),
+                    .map(|why| cx.error_at_apply("Missing storage class", why).of_kind(ErrorKind::Conflict).at(path)),
             );
         }
     }
@@ -109,17 +111,18 @@ async fn prerequisites(cluster: &HostedCluster, management: Cluster, cx: &Contex
         found.add(overlaps(&cluster.networking, &network).at(HostedCluster::NETWORKING));
     }
     let needs_wildcards = runs_machines && cluster.base_domain.is_none();
-    if ingress.is_some_and(|ingress| {
-        needs_wildcards && ingress.text("spec.routeAdmission.wildcardPolicy") != Some("WildcardsAllowed")
-    }) {
+    let admits_wildcards =
+        |ingress: &Object| ingress.text("spec.routeAdmission.wildcardPolicy") == Some("WildcardsAllowed");
+    if needs_wildcards && ingress.is_some_and(|ingress| !admits_wildcards(&ingress)) {
         let why = "Without `base_domain`, the cluster's applications are reached by a wildcard route, which the default \
                    IngressController does not admit. Add an hcp_ingress_policy with `allow_wildcards = true`.";
-        found.add(cx.error_at_apply("Wildcard routes are not allowed", why.to_owned()));
+        found.add(cx.error_at_apply("Wildcard routes are not allowed", why.to_owned()).of_kind(ErrorKind::Conflict));
     }
     Ok(found)
 }
 
-/// The machines have addresses in the management cluster's pod network, and use its DNS Service.
+/// Refuses guest networks that overlap the management cluster's. The machines have addresses in its pod network and use
+/// its DNS Service, so they must be able to reach both.
 fn overlaps(guest: &Networking, management: &Object) -> Diagnostics {
     let networks = |name: &str| {
         let entries = ["spec", "status"].into_iter().flat_map(|part| management.items(&format!("{part}.{name}")));
@@ -140,13 +143,14 @@ fn overlaps(guest: &Networking, management: &Object) -> Diagnostics {
                 "Overlapping networks",
                 format!("{why} The nodes could not reach it, so choose another range."),
             )
+            .of_kind(ErrorKind::Invalid)
             .at(field),
         )
     });
     problems.collect()
 }
 
-/// An upgrade must not leave behind the pools that other modules own.
+/// Refuses an upgrade that would leave a pool too far behind, among the pools that this resource does not manage.
 async fn unlisted_pools(cluster: &HostedCluster, cx: &Context) -> Result<Diagnostics> {
     let pools = cx.kubernetes()?.list_for_check(&NODE_POOL.all().within(&cluster.namespace)).await?.unwrap_or_default();
     let unlisted = pools.iter().filter(|pool| {
@@ -157,6 +161,7 @@ async fn unlisted_pools(cluster: &HostedCluster, cx: &Context) -> Result<Diagnos
         let why = versions::check_not_far_behind(&version, &cluster.release_image.version()?).err()?;
         Some(
             Diagnostic::error("Unsupported version skew", format!("{why} Upgrade {} first.", pool.key))
+                .of_kind(ErrorKind::Invalid)
                 .at(HostedCluster::RELEASE_IMAGE),
         )
     });

@@ -4,8 +4,8 @@ use engine::kubernetes::Object;
 
 use crate::hosted::history::Rollout;
 
-/// In the order in which they come true, each with what most often holds it up.
-/// The last is set along with the second, so it proves nothing alone.
+/// The conditions of Private Link, in the order in which they become True, each with its usual cause of delay. The
+/// operator sets the last one together with the second, so the last does not prove that the others are done.
 const STEPS: [(&str, &str); 5] = [
     (
         "AzureInternalLoadBalancerAvailable",
@@ -30,7 +30,7 @@ const STEPS: [(&str, &str); 5] = [
     ("AzurePrivateLinkServiceAvailable", "The operator has not yet summed up the four steps before it."),
 ];
 
-/// The step that has failed, or else the first that is not done.
+/// Describes the step that has failed, or else the first that is not done. `None` if Private Link works.
 pub fn problem(cluster: &Object) -> Option<String> {
     let failed = STEPS.iter().find(|(name, _)| cluster.condition(name).is_some_and(|condition| condition.is_false()));
     // The operator copies these conditions only when something else makes it look at the cluster, which may be hours

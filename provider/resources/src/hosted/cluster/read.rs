@@ -24,7 +24,7 @@ pub fn rest(seen: &mut Seen, prior: Option<&HostedCluster>, main: &Object, live:
         agent.set_raw(Agent::API_ADDRESS, find(services::strategy(main, "APIServer"), "nodePort.address"));
         seen.set_raw(HostedCluster::AGENT, agent);
     }
-    // An import claims no Secrets and no pools. It refers to the Secrets by name.
+    // An import takes over no Secrets and no pools. It refers to the Secrets by name.
     let Some(prior) = prior else { return seen.set(HostedCluster::EXTRA_SPEC, extra_spec::import(seen, main)) };
     keep_overridden(seen, prior);
     own_secrets(seen, prior, main, live);
@@ -33,7 +33,7 @@ pub fn rest(seen: &mut Seen, prior: Option<&HostedCluster>, main: &Object, live:
         let object = live
             .get(&key)
             .filter(|object| object.text("spec.clusterName") == Some(&prior.name) && !object.is_terminating())?;
-        let mut seen = pool.read(object, main, prior.setting());
+        let mut seen = pool.read(object, main, prior.cluster_facts());
         rollout::hide_deferral(&mut seen, pool, prior, main);
         Some((label.to_string(), seen.into()))
     });
@@ -45,8 +45,8 @@ fn domains(seen: &mut Seen, prior: Option<&HostedCluster>, main: &Object) {
     let is_default = match main.text("spec.platform.type") {
         Some("Agent") => domain == Some(agent::BASE_DOMAIN),
         Some("Azure") => true,
-        // Under passthrough, the operator fills in the management cluster's domain for applications, unless one is
-        // given. An import can tell the two apart only by their looks.
+        // With `baseDomainPassthrough` and no domain given, the operator fills in the management cluster's domain for
+        // applications. An import cannot know who set the domain, and goes by whether it starts with `apps.`.
         _ => {
             let may_be_filled_in = prior.is_some() || domain.is_none_or(|domain| domain.starts_with("apps."));
             main.at("spec.platform.kubevirt.baseDomainPassthrough") == true && may_be_filled_in
@@ -76,7 +76,8 @@ fn keep_overridden(seen: &mut Seen, prior: &HostedCluster) {
     }
 }
 
-/// Where the cluster refers to an object that was made from an attribute, shows that attribute and not the name.
+/// Reads the inputs that were given as values, such as `ssh_public_key`, from the objects that were made of them. The
+/// attributes that would name those objects stay unset.
 fn own_secrets(seen: &mut Seen, prior: &HostedCluster, main: &Object, live: &Snapshot) {
     prior.pull_secret().read_name(seen, HostedCluster::PULL_SECRET_NAME);
     if let Some((mut kubevirt, before)) = seen.optional(HostedCluster::KUBEVIRT).zip(prior.kubevirt.as_ref()) {

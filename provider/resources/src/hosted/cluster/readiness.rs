@@ -1,4 +1,4 @@
-//! Whether a cluster's status answers its spec.
+//! Whether a cluster's status shows that its present spec has been carried out.
 
 use engine::Readiness;
 use engine::kubernetes::{Condition, Object, Snapshot};
@@ -10,8 +10,8 @@ use super::{HostedCluster, failures, private_link};
 use crate::hosted::history::{Baseline, Rollout};
 use crate::hosted::pool;
 
-/// These only explain a wait. Most are False during any installation. The control plane's own checks may be too, such as
-/// while Azure spreads a new role.
+/// The conditions that a message quotes to explain a wait. None of them ends the wait, because each can be False during
+/// a healthy installation: `ValidAzureKMSConfig`, for example, until a new role has taken effect in Azure.
 const STAGES: [&str; 11] = [
     failures::RECONCILED,
     "ValidHostedControlPlaneConfiguration",
@@ -51,7 +51,8 @@ fn control_plane(cluster: &HostedCluster, main: &Object, goal: WaitFor) -> Readi
     let shortfall = match (shortfall, main.condition(failures::RECONCILED)) {
         (Some(shortfall), _) => shortfall,
         (None, Some(reconciled)) if !reconciled.is_current() || !reconciled.is_true() => {
-            // The cluster is up, so an error is no longer one that an installation passes through.
+            // An installation passes through errors that clear by themselves. This cluster is up, so its error will
+            // not.
             if let Some(error) = failures::reconciliation_error(main) {
                 return Readiness::Failed(failures::describe(main, error, failures::MEND_THE_ERROR));
             }
@@ -83,7 +84,7 @@ fn unfinished_installation(cluster: &HostedCluster, main: &Object) -> Option<Str
     if let Some(problem) = is_private.then(|| private_link::problem(main)).flatten() {
         return Some(problem);
     }
-    // Older control planes are Available well before they make the password, and start the operator of their version.
+    // Older control planes report `Available` well before they make the password or report their version.
     let stages = [
         (main.is("Available"), "is not available yet."),
         (main.text("status.kubeconfig.name").is_some(), "has not published its kubeconfig yet."),

@@ -15,18 +15,20 @@ use crate::hosted::history::{Baseline, Rollout};
 use crate::hosted::pool::PoolBlock;
 use crate::hosted::versions::is_later_minor;
 
-/// The note of an update that changes the release. It is empty, to erase an earlier one, if it needs no baseline.
+/// The note that an update of the release leaves on the HostedCluster: its [`Baseline`], as text. If the update needs
+/// no baseline, the note is empty, which erases an earlier one.
 pub fn note(wanted: &HostedCluster, current: &HostedCluster, main: &Object) -> Option<String> {
     let (from, to) = (&current.release_image, &wanted.release_image);
     (from != to).then(|| Baseline::for_change(main, from, to).map(|it| it.to_string()).unwrap_or_default())
 }
 
-/// The cluster with its pools held back, if any of them must wait for the control plane.
+/// The first step of an upgrade: `wanted`, with its pools kept at their release. `None` if no pool has to wait.
 pub fn control_plane_first(wanted: &HostedCluster, current: &HostedCluster, live: &Snapshot) -> Option<HostedCluster> {
     let main = live.get(&wanted.key())?;
     let baseline = note(wanted, current, main).map_or_else(|| Baseline::noted(main), |note| Baseline::parse(&note));
     let mut step = with_pools_held(wanted, live, baseline.as_ref(), |label, pool| {
-        // Only its size changes now, so that its nodes are rolled once.
+        // The pool's other changes wait for the new release too, so that its nodes are rolled once. Only its size
+        // changes now.
         let mut resized = current.node_pool.get(label).unwrap_or(pool).clone();
         (resized.spec.replicas, resized.spec.autoscaling) = (pool.spec.replicas, pool.spec.autoscaling.clone());
         resized
@@ -51,8 +53,8 @@ pub fn hide_deferral(seen: &mut Draft<PoolBlock>, pool: &PoolBlock, cluster: &Ho
     }
 }
 
-/// `wanted`, with each pool that must wait pinned to a release that it may run. `None` if no pool must.
-/// `settings` gives the rest of such a pool.
+/// `wanted`, with each pool that must wait pinned to a release that it may run. `None` if no pool must wait. `settings`
+/// gives the other settings of a pinned pool.
 fn with_pools_held(
     wanted: &HostedCluster,
     live: &Snapshot,
@@ -75,20 +77,23 @@ fn with_pools_held(
     })
 }
 
-/// The release for a pool while it waits: its present one, unless the pool is new, or the operator has refused that.
+/// The release that a pool runs while it waits. That is its present one, or `ceiling`'s if the pool is new or the
+/// operator has refused the present one.
 fn interim_release(pool: Option<&Object>, ceiling: Rollout) -> Option<ReleaseImage> {
     let is_above = |version: Option<semver::Version>| {
         version.zip(ceiling.version()).is_some_and(|(version, ceiling)| is_later_minor(&version, &ceiling))
     };
     let present = pool.and_then(release_in_spec).filter(|present| {
-        // A pool cannot go back from a minor version that it has recorded.
+        // The operator refuses a release above the ceiling, unless the pool runs it already.
         let recorded = pool.and_then(|pool| pool.text("status.version")?.parse().ok());
-        !is_above(present.version()) || is_above(recorded)
+        let is_refused = is_above(present.version()) && !is_above(recorded);
+        !is_refused
     });
     present.or_else(|| ReleaseImage::parse(ceiling.image()).ok())
 }
 
-/// A pool that scales from zero asks for no nodes, but may have some.
+/// Whether the cluster will have nodes to complete an upgrade on. A pool that autoscales from zero asks for none, but
+/// may have some.
 fn will_have_nodes(cluster: &HostedCluster, live: &Snapshot) -> bool {
     let has_nodes = |key| live.get(&key).and_then(|pool| pool.number("status.replicas")).unwrap_or(0) > 0;
     cluster.asks_for_nodes() || cluster.pools().any(|(key, pool)| pool.spec.size().1 > 0 && has_nodes(key))

@@ -42,7 +42,8 @@ pub fn strategy<'a>(cluster: &'a Object, service: &str) -> &'a Json {
     entry.map_or(&Json::Null, |entry| find(entry, "servicePublishingStrategy"))
 }
 
-/// The domain that the API server's Route is in. One with no host name fits whichever domain was configured.
+/// Reads `external_dns_domain` from the host name of the API server's Route. A Route without a host name does not show
+/// the domain, so the configured one stands.
 pub fn external_dns_domain(cluster: &Object, configured: Option<&DomainName>) -> Option<DomainName> {
     let api = Some(strategy(cluster, "APIServer")).filter(|api| find(api, "type") == "Route")?;
     match find(api, "route.hostname").as_str() {

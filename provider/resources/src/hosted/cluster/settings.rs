@@ -10,7 +10,7 @@ use crate::hosted::releases;
 
 #[derive(Clone, Debug, Schema)]
 pub struct Etcd {
-    /// The storage class of its volumes. By default, the management cluster's default.
+    /// The storage class of etcd's volumes. By default, the management cluster's default class.
     #[schema(immutable, at = "storageClassName")]
     pub storage_class: Option<ObjectName>,
     /// The size of each volume.
@@ -86,7 +86,7 @@ pub fn disjoint_networks(own: &[Cidr], others: &[(&str, &[Cidr])]) -> Result<(),
     overlap.map_or(Ok(()), Err)
 }
 
-/// For a `networking` block, of any resource.
+/// Refuses overlaps among the `*_cidrs` attributes of a `networking` block, in any resource.
 pub fn networks_are_disjoint<T: Schema>(config: &Draft<T>) -> Diagnostics {
     let mut fields: Vec<_> = T::block().fields.iter().filter(|field| field.name.ends_with("_cidrs")).collect();
     // Defaults go first, so that the error is at a line that the user wrote.
@@ -118,13 +118,13 @@ fn needs_ovn(mtu: &Option<u16>, plugin: &NetworkType) -> Result<(), String> {
 
 #[derive(Clone, Debug, Schema)]
 pub struct ControlPlane {
-    /// The labels of the management cluster's nodes that may run it.
+    /// The labels of the management cluster's nodes that may run the control plane.
     #[schema(max = 20, at = "nodeSelector")]
     node_selector: Labels,
-    /// Labels of its pods.
+    /// Labels of the control plane's pods.
     #[schema(max = 20, at = "labels", since = releases::POD_LABELS)]
     pod_labels: Labels,
-    /// A taint that its pods tolerate.
+    /// A taint that the control plane's pods tolerate.
     #[schema(block, max = 25, at = "tolerations", since = releases::TOLERATIONS)]
     toleration: Vec<Toleration>,
 }

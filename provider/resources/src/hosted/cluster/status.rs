@@ -1,4 +1,4 @@
-//! What a cluster tells about itself.
+//! The outputs of a cluster.
 
 use engine::kubernetes::{Key, Object};
 use schema::Schema;
@@ -18,7 +18,7 @@ pub struct Status {
     cluster_id: Option<String>,
     /// The namespace of the control plane's pods.
     control_plane_namespace: Option<String>,
-    /// The Secret, beside the cluster, that holds an administrator's kubeconfig.
+    /// The name of the Secret, in the cluster's namespace, that holds an administrator's kubeconfig.
     kubeconfig_secret_name: Option<String>,
 }
 

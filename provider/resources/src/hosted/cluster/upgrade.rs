@@ -9,7 +9,7 @@ use crate::hosted::extra_spec;
 use crate::hosted::pool::PoolBlock;
 use crate::hosted::versions::{check_move, rolls_nodes};
 
-/// What the CRD holds immutable and `extra_spec` can set, since no `at` path claims it.
+/// The fields that `extra_spec` can set and that the CRD holds immutable.
 pub const IMMUTABLE_EXTRAS: &[&str] = &[
     "spec.capabilities",
     "spec.clusterID",
@@ -79,7 +79,7 @@ pub fn review(prior: &HostedCluster, status: &Draft<Status>, next: &Draft<Hosted
         causes.extend(wanted.filter(|wanted| rolls_nodes(prior.release_of(before), wanted)).map(|_| "release_image"));
         let warning = before.spec.warn_of_rollout(
             &after.part(PoolBlock::SPEC),
-            prior.setting(),
+            prior.cluster_facts(),
             &before.name(&prior.name, &label),
             &causes,
         );

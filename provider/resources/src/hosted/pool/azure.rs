@@ -118,7 +118,7 @@ fn default_size(arch: Arch) -> &'static str {
 
 impl AzureMachines {
     pub(super) fn defaults(&self, arch: Arch, cluster_subnet: Option<&ArmId>) -> Json {
-        // The cluster's subnet keeps the cluster's spelling.
+        // If the pool names the cluster's own subnet, in whatever letter case, the cluster's spelling is sent.
         let own_subnet = self.subnet_id.as_ref().filter(|own| Some(*own) != cluster_subnet);
         json!({
             "vmSize": self.vm_size.as_deref().unwrap_or(default_size(arch)),
@@ -154,7 +154,8 @@ impl AzureMachines {
         self.image.publisher.is_some()
     }
 
-    /// A warning, because an imported pool has an image that its configuration need not repeat.
+    /// Warns that a release before 4.20 needs `image`. It is no error, because an imported pool has an image that its
+    /// configuration need not repeat.
     pub(super) fn check_image(&self, release: Option<&ReleaseImage>) -> Option<Diagnostic> {
         let old = release?.version().filter(|version| (version.major, version.minor) < (4, 20))?;
         let detail = format!(

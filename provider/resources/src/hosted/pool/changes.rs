@@ -1,9 +1,9 @@
-//! Changes to a pool that can be judged only by its NodePool: how many nodes it has, and what they run.
+//! Checks of a change to a pool that need its live NodePool: how many nodes it has, and which version they run.
 
 use engine::Context;
 use engine::kubernetes::{Key, Object};
 use engine::values::ReleaseImage;
-use schema::{Diagnostic, Diagnostics, Result};
+use schema::{Diagnostic, Diagnostics, ErrorKind, Result};
 
 use super::{PoolBlock, PoolSpec};
 use crate::hosted::versions::is_later_minor;
@@ -60,11 +60,12 @@ fn warn_of_shrinking(pool: &Object, most: u32) -> Option<Diagnostic> {
     (nodes > most).then(|| Diagnostic::warning("This change deletes nodes", detail))
 }
 
-/// The operator would refuse the release, and then do nothing more for the pool.
+/// Refuses an earlier minor version. The operator would refuse it too, and then do nothing more for the pool.
 fn refuse_downgrade(pool: &Object, release: &ReleaseImage) -> Option<Diagnostic> {
     let (running, wanted) = (pool.text("status.version")?.parse().ok()?, release.version()?);
     let detail =
         format!("{} runs {running}, and cannot be downgraded to another minor version, such as {wanted}.", pool.key);
-    is_later_minor(&running, &wanted)
-        .then(|| Diagnostic::error("Unsupported downgrade", detail).at(PoolBlock::RELEASE_IMAGE))
+    is_later_minor(&running, &wanted).then(|| {
+        Diagnostic::error("Unsupported downgrade", detail).of_kind(ErrorKind::Invalid).at(PoolBlock::RELEASE_IMAGE)
+    })
 }

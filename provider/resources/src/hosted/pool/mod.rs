@@ -14,7 +14,7 @@ use engine::values::{ArmId, Document, GoDuration, Labels, ObjectName, ReleaseIma
 use kubevirt::KubeVirtMachines;
 pub use readiness::readiness;
 pub use resource::NodePool;
-use schema::{Choice, Diagnostic, Diagnostics, Draft, Schema, Severity, Value};
+use schema::{Choice, Diagnostic, Diagnostics, Draft, ErrorKind, Schema, Severity, Value};
 use serde_json::{Value as Json, json};
 
 use super::{Platform, extra_spec, releases};
@@ -43,7 +43,8 @@ pub struct PoolSpec {
     /// Labels of the nodes.
     #[schema(at = "spec.nodeLabels")]
     node_labels: Labels,
-    /// ConfigMaps beside the pool that hold machine configuration. A change rolls every node.
+    /// The names of ConfigMaps, in the pool's namespace, that hold machine configuration as `config`. A change replaces
+    /// or reboots every node.
     #[schema(max = 10, at = "spec.config[].name")]
     config_maps: Vec<ObjectName>,
     /// A taint of the nodes.
@@ -110,9 +111,9 @@ impl From<Platform> for UpgradeType {
     }
 }
 
-/// What a pool takes from its cluster.
+/// The facts about its cluster that a pool is rendered with.
 #[derive(Clone, Copy)]
-pub struct Setting<'a> {
+pub struct ClusterFacts<'a> {
     pub platform: Option<Platform>,
     pub subnet_id: Option<&'a ArmId>,
 }
@@ -128,18 +129,18 @@ impl PoolSpec {
         self.replicas.is_some() || self.autoscaling.is_some()
     }
 
-    /// Completes `object`, which holds what the `at` paths give.
-    pub fn render(&self, mut object: Json, setting: Setting) -> Json {
-        let setting = Setting { platform: setting.platform.or_else(|| self.implied_platform()), ..setting };
-        for other in Platform::ALL.into_iter().filter(|platform| Some(*platform) != setting.platform) {
+    /// Completes the NodePool `object`, which so far has only the fields with an `at` path.
+    pub fn render(&self, mut object: Json, cluster: ClusterFacts) -> Json {
+        let cluster = ClusterFacts { platform: cluster.platform.or_else(|| self.implied_platform()), ..cluster };
+        for other in Platform::ALL.into_iter().filter(|platform| Some(*platform) != cluster.platform) {
             put(&mut object, "spec.platform", json!({ other.block(): null }));
         }
-        let machines = match setting.platform {
+        let machines = match cluster.platform {
             Some(Platform::KubeVirt) => KubeVirtMachines::constants(),
-            Some(Platform::Azure) => self.azure.defaults(self.arch, setting.subnet_id),
+            Some(Platform::Azure) => self.azure.defaults(self.arch, cluster.subnet_id),
             Some(Platform::Agent) | None => json!({}),
         };
-        if let Some(platform) = setting.platform {
+        if let Some(platform) = cluster.platform {
             put(&mut object, "spec.platform", json!({ "type": platform.to_string(), platform.block(): machines }));
         }
         let replicas = self.autoscaling.is_none().then_some(self.size().0);
@@ -159,20 +160,21 @@ impl PoolSpec {
         value.is_known() && Self::block().field(platform.block()).is_some_and(|field| !field.same(value, &Value::Null))
     }
 
-    /// Corrects `seen`, which holds what the `at` paths give, for what `render` filled in.
-    pub fn read(mut seen: Draft<Self>, prior: Option<&Self>, pool: &Object, setting: Setting) -> Draft<Self> {
+    /// Corrects `seen`, which has been read by the `at` paths, so that what `render` filled in does not show as an
+    /// input.
+    pub fn read(mut seen: Draft<Self>, prior: Option<&Self>, pool: &Object, cluster: ClusterFacts) -> Draft<Self> {
         if pool.number("spec.replicas") == Some(0) && prior.is_some_and(|prior| !prior.is_sized()) {
             seen.set(Self::REPLICAS, None);
         }
         let arch = seen.get(Self::ARCH).unwrap_or(Arch::Amd64);
         let azure =
-            AzureMachines::read(seen.part(Self::AZURE), prior.map(|prior| &prior.azure), arch, setting.subnet_id);
+            AzureMachines::read(seen.part(Self::AZURE), prior.map(|prior| &prior.azure), arch, cluster.subnet_id);
         seen.set_raw(Self::AZURE, azure);
         seen.set(Self::EXTRA_SPEC, extra_spec::read(prior.and_then(|prior| prior.extra_spec.as_ref()), pool));
         seen
     }
 
-    /// Whether `platform` can run the pool. Whatever is unknown passes.
+    /// Checks that `platform` can run the pool. Inputs that are not known yet pass.
     pub fn check(spec: &Draft<Self>, platform: Platform, release: Option<&ReleaseImage>) -> Diagnostics {
         let mut found = Diagnostics::default();
         for other in Platform::ALL.into_iter().filter(|other| *other != platform) {
@@ -212,19 +214,20 @@ impl PoolSpec {
             return None;
         }
         let problem = self.azure.check_image(Some(release))?;
-        Some(Diagnostic { severity: Severity::Error, ..problem }.at(Self::AZURE))
+        Some(Diagnostic { severity: Severity::Error, kind: ErrorKind::Invalid, ..problem }.at(Self::AZURE))
     }
 
-    /// Warns if becoming `next` rolls every node, or changes the machines and does not. `also` names the causes that lie outside the pool's own settings.
+    /// Warns if the change to `next` rolls every node, or changes the machines' settings and leaves the present nodes
+    /// as they are. `also` names the changed attributes outside these settings that roll the nodes.
     pub fn warn_of_rollout(
         &self,
         next: &Draft<Self>,
-        setting: Setting,
+        cluster: ClusterFacts,
         name: &str,
         also: &[&str],
     ) -> Option<Diagnostic> {
         let current = Value::from(Draft::from(self));
-        let machines = |spec: &Self| find(&spec.render(mapping::render(spec), setting), "spec.platform").clone();
+        let machines = |spec: &Self| find(&spec.render(mapping::render(spec), cluster), "spec.platform").clone();
         // A default that is written out changes no machine.
         let same_machines = next.complete().is_ok_and(|next| machines(&next) == machines(self));
         let changes = |name: &&str| {

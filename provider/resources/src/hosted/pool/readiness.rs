@@ -19,21 +19,21 @@ const CHECKS: [&str; 8] = [
     "ValidMachineTemplate",
     "UpdateManagementEnabled",
 ];
-/// Words, in lower case, with which a check is False only until the control plane has caught up. Operators before 4.22
-/// run their checks in no fixed order, so a healthy installation shows these for minutes.
+/// Checks that are False only until the control plane has caught up, each with a part of its message in lower case.
+/// Operators before 4.22 run their checks in no fixed order, so a healthy installation shows these for minutes.
 const AWAITING_CONTROL_PLANE: [(&str, &str); 2] = [
     // "expected 2 core ignition configs, found 0", or before 4.18 "Core ignition config has not been created yet".
     ("ValidMachineConfig", "core ignition config"),
     // The cluster's `status.payloadArch` is still empty.
     ("ValidArchPlatform", "payload type, ;"),
 ];
-/// Words with which `ValidReleaseImage` says that the release could not be read, rather than that it is refused.
+/// Parts of the messages with which `ValidReleaseImage` says that the release could not be read, as opposed to refused.
 const FAILED_LOOKUP: [&str; 2] = ["cannot get pull secret", "failed to look up release image metadata"];
 /// The ignition server gives the reason `InvalidConfig` to every error, even while it waits for its own inputs.
 /// These words mean that the pool's machine configuration cannot be rendered.
 const UNRENDERABLE: &str = "machine-config-controller process failed";
 const UPDATES: [&str; 3] = ["UpdatingVersion", "UpdatingConfig", "UpdatingPlatformMachineTemplate"];
-/// These say why machines are slow to come.
+/// The conditions that a message quotes to explain why machines are slow to come.
 const DETAILS: [&str; 6] = [
     "ReconciliationActive",
     "IgnitionEndpointAvailable",
@@ -57,11 +57,13 @@ pub fn readiness(pool: &Object) -> Readiness {
     Readiness::Pending(format!("{key} {shortfall}{details}"))
 }
 
-/// The condition that only a person can mend.
+/// The first condition that reports a fault which only a person can mend.
 fn failure(pool: &Object) -> Option<Condition<'_>> {
     false_among(pool, &CHECKS)
         .find(|check| {
-            !awaits_control_plane(check) && !may_be_outdated(check, pool) && !outage::is_reported_in(check.message())
+            let may_clear_by_itself =
+                awaits_control_plane(check) || may_be_outdated(check, pool) || outage::is_reported_in(check.message());
+            !may_clear_by_itself
         })
         .or_else(|| false_among(pool, &UPDATES).find(|update| update.reason() == "InplaceUpgradeFailed"))
         .or_else(|| missing_payload(pool).filter(|payload| payload.message().contains(UNRENDERABLE)))
@@ -72,8 +74,8 @@ fn awaits_control_plane(check: &Condition) -> bool {
     AWAITING_CONTROL_PLANE.iter().any(|(name, words)| check.name() == *name && message.contains(words))
 }
 
-/// Before 4.22, a pass that ends for want of an ignition endpoint may leave `ValidReleaseImage` as it was; in 4.16 and
-/// 4.17 it always does. One failed lookup then shows for minutes, although every later one has succeeded.
+/// Whether a failed lookup of the release may have succeeded since. Before 4.22, the operator may leave
+/// `ValidReleaseImage` as it is while the ignition endpoint is missing, so one failure can show for minutes.
 fn may_be_outdated(check: &Condition, pool: &Object) -> bool {
     let lacks_ignition = pool.current("IgnitionEndpointAvailable").is_some_and(|endpoint| endpoint.is_false());
     lacks_ignition && FAILED_LOOKUP.iter().any(|words| check.message().contains(words))
@@ -102,7 +104,7 @@ fn shortfall(pool: &Object) -> Option<String> {
     if let Some(update) = UPDATES.iter().filter_map(|name| pool.current(name)).find(Condition::is_true) {
         return Some(format!("is updating its nodes: {update}"));
     }
-    // A check that fails ends the operator's pass, and leaves the later conditions as they were.
+    // The operator stops at a check that fails, so the later conditions may be about an earlier spec.
     let is_answered = false_among(pool, &CHECKS).next().is_none()
         && UPDATES.iter().filter_map(|name| pool.condition(name)).all(|update| update.is_current());
     if !is_answered || !pool.is("Ready") {

@@ -8,10 +8,10 @@ use engine::values::{ArmId, DnsLabel, ObjectName, ReleaseImage};
 use engine::{
     Context, Definition, KubeResource, MainObject, Metadata, Protection, Readiness, Reading, Steps, Successor, Type,
 };
-use schema::{Diagnostic, Diagnostics, Draft, Result, Schema, Text};
+use schema::{Diagnostic, Diagnostics, Draft, ErrorKind, Result, Schema, Text};
 use serde_json::Value as Json;
 
-use super::{PoolSpec, Setting, changes};
+use super::{ClusterFacts, PoolSpec, changes};
 use crate::hosted::history::{Baseline, Rollout};
 use crate::hosted::{HOSTED_CLUSTER, INFRA_LABEL, NODE_POOL, Platform, extra_spec, versions};
 
@@ -35,7 +35,8 @@ pub struct NodePool {
     /// What the nodes run on. By default it is read from the cluster.
     #[schema(immutable, computed, at = "spec.platform.type")]
     platform: Option<Platform>,
-    /// The subnet of an Azure cluster, which is the default of `azure.subnet_id`. It is read from the cluster.
+    /// The subnet of an Azure cluster, which is the default of `azure.subnet_id`. Leave it out, and it is read from the
+    /// cluster.
     #[schema(immutable, local, computed)]
     cluster_subnet_id: Option<ArmId>,
     #[schema(flatten)]
@@ -54,7 +55,7 @@ pub struct Status {
     version: Option<String>,
 }
 
-/// Without `platform`, the same check waits until the cluster can be read.
+/// Checks the pool against `platform`, if that is given. Otherwise the preflight does, once it has read the cluster's.
 fn suits_stated_platform(config: &Draft<NodePool>) -> Diagnostics {
     let platform = config.get(NodePool::PLATFORM).flatten();
     platform.map(|platform| PoolSpec::check(&config.part(NodePool::SPEC), platform, None)).unwrap_or_default()
@@ -65,8 +66,8 @@ impl NodePool {
         HOSTED_CLUSTER.key(&self.namespace, &self.cluster_name)
     }
 
-    fn setting(&self) -> Setting<'_> {
-        Setting { platform: self.platform, subnet_id: self.cluster_subnet_id.as_ref() }
+    fn cluster_facts(&self) -> ClusterFacts<'_> {
+        ClusterFacts { platform: self.platform, subnet_id: self.cluster_subnet_id.as_ref() }
     }
 
     /// The cluster, once it exists.
@@ -74,7 +75,9 @@ impl NodePool {
         let key = self.cluster_key();
         let judge = |live: &Snapshot| live.get(&key).map_or_else(|| self.no_cluster(), |_| Readiness::Ready);
         let live = cx.watch(vec![key.clone().into()])?.until(judge).await?;
-        live.get(&key).cloned().ok_or_else(|| Diagnostic::error("No such cluster", key.to_string()))
+        live.get(&key)
+            .cloned()
+            .ok_or_else(|| Diagnostic::error("No such cluster", key.to_string()).of_kind(ErrorKind::Conflict))
     }
 
     fn no_cluster(&self) -> Readiness {
@@ -96,7 +99,9 @@ impl NodePool {
         let Some(cluster) = live.get(&key) else { return self.no_cluster() };
         let Some(ceiling) = self.ceiling_below_release(cluster) else { return Readiness::Ready };
         let mut pools = live.all(NODE_POOL).filter(|pool| pool.text("spec.clusterName") == Some(&self.cluster_name));
-        if pools.any(|pool| pool.number("spec.replicas").or(pool.number("spec.autoScaling.max")).unwrap_or(0) > 0) {
+        let may_have_nodes =
+            |pool: &Object| pool.number("spec.replicas").or(pool.number("spec.autoScaling.max")).unwrap_or(0) > 0;
+        if pools.any(may_have_nodes) {
             return Readiness::Pending(format!("{key} must complete its upgrade before the pool can follow."));
         }
         // Without nodes the upgrade never completes. Until it does, the operator accepts a later patch version only.
@@ -110,14 +115,15 @@ impl NodePool {
         }
     }
 
-    /// The newest release that the cluster's pools may run, if the pool's own lies beyond that.
+    /// The newest release that the cluster's pools may run for now, if this pool's release is newer than that.
     fn ceiling_below_release<'a>(&self, cluster: &'a Object) -> Option<Rollout<'a>> {
         let release = ReleaseImage::parse(cluster.text("spec.release.image")?).ok()?;
         let ceiling = Rollout::pool_ceiling(cluster, &release, Baseline::noted(cluster).as_ref())?;
         ceiling.holds_back(&self.release_image, &release).then_some(ceiling)
     }
 
-    /// The cluster's upgrade may need this pool's nodes, so a pool that grows does so before it waits for the upgrade.
+    /// The first step of an update that both grows and upgrades the pool: the new size, at the present release. The
+    /// pool's upgrade waits for the cluster's, and that may need the new nodes to complete.
     pub fn grown_first(&self, current: &Self) -> Option<Self> {
         let grows = self.spec.size().0 > current.spec.size().0 || self.spec.size().1 > current.spec.size().1;
         (grows && self.release_image != current.release_image).then(|| {
@@ -143,7 +149,8 @@ impl Definition for NodePool {
 
     async fn fill_defaults(&mut self, cx: &Context) -> Result<()> {
         let cluster = self.cluster(cx).await?;
-        let platform = Platform::of(&cluster).map_err(|why| Diagnostic::error("Unsupported platform", why))?;
+        let platform = Platform::of(&cluster)
+            .map_err(|why| Diagnostic::error("Unsupported platform", why).of_kind(ErrorKind::Invalid))?;
         self.platform.get_or_insert(platform);
         self.spec.upgrade_type.get_or_insert(platform.into());
         let subnet = cluster.text("spec.platform.azure.subnetID").and_then(|id| ArmId::parse(id).ok());
@@ -158,7 +165,7 @@ impl Definition for NodePool {
         self.spec
             .warn_of_rollout(
                 &next.part(Self::SPEC),
-                self.setting(),
+                self.cluster_facts(),
                 &self.name,
                 upgraded.then_some("release_image").as_slice(),
             )
@@ -186,7 +193,7 @@ impl Definition for NodePool {
         if let Some((own, control_plane)) = self.release_image.version().zip(intended_version(&cluster)) {
             let ahead = versions::check_not_ahead(&own, &control_plane)
                 .err()
-                .map(|why| cx.error_at_apply("Unsupported version skew", why));
+                .map(|why| cx.error_at_apply("Unsupported version skew", why).of_kind(ErrorKind::Invalid));
             let behind = versions::check_not_far_behind(&own, &control_plane).err().map(Diagnostic::invalid);
             found.add(ahead.or(behind).map(|problem| problem.at(Self::RELEASE_IMAGE)));
         }
@@ -223,14 +230,14 @@ impl KubeResource for NodePool {
     };
 
     fn render(&self) -> Json {
-        self.spec.render(mapping::render(self), self.setting())
+        self.spec.render(mapping::render(self), self.cluster_facts())
     }
 
     fn read(reading: &mut Reading<Self>, prior: Option<&Self>, pool: &Object, _: &Snapshot) {
-        let setting = prior.map_or(Setting { platform: None, subnet_id: None }, Self::setting);
+        let cluster = prior.map_or(ClusterFacts { platform: None, subnet_id: None }, Self::cluster_facts);
         reading.inputs.set_raw(
             Self::SPEC,
-            PoolSpec::read(reading.inputs.part(Self::SPEC), prior.map(|prior| &prior.spec), pool, setting),
+            PoolSpec::read(reading.inputs.part(Self::SPEC), prior.map(|prior| &prior.spec), pool, cluster),
         );
         if prior.is_none() {
             let mut spec = reading.inputs.part(Self::SPEC);

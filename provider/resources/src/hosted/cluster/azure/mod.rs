@@ -21,12 +21,14 @@ const KMS: &str = "spec.secretEncryption.kms.azure";
 
 #[derive(Clone, Debug, Schema)]
 pub struct Azure {
-    /// Where the cluster lives: the `infra` of an `hcp_azure_infra`, or the same written out.
+    /// The cluster's resource group, network and DNS zones: the `infra` of an `hcp_azure_infra`, or an object with the
+    /// same attributes.
     #[schema(immutable)]
     pub infra: Infra,
-    /// The `identities` of an `hcp_azure_iam`, or the same written out. Only each `client_id` is needed.
+    /// The managed identities of the cluster's components: the `identities` of an `hcp_azure_iam`, or an object with
+    /// the same attributes. Only each `client_id` is needed.
     identities: Identities,
-    /// The issuer that those identities trust.
+    /// The URL of the OIDC issuer that `identities` trust.
     #[schema(immutable)]
     oidc_issuer_url: IssuerUrl,
     /// The Secret that holds the issuer's private key as `key`. If it is in another namespace, it is copied to the cluster's.
@@ -50,7 +52,7 @@ pub struct Azure {
     /// Managed HSM needs OpenShift 4.22.
     #[schema(since = releases::ENCRYPTION_KEY)]
     pub encryption_key_id: Option<VaultKey>,
-    /// To rotate that key, the one that it replaces, which must still open what it encrypted.
+    /// To rotate `encryption_key_id`, the key that it replaces. That key is still needed to read what it encrypted.
     #[schema(requires(encryption_key_id))]
     previous_encryption_key_id: Option<VaultKey>,
     /// The Azure cloud.
@@ -82,7 +84,7 @@ enum Cloud {
 }
 
 impl Azure {
-    /// What its `at` paths leave out of `spec`.
+    /// The fields of the HostedCluster's `spec` that follow from this block and have no `at` path.
     pub fn spec(&self, cluster: &HostedCluster) -> Json {
         let mut spec = mapping::render(&self.infra);
         let identities = json!({ "azureAuthenticationConfigType": "WorkloadIdentities", "workloadIdentities": mapping::render(&self.identities) });
@@ -119,7 +121,8 @@ impl Azure {
         spec
     }
 
-    /// Takes out what the `at` paths give and older CRDs lack. A cluster without a topology is public.
+    /// Removes `topology: Public` from a rendered cluster. Older CRDs lack the field, and a cluster without it is
+    /// public.
     pub fn omit_defaults(&self, cluster: &mut Json) {
         if self.endpoint_access == Access::Public {
             put(cluster, "spec.platform.azure.topology", Json::Null);
@@ -150,7 +153,8 @@ impl Azure {
             kms.set_raw(Identity::CLIENT_ID, client_id);
             identities.set_raw(Identities::KMS, kms);
         }
-        // A public cluster has no use for this identity, and was written without it if the CRD lacks the field.
+        // Only Private Link uses this identity. A public cluster is written without it if the CRD lacks the field, so
+        // its absence is no drift.
         if let Some(prior) = prior_azure.filter(|prior| prior.endpoint_access == Access::Public)
             && identities.optional(Identities::CONTROL_PLANE_OPERATOR).is_none()
         {
@@ -159,7 +163,9 @@ impl Azure {
         seen.set_raw(Self::IDENTITIES, identities);
         seen.set_raw(Self::OIDC_ISSUER_URL, cluster.at("spec.issuerURL"));
         let signing_key = cluster.text("spec.serviceAccountSigningKey.name");
-        if prior.zip(prior_azure).is_none_or(|(prior, azure)| signing_key != Some(&azure.signing_key_name(prior))) {
+        let is_as_configured =
+            prior.zip(prior_azure).is_some_and(|(prior, azure)| signing_key == Some(&azure.signing_key_name(prior)));
+        if !is_as_configured {
             seen.set_raw(Self::SIGNING_KEY_SECRET, &json!({ "namespace": cluster.key.namespace, "name": signing_key }));
         }
         let own_only = json!({ "additionalAllowedSubscriptions": [cluster.at("spec.platform.azure.subscriptionID")] });

@@ -1,14 +1,16 @@
 //! What an Azure cluster's configuration may say, and how it may change.
 
 use engine::values::{DnsLabel, DomainName, Identities, Infra};
-use schema::{Diagnostic, Diagnostics, Draft, Remedy, Text};
+use schema::{Diagnostic, Diagnostics, Draft, ErrorKind, Remedy, Text};
 
 use super::{Access, Azure, HostedCluster};
 
 impl Azure {
-    /// The changes that are neither free nor simply immutable.
+    /// Checks the attributes that can change only from some values to others: `endpoint_access` and the encryption key.
     pub fn review(&self, cluster: &HostedCluster, next: &Draft<Self>) -> Diagnostics {
-        let refuse = |detail: String| Diagnostic::error("This change cannot be made in place", detail);
+        let refuse = |detail: String| {
+            Diagnostic::error("This change cannot be made in place", detail).of_kind(ErrorKind::Invalid)
+        };
         let mut found = Diagnostics::default();
         if let Some(access) = next.get(Self::ENDPOINT_ACCESS).filter(|access| *access != self.endpoint_access) {
             let why = match [access, self.endpoint_access].contains(&Access::Public) {
@@ -77,8 +79,9 @@ pub fn check(config: &Draft<HostedCluster>) -> Diagnostics {
     found
 }
 
-/// The rules that read `infra` and `identities`. Those are the outputs of other resources, so an error may come to light
-/// only once those exist, and it then fails the plan that precedes their destroy too.
+/// The rules that read `infra` and `identities`. Those are outputs of other resources, so an error may appear only once
+/// those resources exist. It then also fails the plan that precedes a destroy, so the caller adds how to destroy
+/// regardless.
 fn check_foundations(config: &Draft<HostedCluster>, azure: &Draft<Azure>) -> Diagnostics {
     let mut found = Diagnostics::default();
     let lacks_identity = matches!(azure.part(Azure::IDENTITIES).get(Identities::KMS), Some(None));

@@ -51,7 +51,8 @@ impl VaultKey {
         json!({ "keyVaultName": self.vault, "keyName": self.name, "keyVersion": self.version })
     }
 
-    /// The object does not hold the vault's domain, so that is the prior one, or else the cloud's.
+    /// Reads `activeKey` or `backupKey`. The HostedCluster does not hold the vault's domain, so that is taken from the
+    /// key in the state, or else is the usual one of the Azure cloud.
     pub fn read(cluster: &Object, member: &str, prior: Option<&Self>) -> Option<Self> {
         let text = |name| find(cluster.at(KMS), &format!("{member}.{name}")).as_str().map(str::to_owned);
         let service = if find(cluster.at(KMS), "keyVaultType") == "ManagedHSM" { "managedhsm" } else { "vault" };
