@@ -54,7 +54,9 @@ fn table(
     }
     writeln!(page)?;
     let mut described: Vec<&Block> = Vec::new();
-    for (field, body) in fields.iter().filter_map(|field| Some((field, field.ty.body()?))) {
+    // Only the provider reads the members of `ownership`.
+    let for_users = fields.iter().filter(|field| inputs || field.name != "ownership");
+    for (field, body) in for_users.filter_map(|field| Some((field, field.ty.body()?))) {
         if described.iter().any(|seen| std::ptr::eq(*seen, body)) {
             continue;
         }

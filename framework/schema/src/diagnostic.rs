@@ -27,11 +27,11 @@ pub enum ErrorKind {
     Guarded,
     /// Something that uses the resource would break.
     InUse,
-    /// The credentials were refused, or lack a right.
+    /// The credentials were refused or lack a right, or a policy forbids the request.
     Denied,
     /// An API did not answer.
     Unreachable,
-    /// An operator reports a failure that a person must repair.
+    /// Something is broken that a person must repair, as when an operator reports a failure.
     NeedsAttention,
     /// The operation used up its time. A request of it may still take effect.
     TimedOut,

@@ -6,6 +6,8 @@
 pub enum Remedy {
     /// Import the object that has the name already.
     Import(Importable),
+    /// Choose another name, or import the object that has this name.
+    RenameOrImport(Importable),
     /// Finish the create from the state that began it, or import the object if that state is lost.
     FinishOrImport(Importable),
     /// Import the object once a restore has brought it back.

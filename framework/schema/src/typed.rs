@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::net::{IpAddr, Ipv4Addr};
 
-use crate::{Block, Diagnostic, Primitive, Result, Scalar, Step, Type, Value};
+use crate::{Block, Diagnostic, ErrorKind, Primitive, Result, Scalar, Step, Type, Value};
 
 /// A Rust type that an attribute or block can have.
 pub trait Typed: Sized {
@@ -71,7 +71,7 @@ pub(super) fn scalar<T: Typed>(primitive: Primitive, choices: &'static [&'static
 
 pub(super) fn expected(what: &str, found: &Value) -> Diagnostic {
     match found {
-        Value::Unknown => Diagnostic::error("Unknown value", "is not known until apply."),
+        Value::Unknown => Diagnostic::error("Unknown value", "is not known until apply.").of_kind(ErrorKind::Invalid),
         _ => Diagnostic::invalid(format!("must be {what}.")),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::{Alternatives, Block, Diagnostic, Diagnostics, Field, Presence, Scalar, Step, Type, Value};
+use crate::{Alternatives, Block, Diagnostic, Diagnostics, ErrorKind, Field, Presence, Scalar, Step, Type, Value};
 
 impl Block {
     /// All that is wrong with `config`. A check whose inputs are unknown is skipped, so run this again at apply.
@@ -43,10 +43,13 @@ impl Block {
         let mut set = group.names.iter().filter(|name| self.is_surely_set(name, config));
         if let (Some(first), Some(second)) = (set.next(), set.next()) {
             let detail = format!("`{first}` and `{second}` cannot both be set. Remove one.");
-            return Some(Diagnostic::error("Conflicting settings", detail).at(*second));
+            return Some(Diagnostic::error("Conflicting settings", detail).of_kind(ErrorKind::Invalid).at(*second));
         }
         let missing = group.required && !group.names.iter().any(|name| self.may_be_set(name, config));
-        missing.then(|| Diagnostic::error("Missing setting", format!("Set one of `{}`.", group.names.join("`, `"))))
+        missing.then(|| {
+            Diagnostic::error("Missing setting", format!("Set one of `{}`.", group.names.join("`, `")))
+                .of_kind(ErrorKind::Invalid)
+        })
     }
 }
 
@@ -55,7 +58,8 @@ impl Field {
     /// attributes of an object.
     fn check_presence(&self, value: &Value) -> Option<Diagnostic> {
         let missing = if self.block { !self.is_set(value) } else { value.is_null() };
-        (missing && self.presence == Presence::Required).then(|| Diagnostic::error("Missing setting", "is required."))
+        (missing && self.presence == Presence::Required)
+            .then(|| Diagnostic::error("Missing setting", "is required.").of_kind(ErrorKind::Invalid))
     }
 
     fn check_bounds(&self, value: &Value) -> Result<(), String> {

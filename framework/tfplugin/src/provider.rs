@@ -98,7 +98,7 @@ pub trait ResourceHandler<S>: Send + Sync {
     /// The version of the state's format.
     fn version(&self) -> i64;
 
-    /// Rewrites a state of format `from` to format `from + 1`.
+    /// Rewrites a state of format `from` to the format that [`Self::version`] names.
     fn upgrade(&self, from: i64, state: &mut Json) -> Result<()>;
 
     /// Refreshes the state.

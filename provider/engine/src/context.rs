@@ -63,7 +63,8 @@ impl Context {
         let advice = "Add a `kubernetes` block to the provider, or set KUBE_CONFIG_PATH. An empty block finds a \
                       kubeconfig as kubectl does. Without either, no cluster is contacted.";
         let connection = self.session.kubernetes.clone();
-        let connection = connection.ok_or_else(|| Diagnostic::error("No cluster is configured", advice))?;
+        let connection = connection
+            .ok_or_else(|| Diagnostic::error("No cluster is configured", advice).of_kind(ErrorKind::Invalid))?;
         Ok(Cluster { connection, operation: self.operation.clone(), best_effort: self.planning })
     }
 
@@ -120,8 +121,9 @@ impl Context {
     }
 
     /// An error that a plan only warns of, because an earlier step of the same apply may remove its cause.
+    /// Its kind is [`ErrorKind::Conflict`]: something that the change needs is missing, or something is in its way.
     pub fn error_at_apply(&self, summary: &str, detail: String) -> Diagnostic {
-        let error = Diagnostic::error(summary, detail);
+        let error = Diagnostic::error(summary, detail).of_kind(ErrorKind::Conflict);
         if self.planning { error.deferred() } else { error }
     }
 
@@ -188,7 +190,9 @@ impl Context {
     fn config(&self) -> Result<&ProviderConfig> {
         self.session.config.as_ref().ok_or_else(|| {
             let detail = "The provider's configuration depends on something that is not applied yet.";
-            Diagnostic::error("The provider is not configured yet", detail).with_remedy(Remedy::AwaitConfiguration)
+            Diagnostic::error("The provider is not configured yet", detail)
+                .of_kind(ErrorKind::Invalid)
+                .with_remedy(Remedy::AwaitConfiguration)
         })
     }
 

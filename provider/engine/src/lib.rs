@@ -26,6 +26,7 @@
 
 pub mod azure;
 mod backend;
+mod causes;
 mod context;
 mod definition;
 pub mod environment;

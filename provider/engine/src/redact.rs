@@ -4,6 +4,8 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::Value as Json;
 
+use crate::values::strings_in;
+
 /// Pieces of a secret that are shorter than this are not hidden. They give nothing away, and would match too much.
 const SHORTEST_PIECE: usize = 4;
 /// Pieces that are shorter than this are hidden only where they stand as a whole word, so that the secret `name` leaves
@@ -50,7 +52,8 @@ impl Redactor {
 
     fn learn(&mut self, secret: &str) {
         if let Ok(document @ (Json::Object(_) | Json::Array(_))) = serde_json::from_str(secret) {
-            return self.learn_values(&document);
+            // The keys of a document are not secret: in a pull secret they name the registries.
+            return strings_in(&document).for_each(|text| self.learn(text));
         }
         // A program may quote only a part of the secret, or escape its punctuation. So each word of the secret is
         // hidden on its own too.
@@ -60,16 +63,6 @@ impl Redactor {
         let decoded = BASE64_STANDARD.decode(secret).ok().and_then(|bytes| String::from_utf8(bytes).ok());
         if let Some(decoded) = decoded.filter(|decoded| !decoded.is_empty()) {
             self.learn(&decoded);
-        }
-    }
-
-    /// The keys of a document are not secret: in a pull secret they name the registries.
-    fn learn_values(&mut self, document: &Json) {
-        match document {
-            Json::String(text) => self.learn(text),
-            Json::Array(items) => items.iter().for_each(|item| self.learn_values(item)),
-            Json::Object(entries) => entries.values().for_each(|value| self.learn_values(value)),
-            _ => {}
         }
     }
 }

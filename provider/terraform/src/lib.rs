@@ -15,6 +15,8 @@ mod plan;
 mod private;
 mod resource;
 mod run;
+#[cfg(test)]
+mod sample;
 mod succession;
 mod wording;
 

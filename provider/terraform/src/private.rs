@@ -3,12 +3,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use engine::State;
+use engine::{Controls, Immutables, State};
+use schema::Value;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 use tfplugin::Stored;
 
 use crate::digest::digest_of_inputs;
+use crate::succession::name_digest;
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(untagged)]
@@ -65,6 +67,18 @@ impl Private {
 
     pub fn encode(&self) -> Vec<u8> {
         serde_json::to_vec(self).unwrap_or_default()
+    }
+
+    /// The private data for the plan of a create.
+    pub fn successor(planned: &State, config: &Value, may_rotate: bool) -> Self {
+        Self::Successor {
+            immutables: Immutables::of(planned.resource_type.inputs(), &planned.value).fingerprint(),
+            allow_replace: planned.is(Controls::ALLOW_REPLACE),
+            force_destroy: planned.is(Controls::FORCE_DESTROY),
+            name: name_digest(planned),
+            may_rotate,
+            is_name_unknown: !planned.resource_type.is_named_by(config),
+        }
     }
 
     pub fn applied(state: &State) -> Self {

@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use engine::values::find;
 use engine::{Context, ImportSource, Lifecycle, Observation, Readiness, State};
-use schema::{Block, Diagnostic, Result, Value};
+use schema::{Block, Diagnostic, ErrorKind, Result, Value};
 use serde_json::Value as Json;
 use tfplugin::{Call, ImportKey, Listed, Planned, ResourceHandler, Stored};
 
@@ -34,13 +34,11 @@ impl ResourceHandler<Run> for Handler {
     }
 
     fn version(&self) -> i64 {
-        self.0.resource_type().upgrades.len().try_into().unwrap_or(i64::MAX)
+        self.0.resource_type().state_format()
     }
 
     fn upgrade(&self, from: i64, state: &mut Json) -> Result<()> {
-        let upgrade = usize::try_from(from).ok().and_then(|format| self.0.resource_type().upgrades.get(format));
-        let unknown = || Diagnostic::error("Cannot read the state", format!("There is no state format {from}."));
-        upgrade.ok_or_else(unknown)?(state)
+        self.0.resource_type().upgrade(from, state)
     }
 
     async fn read(&self, call: &Call<Run>, Stored { state, private }: Stored) -> Result<Stored> {
@@ -87,7 +85,8 @@ impl ResourceHandler<Run> for Handler {
     async fn move_from(&self, call: &Call<Run>, source_type: &str, source: &Json) -> Result<Stored> {
         let name = self.0.resource_type().name;
         let Some(kind) = self.0.kind() else {
-            return Err(Diagnostic::error("Cannot move", format!("The state of {source_type} cannot become {name}.")));
+            return Err(Diagnostic::error("Cannot move", format!("The state of {source_type} cannot become {name}."))
+                .of_kind(ErrorKind::Invalid));
         };
         // The CLI stores a dynamic attribute as its type and its `value`. A `kubernetes_manifest` that was imported has
         // `object`, but no `manifest`.
@@ -95,7 +94,7 @@ impl ResourceHandler<Run> for Handler {
         let manifest = documents.into_iter().find(|document| find(document, "kind") == kind.name);
         let Some(manifest) = manifest.filter(|_| source_type == "kubernetes_manifest") else {
             let detail = format!("{name} can take over only a kubernetes_manifest of kind {}.", kind.name);
-            return Err(Diagnostic::error("Cannot move", detail));
+            return Err(Diagnostic::error("Cannot move", detail).of_kind(ErrorKind::Invalid));
         };
         self.import_from(call, ImportSource::Manifest(manifest.clone())).await
     }

@@ -32,6 +32,9 @@ pub fn advice(remedy: Remedy) -> String {
     let import = |Importable { resource_type, id }| format!("import it as {resource_type} with the ID {id:?}");
     match remedy {
         Remedy::Import(object) => format!("To manage it, {}.", import(object)),
+        Remedy::RenameOrImport(Importable { resource_type, id }) => {
+            format!("Choose another name, or import {resource_type} with the ID {id:?}.")
+        }
         Remedy::FinishOrImport(object) => format!(
             "Finish or destroy it from that state, or choose another name. If that state is this one, `untaint` the \
              resource and apply again. If that state is lost, {}.",

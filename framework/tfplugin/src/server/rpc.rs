@@ -84,7 +84,7 @@ impl<S: Send + Sync + 'static> proto::provider_server::Provider for Dispatcher<S
                     return Err(Diagnostic::error("State is too new", detail));
                 }
                 let mut state = parse_raw(request.raw.as_ref())?;
-                (request.version..handler.version()).try_for_each(|from| handler.upgrade(from, &mut state))?;
+                handler.upgrade(request.version, &mut state)?;
                 Ok(Some(encode_state(handler.schema(), &Value::from(&state))))
             })
             .await;

@@ -10,6 +10,7 @@ use schema::Diagnostic;
 use serde_json::Value as Json;
 
 use super::object::member;
+use crate::causes::causes;
 use crate::operation::{Failure, Retry, retry_after};
 use crate::redact::Redactor;
 
@@ -172,7 +173,7 @@ impl AzureError {
     /// The error for a request that got no reply. `patience` is the retry policy to use if the cause is an outage.
     pub(super) fn transport(action: &str, error: &reqwest::Error, patience: Retry) -> Self {
         let message = format!("Cannot {action}: {}", describe(error));
-        if is_untrusted(&message) {
+        if is_untrusted(error) {
             let message = format!("{message}. To trust a private CA, name its certificate in SSL_CERT_FILE.");
             return Self::Unreachable { message, retry: Retry::Never };
         }
@@ -191,16 +192,13 @@ impl AzureError {
         });
         // The error may quote all that `az` printed, tokens included.
         let message = Redactor::default().redact(&describe(error));
-        Self::SignIn { retry: if outage && !is_untrusted(&message) { patience } else { Retry::Never }, message }
+        Self::SignIn { retry: if outage && !is_untrusted(error) { patience } else { Retry::Never }, message }
     }
 }
 
-fn is_untrusted(message: &str) -> bool {
-    message.contains("invalid peer certificate")
-}
-
-fn causes<'a>(error: &'a (dyn StdError + 'static)) -> impl Iterator<Item = &'a (dyn StdError + 'static)> {
-    std::iter::successors(Some(error), |error| (*error).source())
+/// Whether the server's certificate was refused, which no retry can change.
+fn is_untrusted(error: &(dyn StdError + 'static)) -> bool {
+    causes(error).any(|cause| matches!(cause.downcast_ref(), Some(rustls::Error::InvalidCertificate(_))))
 }
 
 /// The error's text, followed by the text of each cause that adds something new.
@@ -243,7 +241,7 @@ const REFUSED: &str = "Azure refused a request";
 
 impl From<AzureError> for Diagnostic {
     fn from(error: AzureError) -> Self {
-        use schema::ErrorKind::{Denied, Other, Unreachable};
+        use schema::ErrorKind::{Conflict, Denied, Invalid, Other, Unreachable};
 
         let advice = [
             ("AuthorizationFailed", "The guide \"Signing in to Azure\" lists the roles that each resource needs."),
@@ -260,7 +258,12 @@ impl From<AzureError> for Diagnostic {
             AzureError::SignIn { .. } => ("Cannot sign in to Azure", Denied),
             AzureError::Unreachable { .. } => ("Cannot reach Azure", Unreachable),
             AzureError::Refused(_) if error.has_code("AuthorizationFailed") => (REFUSED, Denied),
-            AzureError::Refused(_) => (REFUSED, Other),
+            AzureError::Refused(ref reply) => match reply.status {
+                401 | 403 => (REFUSED, Denied),
+                404 | 409 | 412 => (REFUSED, Conflict),
+                400 | 422 => (REFUSED, Invalid),
+                _ => (REFUSED, Other),
+            },
         };
         Self::error(summary, format!("{error}{}", advice.unwrap_or_default())).of_kind(kind)
     }

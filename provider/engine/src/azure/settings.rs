@@ -1,6 +1,6 @@
 //! The provider's `azure` block, and the file and variables that complete it.
 
-use schema::{Diagnostic, Primitive, Result, Schema, Secret, Text, Type, Typed, Value};
+use schema::{Diagnostic, ErrorKind, Primitive, Result, Schema, Secret, Text, Type, Typed, Value};
 
 use super::cloud::Environment;
 use crate::environment::expand_home;
@@ -116,5 +116,5 @@ pub(super) fn read_file(setting: &str, path: &str) -> Result<String> {
 }
 
 pub(super) fn invalid(detail: impl Into<String>) -> Diagnostic {
-    Diagnostic::error("The Azure settings are not valid", detail)
+    Diagnostic::error("The Azure settings are not valid", detail).of_kind(ErrorKind::Invalid)
 }

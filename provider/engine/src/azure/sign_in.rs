@@ -13,7 +13,7 @@ use azure_identity::{
     ClientSecretCredential, ClientSecretCredentialOptions, Executor, ManagedIdentityCredential,
     ManagedIdentityCredentialOptions, UserAssignedId,
 };
-use schema::{Diagnostic, Result, Secret, Text};
+use schema::{Diagnostic, ErrorKind, Result, Secret, Text};
 
 use super::Settings;
 use super::assertion::{Assertion, Source};
@@ -60,8 +60,9 @@ impl SignIn {
         let advice = "Give the provider an `azure` block with `credentials_file` or `subscription_id`, or set \
                       ARM_SUBSCRIPTION_ID.";
         let subscription = all.subscription_id.clone();
-        let subscription =
-            subscription.ok_or_else(|| Diagnostic::error("No Azure subscription is configured", advice))?;
+        let subscription = subscription.ok_or_else(|| {
+            Diagnostic::error("No Azure subscription is configured", advice).of_kind(ErrorKind::Invalid)
+        })?;
         // A way that the configuration names outranks one that the environment happens to offer.
         let method = match Method::named_by(&written, &all)? {
             Some(method) => method,

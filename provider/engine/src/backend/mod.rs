@@ -5,7 +5,7 @@ pub mod kube;
 pub mod wait;
 
 use async_trait::async_trait;
-use schema::{Diagnostic, Diagnostics, Draft, Result, Value};
+use schema::{Diagnostic, Diagnostics, Draft, ErrorKind, Result, Value};
 use serde_json::Value as Json;
 
 use self::kube::claim;
@@ -186,6 +186,7 @@ impl ImportSource {
     /// The error that says why this cannot be imported.
     pub fn refusal(&self, why: impl Into<String>) -> Diagnostic {
         Diagnostic::error(if matches!(self, Self::Manifest(_)) { "Cannot move" } else { "Cannot import" }, why)
+            .of_kind(ErrorKind::Invalid)
     }
 }
 

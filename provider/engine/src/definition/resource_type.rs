@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use schema::{Block, Draft, Result, Schema, Value};
+use schema::{Block, Diagnostic, Draft, ErrorKind, Result, Schema, Value};
 use serde_json::Value as Json;
 
 use super::{Definition, InUse};
@@ -65,7 +65,7 @@ pub struct ResourceType {
     pub protection: Protection,
     pub can_be_in_use: bool,
     pub timeout: Duration,
-    pub upgrades: &'static [Upgrade],
+    upgrades: &'static [Upgrade],
     inputs: fn() -> &'static Block,
     outputs: fn() -> &'static Block,
     pub(crate) is_precious: fn(&Value) -> bool,
@@ -92,6 +92,21 @@ impl ResourceType {
         }
     }
 
+    /// The number of the format in which this release writes states.
+    pub fn state_format(&self) -> i64 {
+        self.upgrades.len().try_into().unwrap_or(i64::MAX)
+    }
+
+    /// Rewrites a state that was stored in the format `from` to the present format, one format at a time.
+    pub fn upgrade(&self, from: i64, state: &mut Json) -> Result<()> {
+        let steps = usize::try_from(from).ok().and_then(|from| self.upgrades.get(from..));
+        let unknown = || {
+            Diagnostic::error("Cannot read the state", format!("There is no state format {from}."))
+                .of_kind(ErrorKind::NeedsAttention)
+        };
+        steps.ok_or_else(unknown)?.iter().try_for_each(|step| step(state))
+    }
+
     /// The fields of the resource's own struct.
     pub fn inputs(&self) -> &'static Block {
         (self.inputs)()
@@ -104,5 +119,51 @@ impl ResourceType {
     /// Whether `config` is known well enough to name its object: no attribute that is marked `identity` is unknown.
     pub fn is_named_by(&self, config: &Value) -> bool {
         self.inputs().identity().all(|field| config.get(field.name).is_known())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    /// Format 0 had `gib`, a number. Format 1 renamed it to `size`, and format 2 gave it a unit.
+    #[derive(Clone, Schema)]
+    struct Disk {
+        size: String,
+    }
+
+    fn rename_to_size(state: &mut Json) -> Result<()> {
+        *state = json!({ "size": state["gib"] });
+        Ok(())
+    }
+
+    fn add_unit(state: &mut Json) -> Result<()> {
+        let size = state["size"].as_u64().ok_or_else(|| Diagnostic::invalid("no number"))?;
+        *state = json!({ "size": format!("{size}Gi") });
+        Ok(())
+    }
+
+    impl Definition for Disk {
+        const TYPE: Type<Self> = Type { upgrades: &[rename_to_size, add_unit], ..Type::named("disk") };
+        type Outputs = ();
+    }
+
+    #[test]
+    fn a_state_passes_through_every_later_format_in_order() {
+        let (disk, present) = (ResourceType::of::<Disk>(), Ok(json!({ "size": "8Gi" })));
+        assert_eq!(disk.state_format(), 2);
+        for (reason, from, mut state, expected) in [
+            ("the oldest format takes both steps", 0, json!({ "gib": 8 }), present.clone()),
+            ("a later format skips the steps before it", 1, json!({ "size": 8 }), present.clone()),
+            ("the present format is left alone", 2, json!({ "size": "8Gi" }), present.clone()),
+            ("a step that fails fails the upgrade", 1, json!({ "size": "x" }), Err("no number")),
+            ("a later release's format is not guessed at", 3, json!({}), Err("There is no state format 3.")),
+            ("nor is a negative format", -1, json!({}), Err("There is no state format -1.")),
+        ] {
+            let outcome = disk.upgrade(from, &mut state).map(|()| state).map_err(|error| error.detail);
+            assert_eq!(outcome, expected.map_err(str::to_owned), "{reason}");
+        }
     }
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use futures::future::{BoxFuture, Shared};
 use futures::{FutureExt, TryFutureExt};
 use jiff::Timestamp;
-use schema::Diagnostic;
+use schema::{Diagnostic, ErrorKind};
 use tokio::sync::OnceCell;
 use tokio::task::{JoinError, spawn_blocking};
 use tokio::time::timeout;
@@ -138,7 +138,7 @@ impl Link {
     async fn build(settings: Settings, retry_when_hung: Retry) -> Result<Self> {
         let unusable = |why| {
             let detail = format!("In the provider's settings, {why}.");
-            ApiError::Settings(Diagnostic::error("Unusable Kubernetes settings", detail))
+            ApiError::Settings(Diagnostic::error("Unusable Kubernetes settings", detail).of_kind(ErrorKind::Invalid))
         };
         let limit = settings.request_timeout();
         let loading = spawn_blocking(move || kubeconfig::load(&settings));

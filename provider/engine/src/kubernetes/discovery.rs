@@ -1,7 +1,7 @@
 //! Asking the API server which kinds it serves. It takes several requests, so it is done only to explain a 404.
 
 use http::Method;
-use schema::Diagnostic;
+use schema::{Diagnostic, ErrorKind};
 use serde_json::Value as Json;
 
 use super::transport::Call;
@@ -47,6 +47,6 @@ impl Cluster {
         let (name, wanted, serving) = (kind.name, kind.api_version, serving.join(", "));
         let detail =
             format!("The cluster serves {name} as {serving}, and this release of the provider needs {wanted}.");
-        Err(ApiError::Settings(Diagnostic::error("Unsupported API version", detail)))
+        Err(ApiError::Settings(Diagnostic::error("Unsupported API version", detail).of_kind(ErrorKind::NeedsAttention)))
     }
 }

@@ -1,8 +1,7 @@
 //! Why a request failed, whether to try again, and how to say it without giving away a secret.
 
-use std::error::Error as _;
+use std::fmt;
 use std::time::Duration;
-use std::{fmt, io, iter};
 
 use kube::client::AuthError;
 use schema::{Diagnostic, ErrorKind};
@@ -10,6 +9,7 @@ use serde_json::Value as Json;
 
 use super::objection::abridge;
 use super::{Kind, Objection, summarize};
+use crate::causes::causes;
 use crate::operation::{Failure, Retry};
 use crate::redact::Redactor;
 
@@ -133,13 +133,15 @@ impl ApiError {
     }
 
     pub(super) fn bad_credentials(detail: String) -> Self {
-        Self::Settings(Diagnostic::error(NO_CREDENTIALS, detail))
+        Self::Settings(Diagnostic::error(NO_CREDENTIALS, detail).of_kind(ErrorKind::Denied))
     }
 
     /// Classifies a request that failed without a reply. `retry` is the policy to use if the network is at fault.
     pub(super) fn transport(error: &kube::Error, retry: Retry) -> Self {
-        let causes = || iter::successors(error.source(), |cause| unwrap_io(*cause).or_else(|| (*cause).source()));
-        let settings = |summary: &str, detail: String| Self::Settings(Diagnostic::error(summary, detail));
+        let causes = || causes(error).skip(1);
+        let settings = |summary: &str, detail: String| {
+            Self::Settings(Diagnostic::error(summary, detail).of_kind(ErrorKind::Invalid))
+        };
         if let Some(problem) = causes().find_map(|cause| cause.downcast_ref::<AuthError>()) {
             return Self::bad_credentials(describe_credentials(problem));
         }
@@ -171,11 +173,6 @@ impl ApiError {
             _ => settings("Unusable Kubernetes settings", format!("{error}.")),
         }
     }
-}
-
-/// The error that an `io::Error` wraps. It must be fetched this way, because `io::Error::source` skips it.
-fn unwrap_io<'a>(error: &'a (dyn std::error::Error + 'static)) -> Option<&'a (dyn std::error::Error + 'static)> {
-    Some(error.downcast_ref::<io::Error>()?.get_ref()?)
 }
 
 /// Describes a failure to get credentials. Kube's own text is not used as it is, because it quotes all that an

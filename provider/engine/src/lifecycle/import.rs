@@ -1,6 +1,6 @@
 //! The first state of an object that the provider did not create.
 
-use schema::{Diagnostic, Result, Value};
+use schema::{Diagnostic, ErrorKind, Result, Value};
 
 use super::inputs::{Scope, import_entries, refresh_inputs};
 use super::{Bookkeeping, Pending, State};
@@ -14,7 +14,7 @@ pub fn first_state<R: Definition>(Imported { id, inputs: found }: Imported<R>) -
     if let Err(problem) = R::decode(&inputs) {
         let (name, problem, others) = (R::TYPE.name, problem.message(), problems.join(" "));
         let detail = format!("{id} is not something that {name} can describe. {problem} {others}");
-        return Err(Diagnostic::error("Cannot import", detail));
+        return Err(Diagnostic::error("Cannot import", detail).of_kind(ErrorKind::Conflict));
     }
     let mut state = State::new(ResourceType::of::<R>(), inputs);
     state.record(Bookkeeping::ID, &Some(id));

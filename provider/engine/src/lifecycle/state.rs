@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use schema::{Diagnostic, Draft, FieldRef, Remedy, Result, Schema, Typed, Value};
+use schema::{Diagnostic, Draft, ErrorKind, FieldRef, Remedy, Result, Schema, Typed, Value};
 
 use super::attributes::Timeouts;
 use super::decision::decide_from_state;
@@ -38,7 +38,9 @@ impl State {
         }
         let detail =
             format!("The `ownership` of {} is missing or invalid, so nothing is changed or deleted.", state.subject());
-        Err(Diagnostic::error("The state is damaged", detail).with_remedy(Remedy::RepairState))
+        Err(Diagnostic::error("The state is damaged", detail)
+            .of_kind(ErrorKind::NeedsAttention)
+            .with_remedy(Remedy::RepairState))
     }
 
     /// Names the resource in the log and in errors, as in `hcp_hosted_cluster clusters/hc1`.

@@ -29,7 +29,7 @@ pub use cidr::Cidr;
 pub use document::Document;
 pub use duration::GoDuration;
 pub use files::{CertificateBundle, PullSecret, SshPublicKey, clean_text};
-pub use json::{find, put};
+pub use json::{descendants, find, put, strings_in};
 pub use labels::{Annotations, LabelKey, LabelValue, Labels};
 pub use mac_address::MacAddress;
 pub use names::{DnsLabel, DomainName, NamespacedName, ObjectName, SecretReference};

@@ -1,20 +1,21 @@
 //! Checks that several of these resources share.
 
-use engine::Context;
-use engine::kubernetes::{Key, Object};
-use schema::{Diagnostic, Diagnostics, Result};
+use engine::kubernetes::Object;
+use engine::{Context, KubeResource};
+use schema::{Diagnostic, Diagnostics, ErrorKind, Importable, Remedy, Result};
 
 use super::kinds::{MULTI_CLUSTER_HUB, SUBSCRIPTION};
 
 /// The checks before creating an object of which a cluster can have only one. No other object of the kind may exist,
 /// and the object must be in the namespace of the operator that one of `packages` installs.
-pub async fn singleton(key: &Key, packages: &[&str], cx: &Context) -> Result<Diagnostics> {
+pub async fn singleton<R: KubeResource>(resource: &R, packages: &[&str], cx: &Context) -> Result<Diagnostics> {
+    let key = &resource.key();
     let live = cx.kubernetes()?.snapshot_for_check([key.kind.all(), SUBSCRIPTION.all()]).await?.visible;
     let mut found = Diagnostics::default();
     for other in live.all(key.kind).filter(|other| other.key != *key) {
-        let (other, id) = (&other.key, other.key.id());
-        let detail = format!("{other} exists, and a cluster can have only one. Import it, with the ID {id:?}.");
-        found.add(cx.error_at_apply("There is one already", detail));
+        let detail = format!("{} exists, and a cluster can have only one.", other.key);
+        let import = Remedy::Import(Importable { resource_type: R::TYPE.name, id: other.key.id() });
+        found.add(cx.error_at_apply("There is one already", detail).with_remedy(import));
     }
     let operators =
         live.all(SUBSCRIPTION).filter(|it| it.text("spec.name").is_some_and(|name| packages.contains(&name)));
@@ -36,7 +37,7 @@ pub async fn engine_is_acms(cx: &Context) -> Result<Option<Diagnostic>> {
     let live = cx.kubernetes()?.snapshot_for_check([MULTI_CLUSTER_HUB.all()]).await?.visible;
     Ok(live.all(MULTI_CLUSTER_HUB).next().map(|hub| {
         let detail = format!("{} installs and upgrades the multicluster engine itself. Remove this resource.", hub.key);
-        Diagnostic::error("ACM manages the engine", detail)
+        Diagnostic::error("ACM manages the engine", detail).of_kind(ErrorKind::Conflict)
     }))
 }
 

@@ -43,7 +43,7 @@ impl Definition for Virtualization {
 
     async fn preflight(&self, prior: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
         match prior {
-            None => singleton(&self.key(), &[VIRTUALIZATION, COMMUNITY_VIRTUALIZATION], cx).await,
+            None => singleton(self, &[VIRTUALIZATION, COMMUNITY_VIRTUALIZATION], cx).await,
             Some(_) => Ok(Diagnostics::default()),
         }
     }

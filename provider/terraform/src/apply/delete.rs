@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 
 use engine::messages::abridged;
 use engine::{Cause, Controls, Delete, Deleted, Guards, Immutables, State};
-use schema::{Diagnostic, Remedy};
+use schema::{Diagnostic, ErrorKind, Remedy};
 use tfplugin::Stored;
 
 use crate::private::{Applied, Private};
@@ -97,5 +97,49 @@ fn deposed_is_kept(subject: &str, successors: &BTreeSet<String>) -> Diagnostic {
          would destroy {subject} and all that it holds, so it stays in the state as a deposed object. To let it go, \
          {permission}. To keep it, {FORGET_DEPOSED}"
     );
-    Diagnostic::error("Replacement is not allowed", detail)
+    Diagnostic::error("Replacement is not allowed", detail).of_kind(ErrorKind::Guarded)
+}
+
+#[cfg(test)]
+mod tests {
+    use engine::Cause::{Destroy, Replacement, Retry};
+    use serde_json::json;
+
+    use super::*;
+    use crate::sample::{disk, with_unknown};
+
+    #[test]
+    fn the_private_data_tells_a_destroy_from_a_retry_and_from_a_replacement() {
+        let before = |planned: State| Private::decode(&Private::successor(&planned, &planned.value, false).encode());
+        let (plain, allowed) = (|| disk(json!({})), || disk(json!({ "allow_replace": true })));
+        let destroy = Private::Destroy { planned_by: "the plan".into(), stored: None };
+        let (forbidden, permitted, forced, unforced) = (true, false, true, false);
+        #[rustfmt::skip]
+        let cases = [
+            ("a planned destroy", plain(), Some(destroy), (Destroy, forbidden, unforced)),
+            ("a CLI that sends no private data", plain(), None, (Destroy, forbidden, unforced)),
+            ("the same immutable inputs make a retry", plain(), before(disk(json!({ "size": 2 }))), (Retry, forbidden, unforced)),
+            ("another immutable input makes a replacement", plain(), before(disk(json!({ "zone": "west" }))), (Replacement, forbidden, unforced)),
+            ("an unknown input may turn out the same", plain(), before(with_unknown("zone", plain())), (Retry, forbidden, unforced)),
+            ("an unknown name could orphan the objects", plain(), before(with_unknown("name", plain())), (Replacement, forbidden, unforced)),
+            ("the new configuration may permit it", plain(), before(allowed()), (Retry, permitted, unforced)),
+            ("the old state cannot", allowed(), before(plain()), (Retry, forbidden, unforced)),
+            ("force counts from the new configuration", plain(), before(disk(json!({ "force_destroy": true }))), (Retry, forbidden, forced)),
+            ("and from the old state", disk(json!({ "force_destroy": true })), before(plain()), (Retry, forbidden, forced)),
+        ];
+        for (reason, prior, private, expected) in cases {
+            let (cause, guards) = cause_of_current(&prior, private, &Succession::new());
+            assert_eq!((cause, guards.forbid_replace, guards.force_destroy), expected, "{reason}");
+        }
+    }
+
+    #[test]
+    fn a_delete_passes_on_whether_the_plan_warned_of_a_rewritten_secret() {
+        for was_warned in [false, true] {
+            let (state, succession) = (disk(json!({})), Succession::new());
+            cause_of_current(&state, Some(Private::successor(&state, &state.value, was_warned)), &succession);
+            assert_eq!(succession.permits_rotation(&state), was_warned);
+            assert!(!succession.permits_rotation(&disk(json!({ "name": "b" }))));
+        }
+    }
 }

@@ -114,3 +114,36 @@ impl Patience {
         wording::with_paragraph(error.with_remedy(Remedy::Resume), why)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::sample::disk;
+
+    #[test]
+    fn an_apply_skips_its_wait_only_to_lift_a_guard_of_a_broken_resource() {
+        let (nothing, protected, forced) =
+            (|| json!({}), || json!({ "deletion_protection": true }), || json!({ "force_destroy": true }));
+        let (broken, healthy) = (true, false);
+        #[rustfmt::skip]
+        let cases = [
+            ("protection is turned off", broken, protected(), json!({ "deletion_protection": false }), (true, true)),
+            ("protection is removed", broken, protected(), nothing(), (true, true)),
+            ("force is turned on", broken, nothing(), forced(), (true, true)),
+            ("protection is turned on", broken, nothing(), protected(), (false, false)),
+            ("force was on already", broken, forced(), forced(), (false, false)),
+            ("allow_replace does not stand in the way of a destroy", broken, nothing(), json!({ "allow_replace": true }), (false, false)),
+            ("another change must be waited for", broken, protected(), json!({ "size": 2 }), (true, false)),
+            ("a healthy resource has no wait to skip", healthy, protected(), nothing(), (true, false)),
+        ];
+        for (reason, is_broken, prior, planned, expected) in cases {
+            let (mut prior, planned) = (disk(prior), disk(planned));
+            if is_broken {
+                prior.value.entry("ownership").set("pending", "update");
+            }
+            assert_eq!((lifts_guard(&prior, &planned), only_lifts_a_guard(&prior, &planned)), expected, "{reason}");
+        }
+    }
+}

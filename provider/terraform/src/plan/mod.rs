@@ -4,14 +4,13 @@ mod outputs;
 mod replacement;
 mod rotation;
 
-use engine::{Action, Bookkeeping, Cause, Controls, Diff, Forecast, Immutables, Pending, Refusal, State, Takeover};
+use engine::{Action, Bookkeeping, Cause, Diff, Forecast, Pending, Refusal, State, Takeover};
 use schema::{Diagnostic, Diagnostics, Path, Remedy, Result, Value};
 use tfplugin::{Planned, Stored};
 
 use crate::apply::{FORGET_DEPOSED, only_lifts_a_guard};
 use crate::private::Private;
 use crate::run::Job;
-use crate::succession::name_digest;
 use crate::wording;
 
 /// Why a plan is not empty.
@@ -46,14 +45,7 @@ pub async fn create(config: &Value, job: Job<'_>) -> Result<Planned> {
         planned.mark_unknown(Bookkeeping::DRIFT);
     }
     enforce(findings, Origin::Configuration, job)?;
-    let successor = Private::Successor {
-        immutables: Immutables::of(planned.resource_type.inputs(), &planned.value).fingerprint(),
-        allow_replace: planned.is(Controls::ALLOW_REPLACE),
-        force_destroy: planned.is(Controls::FORCE_DESTROY),
-        name: name_digest(&planned),
-        may_rotate,
-        is_name_unknown: !planned.resource_type.is_named_by(config),
-    };
+    let successor = Private::successor(&planned, config, may_rotate);
     Ok(Planned { stored: successor.store(planned), requires_replace: Vec::new() })
 }
 

@@ -56,3 +56,76 @@ fn refusal(change: &Change, subject: &str, origin: Origin) -> Diagnostic {
         ))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::Origin::{Configuration, Outside};
+    use super::*;
+    use crate::sample::disk;
+
+    #[derive(Debug, PartialEq)]
+    enum Verdict {
+        InPlace,
+        Replace,
+        /// With this remedy, or with advice in the error's own text.
+        Refuse(Option<Remedy>),
+    }
+    use Verdict::{InPlace, Refuse, Replace};
+
+    #[test]
+    fn a_precious_resource_is_replaced_only_when_the_user_asks_and_allows_it() {
+        let change = |path, to| vec![Change { path, from: "east".into(), to }];
+        let (known, unknown) = (|| change("zone".into(), "west".into()), || change("zone".into(), Value::Unknown));
+        let in_block = |to| change(Path::from("pool").key("a").join("zone"), to);
+        let (plain, scratch) = (&disk(json!({})), &disk(json!({ "scratch": true })));
+        let (allowed, protected) =
+            (&disk(json!({ "allow_replace": true })), &disk(json!({ "deletion_protection": true })));
+        #[rustfmt::skip]
+        let cases = [
+            ("no immutable input changes", plain, plain, vec![], Configuration, InPlace),
+            ("a precious resource needs permission", plain, plain, known(), Configuration, Refuse(None)),
+            ("the permission may come with the change", plain, allowed, known(), Configuration, Replace),
+            ("a permission that is being removed does not count", allowed, plain, known(), Configuration, Refuse(None)),
+            ("any other resource needs none", scratch, scratch, known(), Configuration, Replace),
+            ("protection must be lifted in an earlier apply", protected, allowed, known(), Configuration, Refuse(Some(Remedy::LiftProtection))),
+            ("an outside change destroys nothing precious", allowed, allowed, known(), Outside, Refuse(Some(Remedy::MatchOrReplace))),
+            ("but it may replace anything else", scratch, scratch, known(), Outside, Replace),
+            ("an unknown value may turn out unchanged", allowed, allowed, unknown(), Configuration, InPlace),
+            ("which is not worth waiting for if nothing is lost", scratch, scratch, unknown(), Configuration, Replace),
+            ("a labelled block never replaces the whole resource", allowed, allowed, in_block("west".into()), Configuration, Refuse(None)),
+            ("nor does an unknown value in it", scratch, scratch, in_block(Value::Unknown), Configuration, InPlace),
+        ];
+        for (reason, prior, next, changes, origin, expected) in cases {
+            let verdict = match judge(prior, next, &changes, origin) {
+                Ok(paths) if paths.is_empty() => InPlace,
+                Ok(_) => Replace,
+                Err(mut refusals) => Refuse(refusals.take_first_error().unwrap().remedy.map(|remedy| *remedy)),
+            };
+            assert_eq!(verdict, expected, "{reason}");
+        }
+    }
+
+    #[test]
+    fn the_parts_of_a_missing_object_are_deleted_only_on_a_new_request() {
+        let (nothing, allow) = (|| json!({}), || json!({ "allow_replace": true }));
+        for (reason, prior, config, expected) in [
+            ("a restore may be under way", nothing(), nothing(), false),
+            ("turning the permission on asks for a new object", nothing(), allow(), true),
+            ("a permission that was on all along asks for nothing", allow(), allow(), false),
+            ("protection outranks the request", json!({ "deletion_protection": true }), allow(), false),
+            ("nothing precious is lost", json!({ "scratch": true }), nothing(), true),
+            (
+                "parts that never had a main object were never used",
+                json!({ "ownership": { "uid": null } }),
+                nothing(),
+                true,
+            ),
+        ] {
+            let mut prior = disk(prior);
+            prior.value.entry("ownership").set("pending", "cleanup");
+            assert_eq!(may_start_afresh(&prior, &Value::from(&config)), expected, "{reason}");
+        }
+    }
+}

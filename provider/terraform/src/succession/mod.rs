@@ -5,6 +5,8 @@
 //! the delete of an unfinished cluster notes that it has kept the objects, and the create that follows resumes them.
 
 mod consents;
+#[cfg(test)]
+mod tests;
 mod ticket;
 
 use std::collections::{BTreeMap, BTreeSet};

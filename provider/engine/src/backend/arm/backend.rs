@@ -3,12 +3,11 @@
 use std::collections::BTreeSet;
 
 use async_trait::async_trait;
-use schema::{Diagnostic, Draft, Result, Text, Value};
+use schema::{Diagnostic, Draft, ErrorKind, Result, Text, Value};
 
 use super::bundle::Bundle;
 use super::write::Writer;
 use super::{AzureResource, Companion, Live, Tagged, marks};
-use crate::azure::kind::ROLE_ASSIGNMENT;
 use crate::values::ArmId;
 use crate::{
     Backend, Context, Found, ImportSource, Imported, Leftover, Marks, Namesake, Ownership, Pending, Progress,
@@ -52,22 +51,27 @@ impl<R: AzureResource> Backend<R> for Arm {
         if let Some(marks) = bundle.marks(&live.arm) {
             return Found::Object(marks);
         }
+        // The main part is missing. What the other parts mean depends on whether this entry ever made a main part.
         let had_main = !ownership.is_creating() || ownership.made_main == Some(true);
-        let has_parts =
-            !bundle.own(&live.arm).is_empty() || (had_main && live.companion.as_ref().is_some_and(Companion::exists));
+        let own_parts = bundle.own(&live.arm);
+        let has_companion = had_main && live.companion.as_ref().is_some_and(Companion::exists);
+        let has_parts = !own_parts.is_empty() || has_companion;
+        // A role assignment that was just deleted may linger in Azure's lists, and so proves nothing.
+        let has_lasting_parts = own_parts.iter().any(|part| !part.is_grant());
         match ownership.pending {
-            // The main part of a finished bundle is one among others: its loss is drift.
+            // Once the create has finished, the main part is a part like any other. Its loss is drift, which an
+            // update repairs.
             None | Some(Pending::Update | Pending::Import) if has_parts => {
                 Found::Object(Marks { unmarked: true, ..Marks::default() })
             }
-            // The same goes for an unfinished bundle that got that far, whose marks were lost with the main part.
+            // An unfinished create has lost its main part, and its marks with it. The state says what they were.
             Some(Pending::Create) if has_parts && had_main => {
                 let attempt = ownership.resumes.clone().or(ownership.attempt.clone());
                 Found::Object(Marks { attempt, progress: Progress::Held, ..Marks::default() })
             }
-            // Only a group is made before the main part, so any other object is that of an earlier create, which a state may
-            // hold. A grant that was just deleted may linger in Azure's lists, and so is no proof.
-            Some(Pending::Create) if bundle.own(&live.arm).iter().any(|part| !part.key.is(&ROLE_ASSIGNMENT)) => {
+            // This create makes nothing but a resource group before its main part. So these parts come from an earlier
+            // create, which another state may hold.
+            Some(Pending::Create) if has_lasting_parts => {
                 Found::Leftovers(vec![Leftover::MadeBy("an earlier create".to_owned())])
             }
             _ => {
@@ -126,7 +130,8 @@ impl<R: AzureResource> Backend<R> for Arm {
 
     async fn delete(resource: &R, mut live: Self::Live, _: &Ownership, cx: &Context) -> Result<()> {
         let bundle = Bundle::of(resource, &live);
-        // Only a group is made before the main part. If a create did not get that far, any other part is a namesake's.
+        // A create makes nothing but a resource group before its main part. If it did not get that far, any other part
+        // belongs to another resource of the same name, and must stay.
         let had_main = live.ownership.made_main == Some(true) || live.ownership.owns_leftover(&Leftover::Named);
         if had_main || live.arm.get(&bundle.main).is_some() {
             if let Some(companion) = &live.companion {
@@ -173,8 +178,10 @@ impl<R: AzureResource> Backend<R> for Arm {
                 let subscription = cx.azure()?.subscription().await?;
                 let form = format!("/subscriptions/{subscription}/resourceGroups/<group>/providers/{}", R::ID_FORM);
                 let id = ArmId::parse(&text).ok().filter(|id| id.subscription().eq_ignore_ascii_case(&subscription));
-                let invalid =
-                    || Diagnostic::error("Invalid import ID", format!("{text:?} is not valid: expected {form}."));
+                let invalid = || {
+                    Diagnostic::error("Invalid import ID", format!("{text:?} is not valid: expected {form}."))
+                        .of_kind(ErrorKind::Invalid)
+                };
                 id.as_ref().and_then(R::parse_id).ok_or_else(invalid)?
             }
             ImportSource::Manifest(_) => return Err(source.refusal(format!("{} is not in Kubernetes.", R::TYPE.name))),
@@ -185,6 +192,7 @@ impl<R: AzureResource> Backend<R> for Arm {
     }
 }
 
+/// Writes the ARM parts, then the companion, and then the parts that depend on the companion. Deletes obsolete parts last.
 async fn write_bundle<R: AzureResource>(
     next: &R,
     current: Option<&R>,

@@ -1,13 +1,15 @@
-//! Comparing the parts that a resource wants with the objects that exist: which objects are ours, and how they have
-//! drifted.
+//! Which of the objects that exist belong to a resource, and which of those the resource still needs.
+
+use schema::Importable;
 
 use super::marks::{self, HELD, Tags, UNFINISHED, fingerprint};
 use super::part::{Part, PartRole};
-use super::{AzureResource, Inventory, Live, dns_tags};
+use super::{AzureResource, Inventory, Live};
 use crate::azure::kind::{GROUP, ROLE_ASSIGNMENT};
 use crate::azure::{Key, Object, Tagging};
 use crate::{Marks, Ownership, Progress};
 
+/// The parts of one version of a resource, and what is needed to tell whose they are.
 pub struct Bundle {
     pub main: Key,
     pub parts: Vec<Part>,
@@ -17,7 +19,7 @@ pub struct Bundle {
     pub tags: Tags,
     pub ownership: Ownership,
     /// How to import the resource, for the error when a part's name is taken.
-    pub import_advice: String,
+    pub importable: Importable,
 }
 
 impl Bundle {
@@ -32,7 +34,7 @@ impl Bundle {
             owner: format!("{}-{}", R::TYPE.name, fingerprint(&main.id)),
             tags: marks::user_tags(resource),
             ownership: live.ownership.clone(),
-            import_advice: format!("import {} with the ID \"{}\"", R::TYPE.name, resource.id(subscription)),
+            importable: Importable { resource_type: R::TYPE.name, id: resource.id(subscription).to_string() },
             main,
             parts,
         }
@@ -87,10 +89,10 @@ impl Bundle {
     /// was imported. An import never takes a resource group, or a part that the configuration does not want. An object
     /// that cannot be tagged is not judged here: it belongs to the owner of its parent.
     pub fn is_foreign(&self, part: &Part, found: &Object) -> bool {
-        let claimed = self.ownership.is_imported() && part.role != PartRole::Unwanted && !part.is_group();
+        let import_takes_it = self.ownership.is_imported() && part.role != PartRole::Unwanted && !part.is_group();
         match marks::owner(part.key.kind, found) {
             Some(owner) => owner != self.owner,
-            None => part.key.kind.tagging != Tagging::None && !claimed,
+            None => part.key.kind.tagging != Tagging::None && !import_takes_it,
         }
     }
 
@@ -117,11 +119,17 @@ impl Bundle {
         parts.cloned().chain(grants.map(|(key, _)| Part::unwanted(key.clone()))).collect()
     }
 
+    /// Whether the part's object exists and is ours.
     fn owns(&self, part: &Part, live: &Inventory) -> bool {
+        let exists_as_ours = live.get(&part.key).is_some_and(|found| !self.is_foreign(part, found));
+        part.role != PartRole::Referenced && exists_as_ours && !self.belongs_to_foreign_parent(part, live)
+    }
+
+    /// Whether the part cannot be tagged, and lies under a part that should be ours and is not. A parent that the
+    /// resource only refers to does not count: our subnet may be in the user's own network.
+    fn belongs_to_foreign_parent(&self, part: &Part, live: &Inventory) -> bool {
         let parent = self.parent(&part.key).filter(|parent| parent.role != PartRole::Referenced);
-        part.role != PartRole::Referenced
-            && live.get(&part.key).is_some_and(|found| !self.is_foreign(part, found))
-            && (part.key.kind.tagging != Tagging::None || parent.is_none_or(|parent| self.owns(parent, live)))
+        part.key.kind.tagging == Tagging::None && parent.is_some_and(|parent| !self.owns(parent, live))
     }
 
     /// Whether a role assignment is ours. It is recognised by its owner mark and not by its name, so that the
@@ -139,6 +147,7 @@ impl Bundle {
     pub fn needs(&self, key: &Key, live: &Inventory) -> bool {
         self.parts.iter().any(|part| match part.role {
             PartRole::Own => part.key == *key || live.get(key).is_some_and(|found| part.is_granted_by(key, found)),
+            // While the principal is unknown, any assignment on the same scope may turn out to be the wanted one.
             PartRole::Undetermined => part.key == *key || (part.is_grant() && part.key.parent() == key.parent()),
             PartRole::Referenced => part.key == *key,
             PartRole::Unwanted => false,
@@ -148,57 +157,5 @@ impl Bundle {
     pub fn parent(&self, key: &Key) -> Option<&Part> {
         let id = key.parent();
         self.parts.iter().find(|part| part.key.id == id)
-    }
-
-    /// Whether the user's tags belong on the object.
-    pub fn takes_tags(&self, part: &Part, found: &Object) -> bool {
-        part.key.kind.tagging == Tagging::Tags && !self.is_foreign(part, found)
-    }
-
-    /// The user's tags that fit on the part's object. `found` is `None` if the object has yet to be made.
-    pub fn tags_on(&self, part: &Part, found: Option<&Object>) -> Tags {
-        dns_tags::fitting(&self.tags, part.key.kind, part.key == self.main, found)
-    }
-
-    /// The value of the attribute `tags`, as read from the parts. If any part has another value for a tag than the
-    /// user's, that value is returned, so that it shows as drift. A tag that fits on no part is returned as the user
-    /// set it, since no apply could ever set it.
-    pub fn live_tags(&self, live: &Inventory) -> Tags {
-        let objects = self.wanted().filter_map(|part| Some((part, live.get(&part.key)?)));
-        let objects: Vec<_> = objects.filter(|(part, found)| self.takes_tags(part, found)).collect();
-        let expected: Tags = objects.iter().flat_map(|(part, found)| self.tags_on(part, Some(found))).collect();
-        let seen = self.tags.iter().filter_map(|(name, wanted)| {
-            let values = objects.iter().filter_map(|(_, found)| marks::tag(found, name));
-            let fits_nowhere = !objects.is_empty() && !expected.contains_key(name);
-            let value = if fits_nowhere { wanted } else { values.min_by_key(|value| value == wanted)? };
-            Some((name.clone(), value.to_owned()))
-        });
-        seen.collect()
-    }
-
-    /// One sentence for each difference that an apply would repair.
-    pub fn drift(&self, live: &Inventory) -> Vec<String> {
-        let wanted = self
-            .wanted()
-            .flat_map(|part| self.faults(part, live).into_iter().map(|fault| format!("The {} {fault}.", part.key)));
-        let obsolete = self.own(live).into_iter().filter(|part| !self.needs(&part.key, live));
-        wanted.chain(obsolete.map(|part| format!("The {} is no longer needed.", part.key))).collect()
-    }
-
-    fn faults(&self, part: &Part, live: &Inventory) -> Vec<String> {
-        let Some(found) = live.object_for(part) else {
-            let goes_without_saying =
-                live.lacks_parent_of(&part.key) && !self.parent(&part.key).is_some_and(|p| p.key.is(&GROUP));
-            return Vec::from_iter((!goes_without_saying).then(|| "is missing".to_owned()));
-        };
-        if self.is_taken(part, found) {
-            return vec!["does not bear this resource's mark".to_owned()];
-        }
-        let mut faults = part.differences(found);
-        faults.extend(found.has_failed().then(|| "failed to provision".to_owned()));
-        let expected = self.tags_on(part, Some(found));
-        let lacking = expected.keys().filter(|name| self.takes_tags(part, found) && marks::tag(found, name).is_none());
-        faults.extend(lacking.map(|name| format!("lacks the tag {name:?}")));
-        faults
     }
 }

@@ -1,8 +1,8 @@
 //! Resources that consist of several objects in Azure Resource Manager (ARM). A resource only lists its objects, and
 //! [`Arm`] fetches, writes and deletes them.
 //!
-//! - A resource lists its [`Part`]s, which together are its *bundle*. `inventory` fetches them, and `bundle` says which
-//!   are ours and how they have drifted.
+//! - A resource lists its [`Part`]s, which together are its *bundle*. `inventory` fetches them, `bundle` says which
+//!   are ours, and `drift` how they have drifted.
 //! - `write` and `remove` change the parts concurrently, in the `order` that their IDs and references imply.
 //! - `marks` has the tags that show ownership, and `groups` has the rules for resource groups, which bundles share.
 //! - `claim` tells a killed create from a create that is still running.
@@ -14,12 +14,15 @@ mod bundle;
 mod claim;
 mod companion;
 mod dns_tags;
+mod drift;
 mod groups;
 mod inventory;
 mod marks;
 mod order;
 mod part;
 mod remove;
+#[cfg(test)]
+mod tests;
 mod write;
 
 use async_trait::async_trait;

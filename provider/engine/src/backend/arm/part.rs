@@ -5,7 +5,7 @@ use serde_json::{Value as Json, json};
 use super::marks::fingerprint;
 use crate::azure::kind::{GROUP, ROLE_ASSIGNMENT};
 use crate::azure::{Key, Object};
-use crate::values::{ArmId, Guid, Location, find, put};
+use crate::values::{ArmId, Guid, Location, find, put, strings_in};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum PartRole {
@@ -136,7 +136,9 @@ impl Part {
     }
 
     pub(super) fn depends_on(&self, other: &Self) -> bool {
-        self.key != other.key && (self.key.id.is_within(&other.key.id) || mentions(&self.body, &other.key.id))
+        let lies_under_it = self.key.id.is_within(&other.key.id);
+        let refers_to_it = || strings_in(&self.body).any(|text| text.eq_ignore_ascii_case(&other.key.id));
+        self.key != other.key && (lies_under_it || refers_to_it())
     }
 
     /// How `found` differs from the part at the kept paths. Each difference is a clause, such as `has sku.name =
@@ -200,14 +202,5 @@ fn covers(seen: &Json, wanted: &Json) -> bool {
             seen.len() == items.len() && items.iter().all(|item| seen.iter().any(|other| covers(other, item)))
         }
         _ => seen == wanted,
-    }
-}
-
-fn mentions(body: &Json, id: &ArmId) -> bool {
-    match body {
-        Json::String(text) => text.eq_ignore_ascii_case(id),
-        Json::Array(items) => items.iter().any(|item| mentions(item, id)),
-        Json::Object(members) => members.values().any(|member| mentions(member, id)),
-        _ => false,
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use schema::{Diagnostic, Result};
+use schema::{Diagnostic, ErrorKind, Remedy, Result};
 use serde_json::json;
 use tokio::time::sleep;
 
@@ -56,6 +56,7 @@ impl Writer<'_> {
         Ok(())
     }
 
+    /// Creates or repairs one part. If another writer comes first, it reads the object again and starts over.
     async fn write_part(&self, part: &Part, mut found: Option<Object>) -> Result<Option<Object>> {
         let _turn = match part.is_group() {
             true => Some(groups::look_again(&part.key, &mut found, self.azure).await?),
@@ -129,20 +130,21 @@ impl Writer<'_> {
         tags
     }
 
+    /// Fails if somebody else's object has the part's name.
     fn check_free(&self, part: &Part, found: Option<&Object>) -> Result<()> {
         if !found.is_some_and(|found| self.bundle.is_taken(part, found)) {
             return Ok(());
         }
-        let Bundle { import_advice, owner, ownership, .. } = &self.bundle;
+        let Bundle { importable, owner, ownership, .. } = &self.bundle;
+        let fact = format!("{} exists and was not made by this resource, so it is left as it is.", part.key.id);
+        let conflict = |detail| Diagnostic::error("The object already exists", detail).of_kind(ErrorKind::Conflict);
         let advice = match (ownership.is_creating(), part.key.kind.tagging) {
             _ if part.is_group() => "Another cluster's names add up to the same. Choose another name.".to_owned(),
-            (true, Tagging::Tags) => format!("Choose another name, or {import_advice}."),
+            (true, Tagging::Tags) => return Err(conflict(fact).with_remedy(Remedy::RenameOrImport(importable.clone()))),
             (false, Tagging::Tags) => format!("Remove it, or hand it over with the tag {} = {owner:?}.", marks::OWNER),
             _ => "Remove it if nothing needs it.".to_owned(),
         };
-        let detail =
-            format!("{} exists and was not made by this resource, so it is left as it is. {advice}", part.key.id);
-        Err(Diagnostic::error("The object already exists", detail))
+        Err(conflict(format!("{fact} {advice}")))
     }
 }
 
@@ -155,7 +157,7 @@ fn check_not_overridden(part: &Part, written: Object) -> Result<Object> {
          this: the activity log names it. Have the resource group exempted from the policy, and apply again.",
         part.key
     );
-    Err(Diagnostic::error("Azure overrode a setting", detail))
+    Err(Diagnostic::error("Azure overrode a setting", detail).of_kind(ErrorKind::NeedsAttention))
 }
 
 fn without_tags(object: &Object, tags: &Tags) -> Object {

@@ -1,6 +1,6 @@
 //! Importing and listing objects that exist already.
 
-use schema::{Diagnostic, Draft, Result, Schema, Text, Typed, Value};
+use schema::{Diagnostic, Draft, ErrorKind, Result, Schema, Text, Typed, Value};
 
 use super::{KubeResource, Metadata};
 use crate::kubernetes::{Key, Kind, Object, Query, Snapshot, mapping};
@@ -42,12 +42,12 @@ pub async fn import<R: KubeResource>(source: &ImportSource, cx: &Context) -> Res
 }
 
 async fn fetch(kind: Kind, id: &str, cx: &Context) -> Result<Object> {
-    let key = parse_id(kind, id.trim())
-        .map_err(|why| Diagnostic::error("Invalid import ID", format!("{id:?} is not valid: {why}.")))?;
-    cx.kubernetes()?
-        .get(&key)
-        .await?
-        .ok_or_else(|| Diagnostic::error("Cannot import", format!("{key} does not exist.")))
+    let key = parse_id(kind, id.trim()).map_err(|why| {
+        Diagnostic::error("Invalid import ID", format!("{id:?} is not valid: {why}.")).of_kind(ErrorKind::Invalid)
+    })?;
+    cx.kubernetes()?.get(&key).await?.ok_or_else(|| {
+        Diagnostic::error("Cannot import", format!("{key} does not exist.")).of_kind(ErrorKind::Conflict)
+    })
 }
 
 fn parse_id(kind: Kind, id: &str) -> Result<Key, String> {

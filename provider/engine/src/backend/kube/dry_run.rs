@@ -8,7 +8,7 @@
 //! | Anything else, such as a missing right | Skipped | Left to the write |
 
 use futures::future::join_all;
-use schema::{Diagnostics, Result};
+use schema::{Diagnostics, ErrorKind, Result};
 use serde_json::{Value as Json, json};
 
 use super::schema_errors::SourceInputs;
@@ -104,7 +104,10 @@ impl DryRun {
             return Err(error.into());
         }
         if error.is_denial() && cx.is_planning() && self.denial_would_last(item, cluster).await {
-            return Ok(cx.error_at_apply("The cluster would refuse this change", error.to_string()).into());
+            return Ok(cx
+                .error_at_apply("The cluster would refuse this change", error.to_string())
+                .of_kind(ErrorKind::Denied)
+                .into());
         }
         Ok(self.schema_errors(item, &error, cluster, cx))
     }

@@ -11,6 +11,7 @@ pub mod marks;
 mod metadata;
 mod objects;
 mod probe;
+mod requests;
 mod schema_errors;
 mod secret_input;
 mod sharing;

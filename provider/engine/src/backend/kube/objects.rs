@@ -74,6 +74,8 @@ impl Objects {
         self.items.iter().any(|item| item.role == Role::Main && live.get(&item.key).is_none())
     }
 
+    /// Whether `part` is marked with this resource's name. With `if_unmarked`, a part that nobody has marked counts too,
+    /// unless it is the main object of another resource.
     pub(super) fn owns(&self, part: &Object, if_unmarked: bool) -> bool {
         let unclaimed = if_unmarked && part.annotation(marks::ATTEMPT).is_none();
         part.annotation(marks::OWNER).map_or(unclaimed, |owner| owner == self.owner)

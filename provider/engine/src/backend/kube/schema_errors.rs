@@ -7,7 +7,7 @@
 //! - The CRD lacks a field that the provider sends, and the schema names no release that adds the field. Something that
 //!   the provider cannot see, such as a Helm release, may be about to upgrade the CRD.
 
-use schema::{Block, Diagnostic, Diagnostics, Draft, Path, Schema, Since, Step, Typed, Value};
+use schema::{Block, Diagnostic, Diagnostics, Draft, ErrorKind, Path, Schema, Since, Step, Typed, Value};
 use serde_json::{Value as Json, json};
 
 use super::Desired;
@@ -45,8 +45,8 @@ impl SourceInputs {
     ) -> Diagnostics {
         let (block, value) = (block_at(self.block, &item.origin), self.value.at(&item.origin));
         let refuse = |summary: &str, detail: String| match cluster.expects_new_crds() {
-            true => cx.error_at_apply(summary, detail),
-            false => Diagnostic::error(summary, detail),
+            true => cx.error_at_apply(summary, detail).of_kind(ErrorKind::Invalid),
+            false => Diagnostic::error(summary, detail).of_kind(ErrorKind::Invalid),
         };
         let extra_spec = extra_spec_of(value);
         let is_in_extra_spec = |objection: &&Objection| {
@@ -66,9 +66,9 @@ impl SourceInputs {
         unexplained.retain(|objection| !(self.has_open_inputs && may_come_from_an_open_input(objection)));
         if let Some(first) = unexplained.first() {
             let diagnostic = match first.problem {
-                Problem::Unknown => {
-                    cx.error_at_apply("The cluster's CRD is too old", refusal(&unexplained) + " Upgrade its operator.")
-                }
+                Problem::Unknown => cx
+                    .error_at_apply("The cluster's CRD is too old", refusal(&unexplained) + " Upgrade its operator.")
+                    .of_kind(ErrorKind::NeedsAttention),
                 _ => refuse("The cluster refuses this setting", refusal(&unexplained)),
             };
             found.add(diagnostic.at(attribute_that_sets(block, first)));

@@ -3,13 +3,13 @@
 
 use std::time::Duration;
 
-use schema::{Diagnostic, Result};
+use schema::{Diagnostic, ErrorKind, Result};
 use serde_json::{Value as Json, json};
 
 use super::{Desired, Objects, Role, marks};
 use crate::Context;
 use crate::kubernetes::{CONFIG_MAP, Key, Object, SECRET, Snapshot};
-use crate::values::find;
+use crate::values::{find, strings_in};
 
 /// How old a list of the siblings may be. When many clusters are deleted together, they share one list instead of each
 /// listing all the others.
@@ -56,7 +56,7 @@ impl Objects {
              it, so it is not rewritten. Configure what it holds, refer to it by name, or choose another name.",
             part.key
         );
-        Err(Diagnostic::error("The object already exists", detail))
+        Err(Diagnostic::error("The object already exists", detail).of_kind(ErrorKind::Conflict))
     }
 
     async fn shared_as_of<'a>(&self, age: Duration, parts: &[&'a Object], cx: &Context) -> Result<Vec<Shared<'a>>> {
@@ -125,10 +125,5 @@ impl Shared<'_> {
 
 /// Whether any text in `value` is `name`. Every release adds fields that name a Secret, so no list of them would last.
 fn mentions(value: &Json, name: &str) -> bool {
-    match value {
-        Json::String(text) => text == name,
-        Json::Array(items) => items.iter().any(|item| mentions(item, name)),
-        Json::Object(members) => members.values().any(|member| mentions(member, name)),
-        _ => false,
-    }
+    strings_in(value).any(|text| text == name)
 }

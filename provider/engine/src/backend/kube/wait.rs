@@ -1,6 +1,6 @@
 //! Waiting until a resource says that it is ready.
 
-use schema::{Diagnostic, Result};
+use schema::{Diagnostic, ErrorKind, Result};
 
 use super::{KubeResource, Related, Role, claim};
 use crate::kubernetes::{Query, Snapshot};
@@ -18,7 +18,8 @@ pub async fn wait<R: KubeResource>(
         Some(main) if main.is_terminating() => Err(Refusal::terminating(&main.deletion_progress())),
         Some(main) => Ok(resource.readiness(main, live)),
         None => {
-            Err(Diagnostic::error("The object is gone", format!("{key} was deleted while the provider waited for it.")))
+            Err(Diagnostic::error("The object is gone", format!("{key} was deleted while the provider waited for it."))
+                .of_kind(ErrorKind::Conflict))
         }
     };
     let Related { always, for_readiness } = resource.related();

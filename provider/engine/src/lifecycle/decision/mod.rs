@@ -10,7 +10,7 @@ mod tests;
 
 pub use refusal::Refusal;
 
-use super::ownership::{Found, Leftover, Marks, Ownership, Pending, Progress};
+use super::{Found, Leftover, Marks, Ownership, Pending, Progress};
 
 /// Everything that a decision depends on, besides the intent.
 #[derive(Clone, Copy, Debug)]
@@ -171,6 +171,7 @@ fn update(relation: Relation, guards: Guards, loses_parts: bool) -> Decision {
 }
 
 fn delete(relation: Relation, Situation { entry, guards, .. }: Situation, cause: Cause) -> Decision {
+    // `is_precious` is false only for the parts of a create that never made its main object: nothing can have used those.
     let (is_precious, is_going_anyway) = match relation {
         _ if cause == Cause::Superseded => return Decision::Forget,
         Relation::Gone => return Decision::Forget,

@@ -39,16 +39,23 @@ fn fill(block: &Block, value: &mut Value, path: &Path, inherited: &Inherited) {
             if !field.is_set(value.get(field.name)) {
                 value.set(field.name, parse(json));
             }
-        } else if !inherited.keys().any(|key| key.strip_prefix(&name).is_some_and(|rest| rest.starts_with(['.', '['])))
-        {
-        } else if let Some(body) = field.single_block() {
-            fill(body, value.entry(field.name), &path, inherited);
-        } else if let Some(body) = field.labelled_block() {
-            fill_labelled(body, value.entry(field.name), &path, inherited);
+        } else if has_settings_under(&name, inherited) {
+            // Only then is the block entered, because that adds the block to `value` if it is absent.
+            if let Some(body) = field.single_block() {
+                fill(body, value.entry(field.name), &path, inherited);
+            } else if let Some(body) = field.labelled_block() {
+                fill_labelled(body, value.entry(field.name), &path, inherited);
+            }
         }
     }
 }
 
+/// Whether a setting inside the block at `path` is inherited, as `etcd.size` is inside `etcd`, and `etcd_key` is not.
+fn has_settings_under(path: &str, inherited: &Inherited) -> bool {
+    inherited.keys().any(|key| key.strip_prefix(path).is_some_and(|rest| rest.starts_with(['.', '['])))
+}
+
+/// Fills in the labelled blocks that exist, and adds the blocks that are inherited whole.
 fn fill_labelled(body: &Block, blocks: &mut Value, path: &Path, inherited: &Inherited) {
     if let Value::Map(blocks) = blocks {
         blocks.iter_mut().for_each(|(label, block)| fill(body, block, &path.key(label), inherited));

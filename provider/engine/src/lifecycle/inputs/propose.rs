@@ -83,10 +83,11 @@ impl Proposer<'_> {
         let fields = block.inputs().map(|field| {
             let mut place = self.enter(here, here.path.join(field.name), field.name);
             let mut alternatives = block.alternatives_to(field.name).filter_map(|alternative| block.field(alternative));
+            // Setting an alternative, such as `autoscaling` for `replicas`, ends any claim of the old value to stay.
             let is_displaced = alternatives.any(|alternative| alternative.is_set(here.config.get(alternative.name)));
             place.unconfigured &= !field.behaviour.local && !is_displaced;
-            let is_sticking = field.behaviour.sticky && place.exists && place.config.is_null();
-            let planned = match is_sticking {
+            let keeps_its_value = field.behaviour.sticky && place.exists && place.config.is_null();
+            let planned = match keeps_its_value {
                 true if self.depends_on_an_alternative(block, field, here) => Value::Unknown,
                 true if is_displaced => Value::Null,
                 _ => self.field(field, place, here.config.is_null()),
@@ -108,6 +109,8 @@ impl Proposer<'_> {
         })
     }
 
+    /// The planned value of one attribute or block. `in_absent_block` says that the configuration lacks the block
+    /// that holds the field, so that a value which must stay can be kept only in `inherited`.
     fn field(&mut self, field: &Field, mut place: Position, in_absent_block: bool) -> Value {
         let config = place.config;
         if field.is_write_only() {
@@ -134,6 +137,7 @@ impl Proposer<'_> {
         }
     }
 
+    /// Plans labelled blocks. A block that exists and was never configured is inherited whole, and not deleted.
     fn labelled(&mut self, body: &Block, blocks: &Position) -> Value {
         for (label, block) in blocks.effective.entries().filter(|(label, _)| blocks.config.get(label).is_null()) {
             let path = blocks.path.key(label);
@@ -154,16 +158,17 @@ impl Proposer<'_> {
         let behaviour = field.behaviour;
         // Such a value is fixed at create. If a later release changed the default of an immutable attribute, applying
         // the new default would replace the resource.
-        let fixed = behaviour.computed || (behaviour.immutable && !field.default.is_null());
+        let is_fixed = behaviour.computed || (behaviour.immutable && !field.default.is_null());
         if !place.exists {
             return if behaviour.computed { Value::Unknown } else { field.default.clone() };
         }
-        self.inherit(field, place, if fixed { in_absent_block } else { place.unconfigured });
-        let is_kept = fixed || behaviour.sticky || place.unconfigured;
+        self.inherit(field, place, if is_fixed { in_absent_block } else { place.unconfigured });
+        let is_kept = is_fixed || behaviour.sticky || place.unconfigured;
         let value = if is_kept { field.or_default(place.effective) } else { &field.default };
         if field.same(value, place.stated) { place.stated.clone() } else { value.clone() }
     }
 
+    /// Records the present value as inherited, if it is `kept` and differs from the default.
     fn inherit(&mut self, field: &Field, place: &Position, kept: bool) {
         if kept && place.exists && !field.same(place.effective, &Value::Null) {
             self.inherited.insert(place.path.to_string(), place.effective.to_json().to_string());

@@ -42,29 +42,28 @@ impl Refresher<'_> {
 
     fn field(&mut self, field: &Field, prior: &Value, seen: &Value, path: &Path) -> Value {
         let behaviour = field.behaviour;
-        let (whole, inherited) = match self.scope {
-            Scope::Whole => (true, false),
-            Scope::BeforeWrite => (false, false),
-            Scope::Managed(inherited) => (false, !inherited.is_empty() && inherited.contains_key(&path.to_string())),
-        };
-        let claimed = field.is_set(prior) || !prior.is_null() && !field.block || !field.default.is_null();
-        let counts = whole || behaviour.exact || behaviour.computed || claimed;
+        let whole = matches!(self.scope, Scope::Whole);
+        // An inherited value is recorded in `inherited`, and must not appear in its attribute as well. An inherited
+        // document stays as the import found it, until a configuration says which of its keys count.
+        let stays_inherited = self.is_inherited(path) && (behaviour.by_key || !field.is_set(prior));
         if field.is_write_only() {
             Value::Null
         } else if behaviour.local {
             if whole { field.or_default(seen).clone() } else { prior.clone() }
-        } else if inherited && (behaviour.by_key || !field.is_set(prior)) {
+        } else if stays_inherited {
             prior.clone()
         } else if let Some(body) = field.single_block().filter(|_| !field.nullable) {
             let refreshed = self.block(body, prior, seen, path);
+            // A block that the user left out stays out, as long as it holds only its defaults.
             if prior.is_null() && field.same(&refreshed, prior) { Value::Null } else { refreshed }
-        } else if !counts {
+        } else if !whole && !is_managed(field, prior) {
             prior.clone()
         } else if let Some(body) = field.single_block() {
             self.present_block(body, prior, seen, path)
         } else if let Some(body) = field.labelled_block() {
-            let listed = seen.entries().filter(|(label, _)| whole || behaviour.exact || !prior.get(label).is_null());
-            let listed: Vec<_> = listed.filter(|(label, _)| !self.is_inherited(&path.key(label))).collect();
+            let is_ours = |label: &str| whole || behaviour.exact || !prior.get(label).is_null();
+            let listed = seen.entries().filter(|(label, _)| is_ours(label) && !self.is_inherited(&path.key(label)));
+            let listed: Vec<_> = listed.collect();
             let blocks = listed.into_iter().map(|(label, seen)| {
                 (label.clone(), self.present_block(body, prior.get(label), seen, &path.key(label)))
             });
@@ -75,7 +74,7 @@ impl Refresher<'_> {
     }
 
     fn is_inherited(&self, path: &Path) -> bool {
-        matches!(self.scope, Scope::Managed(inherited) if inherited.contains_key(&path.to_string()))
+        matches!(self.scope, Scope::Managed(inherited) if !inherited.is_empty() && inherited.contains_key(&path.to_string()))
     }
 
     /// Refreshes an optional or labelled block, which may be absent. If the state does not have the block yet, all of
@@ -91,15 +90,18 @@ impl Refresher<'_> {
         refreshed
     }
 
+    /// Whether every key of a live map counts. Usually only the keys in the state do, since others may add keys.
+    fn takes_every_key(&self, field: &Field) -> bool {
+        // A write replaces the whole list, so the plan must show the entries that the write would remove.
+        let is_stored_as_list = field.behaviour.at.is_some_and(|at| at.contains('['));
+        // Operators and policies add to these, so even an import leaves their keys alone.
+        let is_metadata = ["labels", "annotations", "tags"].contains(&field.name);
+        field.behaviour.exact || is_stored_as_list || (matches!(self.scope, Scope::Whole) && !is_metadata)
+    }
+
     fn value(&mut self, field: &Field, prior: &Value, seen: &Value, path: &Path) -> Value {
-        // Of a map, usually only the keys in the state count, since others may add keys. An import takes every key,
-        // except of labels, annotations and tags, which operators and policies add to. If the API holds the map as a
-        // list, every key counts: a write replaces the whole list, so the plan must show the entries that it would
-        // remove.
-        let is_list = field.behaviour.at.is_some_and(|at| at.contains('['));
-        let all_keys = field.behaviour.exact || is_list || (matches!(self.scope, Scope::Whole) && !is_metadata(field));
         let seen = match field.ty {
-            Type::Map(..) if !all_keys => {
+            Type::Map(..) if !self.takes_every_key(field) => {
                 let ours = seen.entries().filter(|(key, _)| !prior.get(key).is_null());
                 let inherited = prior.entries().filter(|(key, _)| self.is_inherited(&path.key(key)));
                 &ours.chain(inherited).map(|(key, value)| (key.clone(), value.clone())).collect()
@@ -122,6 +124,11 @@ impl Refresher<'_> {
     }
 }
 
-fn is_metadata(field: &Field) -> bool {
-    ["labels", "annotations", "tags"].contains(&field.name)
+/// Whether a change to the field's live value is drift. It is not if the user has left the field to others: for
+/// example, an operator may fill in an optional field that has no default.
+fn is_managed(field: &Field, prior: &Value) -> bool {
+    // For an attribute, even `[]` is a statement. For repeated blocks, an empty list means that there are none.
+    let is_configured = if field.block { field.is_set(prior) } else { !prior.is_null() };
+    let has_default = !field.default.is_null();
+    is_configured || has_default || field.behaviour.exact || field.behaviour.computed
 }

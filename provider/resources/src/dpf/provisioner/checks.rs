@@ -4,7 +4,7 @@
 use std::net::Ipv4Addr;
 
 use engine::values::{DnsLabel, DomainName, ReleaseImage};
-use schema::{Diagnostic, Diagnostics, Draft};
+use schema::{Diagnostic, Diagnostics, Draft, ErrorKind};
 
 use super::settings::Reference;
 use super::{Provisioner, Status};
@@ -61,7 +61,11 @@ pub fn upgrade(prior: &Provisioner, status: &Draft<Status>, next: &Draft<Provisi
     if stays_pinned && versions.is_none_or(|(running, wanted)| running != wanted.to_string()) {
         let detail =
             "pins the DPUs to the image of the old release. Change or remove it together with `release_image`.";
-        found.add(Diagnostic::error("The machine image would stay behind", detail).at(Provisioner::MACHINE_OS_URL));
+        found.add(
+            Diagnostic::error("The machine image would stay behind", detail)
+                .of_kind(ErrorKind::Invalid)
+                .at(Provisioner::MACHINE_OS_URL),
+        );
     }
     found
 }

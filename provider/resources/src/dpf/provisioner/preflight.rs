@@ -5,7 +5,7 @@ use std::net::Ipv4Addr;
 
 use engine::kubernetes::{NODE, Object, Query, SECRET, STORAGE_CLASS, Snapshot, VisibleObjects};
 use engine::{Context, KubeResource};
-use schema::{Diagnostic, Diagnostics, Path, Result};
+use schema::{Diagnostic, Diagnostics, ErrorKind, Path, Result};
 use serde_json::Value as Json;
 
 use super::settings::{ControlPlane, Etcd, Reference, WaitFor};
@@ -58,7 +58,10 @@ pub async fn check(provisioner: &Provisioner, prior: Option<&Provisioner>, cx: &
 /// Refuses a delete while the operator's Config is missing, because the operator would then never remove its finalizer.
 pub async fn check_deletion(cx: &Context) -> Result<Diagnostics> {
     let config = cx.kubernetes()?.list_for_check(&CONFIG.named(CONFIG_NAME).into()).await?;
-    Ok(config.filter(Vec::is_empty).map(|_| Diagnostic::error("The deletion would hang", NO_CONFIG)).into())
+    Ok(config
+        .filter(Vec::is_empty)
+        .map(|_| Diagnostic::error("The deletion would hang", NO_CONFIG).of_kind(ErrorKind::Conflict))
+        .into())
 }
 
 impl Surroundings<'_> {
@@ -182,7 +185,10 @@ impl Surroundings<'_> {
     async fn virtual_ip(&self, address: Ipv4Addr) -> Result<Option<Diagnostic>> {
         let (cx, name) = (self.cx, &self.provisioner.key().name);
         if let Some(purpose) = metallb::reserved_for(address.into(), cx).await? {
-            return Ok(Some(Diagnostic::error("The cluster uses this address", format!("collides with {purpose}."))));
+            return Ok(Some(
+                Diagnostic::error("The cluster uses this address", format!("collides with {purpose}."))
+                    .of_kind(ErrorKind::Conflict),
+            ));
         }
         let Some(config) = self.config() else { return Ok(None) };
         let mut pools = self.live.all(IP_ADDRESS_POOL);

@@ -1,6 +1,7 @@
 //! What the operator reports of a cluster that only a person can mend.
 
 use engine::kubernetes::{Condition, Object};
+use engine::values::descendants;
 use serde_json::Value as Json;
 
 use crate::hosted::outage;
@@ -68,18 +69,11 @@ fn needs_a_person(cluster: &Object, error: &str) -> bool {
     // check.
     let stopped_before_the_checks = !checks(cluster).any(|check| check.is_current());
     let is_about_an_input = names_in(cluster.at("spec"))
-        .into_iter()
         .any(|name| ["not found", "must have"].iter().any(|fault| error.contains(&format!("{name:?} {fault}"))));
     stopped_before_the_checks || is_about_an_input || error.starts_with("critical error")
 }
 
 /// The names in a spec's references to other objects, such as Secrets.
-fn names_in(spec: &Json) -> Vec<&str> {
-    match spec {
-        Json::Object(members) => {
-            members.get("name").and_then(Json::as_str).into_iter().chain(members.values().flat_map(names_in)).collect()
-        }
-        Json::Array(items) => items.iter().flat_map(names_in).collect(),
-        _ => Vec::new(),
-    }
+fn names_in(spec: &Json) -> impl Iterator<Item = &str> {
+    descendants(spec).filter_map(|value| value.get("name")?.as_str())
 }

@@ -5,7 +5,7 @@ use std::net::IpAddr;
 use engine::kubernetes::{Cluster, INFRASTRUCTURE, NETWORK, NODE, Object};
 use engine::values::{AddressRange, find};
 use engine::{Context, KubeResource};
-use schema::{Diagnostic, Diagnostics, Result, Text};
+use schema::{Diagnostic, Diagnostics, ErrorKind, Result, Text};
 use serde_json::Value as Json;
 
 use super::{Pool, ranges_of};
@@ -35,7 +35,7 @@ async fn with_other_pools(pool: &Pool, cluster: &Cluster, cx: &Context) -> Resul
                 let detail = format!(
                     "{key} belongs to the DPF provisioner {provisioner}, whose operator undoes every change to it."
                 );
-                Diagnostic::error("The pool is managed by an operator", detail)
+                Diagnostic::error("The pool is managed by an operator", detail).of_kind(ErrorKind::Conflict)
             });
         }
         let theirs: Vec<_> = ranges_of(other).collect();
@@ -62,7 +62,12 @@ async fn with_the_cluster(pool: &Pool, prior: Option<&Pool>, cluster: &Cluster) 
         let detail = format!(
             "{range} takes in {purpose}. A Service that was given it would take its traffic. Leave it out of the pool."
         );
-        Some(Diagnostic::error("The cluster uses these addresses", detail).at(index).at(Pool::ADDRESSES))
+        Some(
+            Diagnostic::error("The cluster uses these addresses", detail)
+                .of_kind(ErrorKind::Conflict)
+                .at(index)
+                .at(Pool::ADDRESSES),
+        )
     });
     Ok(conflicts.collect())
 }

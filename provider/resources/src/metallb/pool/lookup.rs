@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use engine::kubernetes::SERVICE;
 use engine::values::{AddressRange, DnsLabel, ObjectName};
 use engine::{Context, DataSource};
-use schema::{Diagnostic, Result, Schema};
+use schema::{Diagnostic, ErrorKind, Result, Schema};
 
 use super::{is_buggy, ranges_of};
 use crate::metallb::IP_ADDRESS_POOL;
@@ -50,7 +50,11 @@ impl DataSource for PoolLookup {
     async fn read(&self, cx: &Context) -> Result<Usage> {
         let key = IP_ADDRESS_POOL.key(&self.namespace, &self.name);
         let live = cx.kubernetes()?.snapshot(&[key.clone().into(), SERVICE.all()]).await?;
-        let missing = || Diagnostic::error("No such pool", format!("{key} does not exist.")).at(Self::NAME);
+        let missing = || {
+            Diagnostic::error("No such pool", format!("{key} does not exist."))
+                .of_kind(ErrorKind::Conflict)
+                .at(Self::NAME)
+        };
         let pool = live.get(&key).ok_or_else(missing)?;
         let addresses: Vec<_> = ranges_of(pool).collect();
         let avoid_buggy_ips = pool.at("spec.avoidBuggyIPs") == true;

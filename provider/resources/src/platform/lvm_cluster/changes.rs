@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use engine::Context;
 use engine::values::DnsLabel;
-use schema::{Diagnostic, Diagnostics, Path, Result};
+use schema::{Diagnostic, Diagnostics, ErrorKind, Path, Result};
 
 use super::super::kinds::SUBSCRIPTION;
 use super::super::operator::packages::LVM_STORAGE;
@@ -25,7 +25,7 @@ pub fn default_stays(before: &Classes, after: &Classes) -> Diagnostics {
             "LVM Storage cannot remove {name}, the default device class. Keep it or, from release 4.21, apply \
              `default = false` first."
         );
-        Diagnostic::error("This cannot change", detail).at(LvmCluster::DEVICE_CLASS)
+        Diagnostic::error("This cannot change", detail).of_kind(ErrorKind::Invalid).at(LvmCluster::DEVICE_CLASS)
     };
     removed.map(refusal).collect()
 }

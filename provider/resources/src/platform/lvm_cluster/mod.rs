@@ -15,7 +15,7 @@ use engine::{
     Context, Definition, Dependents, InUse, KubeResource, MainObject, Metadata, Protection, Readiness, Reading,
     Successor, Type,
 };
-use schema::{Diagnostic, Diagnostics, Draft, Path, Result, Schema, Value};
+use schema::{Diagnostic, Diagnostics, Draft, ErrorKind, Path, Result, Schema, Value};
 use serde_json::Value as Json;
 
 use super::checks::{singleton, with_conditions};
@@ -84,7 +84,9 @@ impl Definition for LvmCluster {
         });
         let detail = "LVM Storage cannot switch a device class between all disks and listed ones. Undo the change.";
         let refusal = |(name, _): (String, _)| {
-            Diagnostic::error("This cannot change", detail).at(Path::from(Self::DEVICE_CLASS).key(&name))
+            Diagnostic::error("This cannot change", detail)
+                .of_kind(ErrorKind::Invalid)
+                .at(Path::from(Self::DEVICE_CLASS).key(&name))
         };
         let mut found: Diagnostics = switched.map(refusal).collect();
         if let Some(next) = next.get(Self::DEVICE_CLASS) {
@@ -95,7 +97,7 @@ impl Definition for LvmCluster {
 
     async fn preflight(&self, prior: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
         match prior {
-            None => singleton(&self.key(), &[LVM_STORAGE], cx).await,
+            None => singleton(self, &[LVM_STORAGE], cx).await,
             Some(prior) => changes::suit_the_operator(&prior.device_class, self, cx).await,
         }
     }

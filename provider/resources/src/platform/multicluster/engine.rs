@@ -5,10 +5,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use engine::kubernetes::{Object, Snapshot};
 use engine::values::{DnsLabel, ObjectName};
-use engine::{
-    Blocker, Context, Definition, Dependents, InUse, KubeResource, MainObject, Metadata, Readiness, Reading, Related,
-    Type,
-};
+use engine::{Blocker, Context, Definition, KubeResource, MainObject, Metadata, Readiness, Reading, Related, Type};
 use schema::{Diagnostics, Result, Schema};
 use serde_json::Value as Json;
 
@@ -34,16 +31,13 @@ pub struct MulticlusterEngine {
     metadata: Metadata,
 }
 
-impl MulticlusterEngine {
-    fn turns_off(&self, component: &str) -> bool {
-        self.settings.components.get(component) == Some(&false)
-    }
-}
-
 #[async_trait]
 impl Definition for MulticlusterEngine {
-    const TYPE: Type<Self> =
-        Type { in_use: Some(&Users), timeout: Duration::from_mins(30), ..Type::named("hcp_multicluster_engine") };
+    const TYPE: Type<Self> = Type {
+        in_use: Some(&hosting::Users),
+        timeout: Duration::from_mins(30),
+        ..Type::named("hcp_multicluster_engine")
+    };
     type Outputs = Release;
 
     async fn preflight(&self, prior: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
@@ -53,37 +47,19 @@ impl Definition for MulticlusterEngine {
         if let Some(refusal) = engine_is_acms(cx).await? {
             return Ok(refusal.into());
         }
-        singleton(&self.key(), &[], cx).await
+        singleton(self, &[], cx).await
     }
 }
 
-/// Finds what would break without the resource.
-struct Users;
-
-#[async_trait]
-impl InUse<MulticlusterEngine> for Users {
-    async fn dependents<'a>(&self, _: &'a MulticlusterEngine, _: &Context) -> Result<Option<Dependents<'a>>> {
-        Ok(Some(hosting::hosted_clusters()))
+impl hosting::Host for MulticlusterEngine {
+    fn stops_hosting(&self, next: &Self) -> bool {
+        hosting::COMPONENTS.iter().any(|name| next.settings.turns_off(name) && !self.settings.turns_off(name))
     }
 
-    async fn ensure_unused(
-        &self,
-        mce: &MulticlusterEngine,
-        next: Option<&MulticlusterEngine>,
-        cx: &Context,
-    ) -> Result<Diagnostics> {
-        let hub = |live: &Snapshot| {
-            let engine = live.get(&mce.key()).filter(|engine| engine.label(MANAGED_BY_HUB) == Some("true"));
-            let description = "ACM's MultiClusterHub, which has adopted the engine".to_owned();
-            Vec::from_iter(engine.map(|_| Blocker { description, terminating: false }))
-        };
-        match next {
-            None => hosting::refuse_uninstall(cx, hub).await,
-            Some(next) if hosting::COMPONENTS.iter().any(|name| next.turns_off(name) && !mce.turns_off(name)) => {
-                hosting::hosted_clusters().refuse(false, cx).await
-            }
-            Some(_) => Ok(Diagnostics::default()),
-        }
+    fn other_blockers(&self, live: &Snapshot) -> Vec<Blocker> {
+        let adopted = live.get(&self.key()).filter(|engine| engine.label(MANAGED_BY_HUB) == Some("true"));
+        let description = "ACM's MultiClusterHub, which has adopted the engine".to_owned();
+        Vec::from_iter(adopted.map(|_| Blocker { description, terminating: false }))
     }
 }
 

@@ -1,7 +1,8 @@
 //! What makes an engine able to host clusters, and what depends on that.
 
+use async_trait::async_trait;
 use engine::kubernetes::{Key, Object, Query, Snapshot};
-use engine::{Blocker, Context, Dependents, Readiness};
+use engine::{Blocker, Context, Dependents, InUse, Readiness};
 use schema::{Diagnostics, Result};
 
 use super::super::kinds::{CRD, DEPLOYMENT, MANAGED_CLUSTER, MULTI_CLUSTER_ENGINE};
@@ -37,17 +38,46 @@ pub fn readiness(engine: &Object, live: &Snapshot) -> Readiness {
 
 /// Every hosted cluster depends on the engine. The operators' webhooks refuse an uninstall while managed clusters
 /// exist, but they do not look for hosted clusters.
-pub fn hosted_clusters() -> Dependents<'static> {
+fn hosted_clusters() -> Dependents<'static> {
     needs::clusters("the HyperShift operator", |_| true)
 }
 
-/// Refuses while clusters are imported, or `more` finds anything.
-pub async fn refuse_uninstall(cx: &Context, more: impl Fn(&Snapshot) -> Vec<Blocker>) -> Result<Diagnostics> {
+/// A resource that installs HyperShift: the engine itself, or ACM's hub.
+pub trait Host: Sync {
+    /// Whether `next` turns off a component that hosted clusters need, and that `self` leaves on.
+    fn stops_hosting(&self, next: &Self) -> bool;
+
+    /// What blocks an uninstall, besides hosted and imported clusters.
+    fn other_blockers(&self, _live: &Snapshot) -> Vec<Blocker> {
+        Vec::new()
+    }
+}
+
+/// Finds what would break without a [`Host`].
+pub struct Users;
+
+#[async_trait]
+impl<R: Host> InUse<R> for Users {
+    async fn dependents<'a>(&self, _: &'a R, _: &Context) -> Result<Option<Dependents<'a>>> {
+        Ok(Some(hosted_clusters()))
+    }
+
+    async fn ensure_unused(&self, host: &R, next: Option<&R>, cx: &Context) -> Result<Diagnostics> {
+        match next {
+            None => refuse_uninstall(host, cx).await,
+            Some(next) if host.stops_hosting(next) => hosted_clusters().refuse(false, cx).await,
+            Some(_) => Ok(Diagnostics::default()),
+        }
+    }
+}
+
+/// Refuses while clusters are imported into the hub, or `host` has other blockers.
+async fn refuse_uninstall(host: &impl Host, cx: &Context) -> Result<Diagnostics> {
     let queries = vec![HOSTED_CLUSTER.all(), MANAGED_CLUSTER.all(), MULTI_CLUSTER_ENGINE.all()];
     let blockers = |live: &Snapshot| {
         let is_hosted = |managed: &Object| live.all(HOSTED_CLUSTER).any(|hosted| hosted.key.name == managed.key.name);
         let imported = live.all(MANAGED_CLUSTER).filter(|managed| !is_local(managed) && !is_hosted(managed));
-        imported.map(Blocker::from).chain(more(live)).collect()
+        imported.map(Blocker::from).chain(host.other_blockers(live)).collect()
     };
     cx.refuse_if_blocked(true, queries, blockers).await
 }

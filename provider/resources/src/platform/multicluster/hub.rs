@@ -5,9 +5,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use engine::kubernetes::{Object, Snapshot};
 use engine::values::{DnsLabel, ObjectName};
-use engine::{
-    Context, Definition, Dependents, InUse, KubeResource, MainObject, Metadata, Readiness, Reading, Related, Type,
-};
+use engine::{Context, Definition, KubeResource, MainObject, Metadata, Readiness, Reading, Related, Type};
 use schema::{Diagnostics, Result, Schema};
 use serde_json::Value as Json;
 
@@ -37,46 +35,27 @@ pub struct MulticlusterHub {
 
 impl MulticlusterHub {
     fn turns_off_engine(&self) -> bool {
-        self.settings.components.get("multicluster-engine") == Some(&false)
+        self.settings.turns_off("multicluster-engine")
     }
 }
 
 #[async_trait]
 impl Definition for MulticlusterHub {
     const TYPE: Type<Self> =
-        Type { in_use: Some(&Users), timeout: Duration::from_mins(40), ..Type::named("hcp_multicluster_hub") };
+        Type { in_use: Some(&hosting::Users), timeout: Duration::from_mins(40), ..Type::named("hcp_multicluster_hub") };
     type Outputs = Release;
 
     async fn preflight(&self, prior: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
         match prior {
-            None => singleton(&self.key(), &[ACM], cx).await,
+            None => singleton(self, &[ACM], cx).await,
             Some(_) => Ok(Diagnostics::default()),
         }
     }
 }
 
-/// Finds what would break without the resource.
-struct Users;
-
-#[async_trait]
-impl InUse<MulticlusterHub> for Users {
-    async fn dependents<'a>(&self, _: &'a MulticlusterHub, _: &Context) -> Result<Option<Dependents<'a>>> {
-        Ok(Some(hosting::hosted_clusters()))
-    }
-
-    async fn ensure_unused(
-        &self,
-        hub: &MulticlusterHub,
-        next: Option<&MulticlusterHub>,
-        cx: &Context,
-    ) -> Result<Diagnostics> {
-        match next {
-            None => hosting::refuse_uninstall(cx, |_| Vec::new()).await,
-            Some(next) if next.turns_off_engine() && !hub.turns_off_engine() => {
-                hosting::hosted_clusters().refuse(false, cx).await
-            }
-            Some(_) => Ok(Diagnostics::default()),
-        }
+impl hosting::Host for MulticlusterHub {
+    fn stops_hosting(&self, next: &Self) -> bool {
+        next.turns_off_engine() && !self.turns_off_engine()
     }
 }
 

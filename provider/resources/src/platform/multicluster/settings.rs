@@ -59,6 +59,10 @@ fn are_compatible(components: &BTreeMap<String, bool>) -> Result<(), String> {
 }
 
 impl Settings {
+    pub fn turns_off(&self, component: &str) -> bool {
+        self.components.get(component) == Some(&false)
+    }
+
     /// Renders the object of `resource`, which has these settings. It always has a spec, even an empty one, because the
     /// operators expect that.
     pub fn render(&self, resource: &impl Schema) -> Json {

@@ -16,7 +16,7 @@ use engine::{
 };
 use packages::{InstallMode, conventions};
 use progress::{Progress, installed, is_manual, offered};
-use schema::{Diagnostic, Diagnostics, Draft, Result, Schema};
+use schema::{Diagnostic, Diagnostics, Draft, ErrorKind, Importable, Remedy, Result, Schema};
 use serde_json::{Value as Json, json};
 use version::{OperatorVersion, is_later, number_in};
 
@@ -113,17 +113,24 @@ impl Operator {
     }
 
     /// Describes what would make OLM stall, or install the package a second time.
-    fn conflicts(&self, live: &Snapshot) -> Vec<String> {
-        let mut found = Vec::new();
+    fn conflicts(&self, live: &Snapshot, cx: &Context) -> Diagnostics {
+        let conflict = |why| cx.error_at_apply("The operator cannot be installed", why);
+        let mut found = Diagnostics::default();
         let groups: Vec<_> = live.all(OPERATOR_GROUP).map(|group| group.key.name.as_str()).collect();
         if groups.len() > 1 {
             let (namespace, groups) = (self.namespace(), groups.join(", "));
-            found.push(format!("OLM needs one OperatorGroup in {namespace}, and it has these: {groups}. Keep one."));
+            found.add(conflict(format!(
+                "OLM needs one OperatorGroup in {namespace}, and it has these: {groups}. Keep one."
+            )));
         }
         if let Some(twin) = self.other_subscriptions(live).find(|other| *other.at("spec.name") == *self.package) {
-            found.push(format!("{} installs this package. Import it, with the ID {:?}.", twin.key, twin.key.id()));
+            let import = Remedy::Import(Importable { resource_type: Self::TYPE.name, id: twin.key.id() });
+            found.add(conflict(format!("{} installs this package.", twin.key)).with_remedy(import));
         } else if let Some(csv) = self.csvs(live).first().filter(|_| live.get(&self.key()).is_none()) {
-            found.push(format!("{} has no Subscription, and OLM installs nothing over it. Delete it.", csv.key));
+            found.add(conflict(format!(
+                "{} has no Subscription, and OLM installs nothing over it. Delete it.",
+                csv.key
+            )));
         }
         found
     }
@@ -158,7 +165,7 @@ impl Definition for Operator {
                 "{installed} is installed, and OLM cannot go back to {wanted}. Set the version that is installed, or \
                  a later one."
             );
-            Diagnostic::error("An operator cannot be downgraded", detail).at(Self::VERSION)
+            Diagnostic::error("An operator cannot be downgraded", detail).of_kind(ErrorKind::Invalid).at(Self::VERSION)
         });
         downgrade.into()
     }
@@ -173,11 +180,7 @@ impl Definition for Operator {
             return Ok(refusal.into());
         }
         let live = cx.kubernetes()?.snapshot_for_check(self.related().always).await?.visible;
-        Ok(self
-            .conflicts(&live)
-            .into_iter()
-            .map(|why| cx.error_at_apply("The operator cannot be installed", why))
-            .collect())
+        Ok(self.conflicts(&live, cx))
     }
 }
 

@@ -3,7 +3,12 @@
 //! A name does not prove that an object is ours: somebody may have deleted our object and made another of the same
 //! name. So each create has a unique ID, its *attempt*, which it writes both on the main object and into the state.
 
+#[cfg(test)]
+mod tests;
+
 use schema::{Choice, Schema};
+
+use super::{Leftover, Marks, Progress};
 
 /// What a state entry knows of its own objects. The names of the fields are stored in states, and must not change.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Schema)]
@@ -39,66 +44,6 @@ pub enum Pending {
     Cleanup,
 }
 
-/// What exists under a resource's name.
-#[derive(Clone, Debug)]
-pub enum Found {
-    Nothing,
-    /// There is no main object, but there are parts that were made for an object of this name.
-    Leftovers(Vec<Leftover>),
-    Object(Marks),
-    /// An object that the provider only patches or waits for, and never creates or deletes. It bears no marks.
-    Unowned,
-}
-
-impl Found {
-    /// What is found when the main object does not exist.
-    pub fn without_main(leftovers: impl IntoIterator<Item = Leftover>) -> Self {
-        let leftovers = Vec::from_iter(leftovers);
-        if leftovers.is_empty() { Self::Nothing } else { Self::Leftovers(leftovers) }
-    }
-}
-
-/// Where a part comes from, according to its marks, when its main object is missing.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Leftover {
-    /// The create with this ID made the part, and went on to make the main object.
-    MadeBy(String),
-    /// The create with this ID made the part, and has not made the main object. Nothing can have used the part yet.
-    Provisional(String),
-    /// The part is marked with the resource's name, but with no create's ID. That holds for parts in Azure, and for
-    /// every part that release 0.1.0 made.
-    Named,
-    /// A by-product that holds no data, such as an empty resource group.
-    Incidental,
-}
-
-/// What the marks and the metadata of a main object say about who made it.
-#[derive(Clone, Debug, Default)]
-pub struct Marks {
-    pub uid: Option<String>,
-    /// See [`Ownership::lasting_id`].
-    pub lasting_id: Option<String>,
-    /// The ID of the create that made the object, or that last resumed it.
-    pub attempt: Option<String>,
-    /// Set if there is nowhere to read `attempt` from: the object cannot be tagged, or it is a missing main part whose
-    /// other parts exist.
-    pub unmarked: bool,
-    pub progress: Progress,
-    /// If the object is being deleted, a message that says what holds up the deletion.
-    pub terminating: Option<String>,
-}
-
-/// How far an object's create has come.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Progress {
-    #[default]
-    Finished,
-    /// The create is running, or was killed. No state is known to hold the object.
-    Unfinished,
-    /// The create failed or was interrupted, and stored a state. Only that state may resume the create.
-    Held,
-}
-
 impl Ownership {
     pub(super) fn of_create(attempt: String) -> Self {
         Self { attempt: Some(attempt), pending: Some(Pending::Create), ..Self::default() }
@@ -125,20 +70,38 @@ impl Ownership {
     /// Whether the main object with these marks is this entry's. `moved` says that the object was found in another
     /// cluster or subscription than the entry was written against.
     pub(crate) fn owns(&self, marks: &Marks, moved: bool) -> bool {
-        let made_it = same(&self.attempt, &marks.attempt);
-        let took_it_over = same(&self.resumes, &marks.attempt);
         if self.is_creating() {
-            // The UID is no proof here: a create that resumes this one keeps the object, and stamps its own ID on it.
-            return made_it || (took_it_over && marks.progress != Progress::Finished);
+            // The UID is no proof here: a create that resumes this create keeps the object, and writes its own ID on it.
+            let is_still_to_resume = self.took_over(marks) && marks.progress != Progress::Finished;
+            return self.made(marks) || is_still_to_resume;
         }
-        // A restore from a backup changes the UID, and keeps the marks and the spec.
-        let imported_it = self.is_imported() && (took_it_over || same(&self.lasting_id, &marks.lasting_id));
-        // An import's first refresh has no UID to compare yet, and Azure's objects have none at all.
+        self.made(marks) || self.imported(marks) || self.has_uid_of(marks) || self.must_go_by_name(marks, moved)
+    }
+
+    /// Whether the object bears the ID of this entry's create.
+    fn made(&self, marks: &Marks) -> bool {
+        same(&self.attempt, &marks.attempt)
+    }
+
+    /// Whether the object bears the ID of the earlier create that this entry resumed or imported.
+    fn took_over(&self, marks: &Marks) -> bool {
+        same(&self.resumes, &marks.attempt)
+    }
+
+    /// Whether this entry imported the object. The UID is not enough to tell, because a restore from a backup changes
+    /// the UID. The marks and the spec survive a restore.
+    fn imported(&self, marks: &Marks) -> bool {
+        self.is_imported() && (self.took_over(marks) || same(&self.lasting_id, &marks.lasting_id))
+    }
+
+    /// Whether there is no ID to compare, so that the name has to count as proof. That is so for an object that cannot
+    /// be marked, in the first refresh of an import, and for an import in Azure, where objects have no UID.
+    fn must_go_by_name(&self, marks: &Marks, moved: bool) -> bool {
         let has_attempts_to_compare = self.resumes.is_some() && marks.attempt.is_some();
-        let has_only_the_name =
-            marks.unmarked || (self.is_imported() && self.uid.is_none() && !has_attempts_to_compare);
-        let name_will_do = has_only_the_name && !moved && self.pending != Some(Pending::Cleanup);
-        made_it || imported_it || self.has_uid_of(marks) || name_will_do
+        let is_import_without_ids = self.is_imported() && self.uid.is_none() && !has_attempts_to_compare;
+        // In another cluster, or once our object has been seen to be missing, the name may be anybody's.
+        let name_is_trustworthy = !moved && self.pending != Some(Pending::Cleanup);
+        (marks.unmarked || is_import_without_ids) && name_is_trustworthy
     }
 
     /// Whether a part whose main object is missing is this entry's.
