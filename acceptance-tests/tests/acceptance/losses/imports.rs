@@ -105,7 +105,12 @@ fn adopting_a_pool_shows_the_nodes_that_go(cli: Cli) {
     test.config(cluster("wait_for = \"none\"\nnode_pool \"default\" { replicas = 12 }")).apply();
     let importer = test.sibling();
     importer.config(cluster(crate::hcl::WORKERS)).import(CLUSTER, &format!("{}/hc", test.namespace));
-    importer.plan().assert_warning(&["takes over an object", "replicas, from 12 to 2"]);
+    let plan = importer.plan();
+    plan.assert_warning(&["takes over an object", "replicas, from 12 to 2"]);
+
+    // There is nothing left to adopt by the time that the saved plan is applied.
+    test.destroy();
+    importer.apply_fails_with(&[plan.file()]).assert_error(&["deleted or replaced since the plan"]);
 }
 
 fn a_storage_class_keeps_its_topologies_or_the_plan_names_them(cli: Cli) {
