@@ -108,9 +108,14 @@ fn adopting_a_pool_shows_the_nodes_that_go(cli: Cli) {
     let plan = importer.plan();
     plan.assert_warning(&["takes over an object", "replicas, from 12 to 2"]);
 
-    // There is nothing left to adopt by the time that the saved plan is applied.
-    test.destroy();
-    importer.apply_fails_with(&[plan.file()]).assert_error(&["deleted or replaced since the plan"]);
+    // By the time that these saved plans are applied, there is no pool to adopt, and no Secret to compare.
+    test.config(cluster("wait_for = \"none\"\nlabels = { team = \"a\" }"));
+    let owners_plan = test.plan();
+    test.delete(HOSTED_CLUSTER, "hc");
+    test.wait_until_gone(SECRET, super::PULL_SECRET);
+    for (workspace, plan) in [(&importer, plan), (&test, owners_plan)] {
+        workspace.apply_fails_with(&[plan.file()]).assert_error(&["deleted or replaced since the plan"]);
+    }
 }
 
 fn a_storage_class_keeps_its_topologies_or_the_plan_names_them(cli: Cli) {

@@ -7,7 +7,7 @@
 use schema::{Block, Diagnostic, Path, Result, Value};
 
 use super::inputs::{Scope, Unconfigured, refresh_inputs, union};
-use super::{Found, Pending, State, observe};
+use super::{Pending, State, observe};
 use crate::messages::listing;
 use crate::{Backend, Context, Definition};
 
@@ -34,13 +34,9 @@ pub async fn adopt<R: Definition, B: Backend<R>>(
         return Ok(false);
     }
     let Ok(both) = R::decode(&union(R::block(), before, &proposed.without_unknowns())) else { return Ok(false) };
-    let ownership = prior.ownership();
-    let live = B::observe(&both, &ownership, cx).await?;
     // Without a main object, a read would give back the proposed blocks as if it had found them.
-    if matches!(B::find(&both, &live), Found::Nothing | Found::Leftovers(_)) {
-        return Ok(false);
-    }
-    let seen = Value::from(observe::read::<R, B>(&both, &live, &ownership).inputs);
+    let Some(live) = observe::expect_main_object::<R, B>(&both, prior, cx).await? else { return Ok(false) };
+    let seen = Value::from(observe::read::<R, B>(&both, &live, &prior.ownership()).inputs);
     new_immutables.into_iter().for_each(|name| before.set(name, seen.get(name).clone()));
     for (name, label, body) in new_blocks {
         let found = seen.get(name).get(label);

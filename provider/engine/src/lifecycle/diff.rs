@@ -6,7 +6,7 @@ use schema::{Block, Draft, Result, Value};
 
 use super::adopt::adopt;
 use super::inputs::{Change, Existing, Unconfigured, fill_unknowns, keep_entries, overlay, propose};
-use super::{Bookkeeping, Pending, State, checks};
+use super::{Bookkeeping, Pending, State, checks, observe};
 use crate::{Backend, Context, Definition, ResourceType};
 
 /// How a configuration differs from a state.
@@ -94,7 +94,7 @@ pub async fn of_update<R: Definition, B: Backend<R>>(
         changed: changed.collect(),
         immutable_changes: checks::immutable_changes::<R, B>(&before, after.value()),
         changes_state: changes_meaning || changes_spelling,
-        secrets: compare_secrets::<R, B>(&after, cx).await,
+        secrets: compare_secrets::<R, B>(&prior, &after, cx).await,
         prior: Some(prior),
         next,
         predicted_outputs,
@@ -163,10 +163,21 @@ fn predict<R: Definition>(next: &mut State, prior: Option<&State>, config: &Valu
     outputs
 }
 
-async fn compare_secrets<R: Definition, B: Backend<R>>(inputs: &Draft<R>, cx: &Context) -> Result<SecretChanges> {
-    match inputs.complete() {
-        _ if !R::block().has_secrets() => Ok(SecretChanges::NONE),
-        Ok(resource) if cx.is_configured() => B::changed_secrets(&resource, cx).await.map(SecretChanges::Known),
-        _ => Ok(SecretChanges::Unknown),
+async fn compare_secrets<R: Definition, B: Backend<R>>(
+    prior: &State,
+    inputs: &Draft<R>,
+    cx: &Context,
+) -> Result<SecretChanges> {
+    if !R::block().has_secrets() {
+        return Ok(SecretChanges::NONE);
     }
+    let Some(resource) = inputs.complete().ok().filter(|_| cx.is_configured()) else {
+        return Ok(SecretChanges::Unknown);
+    };
+    let changed = B::changed_secrets(&resource, cx).await?;
+    // A missing Secret counts as changed, and may be missing because the whole resource has gone.
+    if !changed.is_empty() {
+        observe::expect_main_object::<R, B>(&prior.inputs()?, prior, cx).await?;
+    }
+    Ok(SecretChanges::Known(changed))
 }

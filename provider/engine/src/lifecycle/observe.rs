@@ -5,7 +5,7 @@ use schema::{Diagnostic, Draft, ErrorKind, Remedy, Result, Schema, Value};
 use super::decision::{Situation, decide};
 use super::inputs::{Scope, refresh_inputs};
 use super::target::{self, Move};
-use super::{Bookkeeping, Decision, Found, Guards, Intent, Marks, Ownership, Pending, State};
+use super::{Bookkeeping, Decision, Found, Guards, Intent, Marks, Ownership, Pending, Refusal, State};
 use crate::{Backend, Context, Definition, Readiness, Reading};
 
 /// A resource as it is now.
@@ -132,6 +132,21 @@ fn wrong_target(id: &str, then: &str, now: &str) -> Diagnostic {
     Diagnostic::error("The state belongs to another cluster or subscription", detail)
         .of_kind(ErrorKind::Conflict)
         .with_remedy(Remedy::AllowClusterChange)
+}
+
+/// Fetches the objects for a diff, and fails if the main object has gone since `state` was observed: whatever the diff
+/// made of the rest would be misleading. Gives `None` if the state knows that the main object is missing.
+pub async fn expect_main_object<R: Definition, B: Backend<R>>(
+    resource: &R,
+    state: &State,
+    cx: &Context,
+) -> Result<Option<B::Live>> {
+    let live = B::observe(resource, &state.ownership(), cx).await?;
+    match B::find(resource, &live) {
+        Found::Object(_) | Found::Unowned => Ok(Some(live)),
+        _ if state.pending() == Some(Pending::Cleanup) => Ok(None),
+        _ => Err(state.refusal(Refusal::Vanished)),
+    }
 }
 
 /// The warning that goes with [`Decision::Disown`].
