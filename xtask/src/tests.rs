@@ -61,7 +61,9 @@ fn all_rust_in_the_docs_is_from_a_compiled_file() {
 #[test]
 fn every_output_follows_inputs_that_exist() {
     for (name, handler) in terraform_provider_hcp::provider().resources {
-        for input in handler.schema().fields.iter().flat_map(|field| field.behaviour.follows) {
+        for input in
+            handler.schema().fields.iter().filter(|it| !it.behaviour.is_volatile()).flat_map(|it| it.behaviour.follows)
+        {
             assert!(handler.schema().field(input).is_some(), "{name} has no input {input}");
         }
     }

@@ -89,6 +89,19 @@ fn what_was_installed(test: &Test) -> [bool; 2] {
         .map(|(namespace, name)| in_guest(CONFIG_MAP, namespace, name).is_some())
 }
 
+#[test]
+fn the_second_name_of_the_api_server_has_a_kubeconfig_of_its_own() {
+    let (test, guest) = with_guest(Cli::Tofu, shared_sandbox().admin().port);
+    let config =
+        kubeconfig(false).replace("port_forward = false", "use_api_dns_name = true") + GUEST_PROVIDER + COPY_OF_OUTPUTS;
+    test.config(&config).apply_fails().assert_error(&["use_api_dns_name", "has no `api_dns_name`"]);
+    test.patch(HOSTED_CLUSTER, "hc", json!({"spec": {"kubeAPIServerDNSName": "api.sandbox.test"}}));
+    // That name resolves nowhere, so the copy is written by way of the address.
+    let by_address = format!("= \"https://127.0.0.1:{}\"", guest.port);
+    test.config(config.replace("= ephemeral.hcp_kubeconfig.hc.host", &by_address)).apply();
+    assert_eq!(copied_outputs(&test)["host"], format!("https://api.sandbox.test:{}", guest.port));
+}
+
 fn other_providers_configure_a_cluster_in_the_apply_that_creates_it(cli: Cli) {
     let (test, guest) = with_guest(cli, shared_sandbox().admin().port);
     let Credential::Certificate(identity) = &guest.credential else { panic!("the guest's user has a certificate") };

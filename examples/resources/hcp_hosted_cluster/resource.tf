@@ -49,7 +49,7 @@ resource "hcp_hosted_cluster" "edge" {
 
   # For what has no attribute.
   extra_spec = yamlencode({
-    configuration = { proxy = { httpsProxy = "http://proxy.example.com:3128" } }
+    configuration = { operatorhub = { disableAllDefaultSources = true } }
   })
 
   agent {
@@ -62,4 +62,64 @@ resource "hcp_hosted_cluster" "edge" {
 
     agent { label_selector = { rack = "r1" } }
   }
+}
+
+variable "sso_secret" {
+  description = "The client secret of the cluster's OpenID application."
+  type        = string
+  ephemeral   = true
+}
+
+variable "api_certificate" {
+  description = "A certificate for api.example.com, in PEM."
+  type        = string
+}
+
+variable "api_key" {
+  description = "The certificate's private key, in PEM."
+  type        = string
+  ephemeral   = true
+}
+
+# Fixed host names, single sign-on, a certificate and a proxy.
+resource "hcp_hosted_cluster" "prod" {
+  name           = "prod"
+  release_image  = "quay.io/openshift-release-dev/ocp-release:4.20.0-multi"
+  pull_secret_wo = var.pull_secret
+  channel        = "stable-4.20"
+  api_dns_name   = "api.example.com"
+
+  kubevirt {}
+
+  publishing {
+    api { hostname = "api.prod.example.com" }
+    oauth { hostname = "oauth.prod.example.com" }
+    konnectivity { hostname = "konnectivity.prod.example.com" }
+    ignition { hostname = "ignition.prod.example.com" }
+  }
+
+  identity_provider {
+    name = "sso"
+
+    openid {
+      issuer           = "https://sso.example.com"
+      client_id        = "prod"
+      client_secret_wo = var.sso_secret
+      extra_scopes     = ["email", "profile"]
+      username_claims  = ["preferred_username"]
+    }
+  }
+
+  api_certificate {
+    names          = ["api.example.com"]
+    certificate    = var.api_certificate
+    private_key_wo = var.api_key
+  }
+
+  proxy {
+    https_proxy = "http://proxy.example.com:3128"
+    no_proxy    = [".example.com", "api.prod.example.com"]
+  }
+
+  node_pool "default" { replicas = 3 }
 }

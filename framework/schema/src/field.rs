@@ -88,7 +88,7 @@ pub struct Behaviour {
     /// configuration sets are managed, and the others are left alone.
     pub by_key: bool,
     /// For an output: the attributes whose change may change the output. `drift` in the list means that a repair may
-    /// change it too.
+    /// change it too, and `anything` that it can change at any time.
     pub follows: &'static [&'static str],
     /// Where it is in the API's document.
     pub at: Option<&'static str>,
@@ -129,6 +129,13 @@ pub enum Primitive {
     String,
     Number,
     Bool,
+}
+
+impl Behaviour {
+    /// Whether the output can change at any time, whatever the inputs are.
+    pub fn is_volatile(&self) -> bool {
+        self.follows.contains(&"anything")
+    }
 }
 
 impl Block {

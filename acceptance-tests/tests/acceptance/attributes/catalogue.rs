@@ -15,6 +15,10 @@ pub static PROVIDER: LazyLock<Provider<Run>> = LazyLock::new(terraform_provider_
 /// Objects whose members mean something only together.
 const TAKEN_WHOLE: [&str; 1] = ["signing_key_secret"];
 
+/// Blocks whose attributes mostly exclude one another, so that a few scenarios cannot hold them all. The tests in
+/// `production::settings` set and change them, and `releases` sends them to every release.
+const TESTED_APART: [&str; 3] = ["publishing", "identity_provider", "api_certificate"];
+
 /// A field, after the blocks and objects that enclose it.
 #[derive(Clone)]
 pub struct Attribute {
@@ -43,10 +47,11 @@ pub fn fields(resource: &'static str) -> Vec<Attribute> {
     within(resource, PROVIDER.resources[resource].schema(), &[])
 }
 
-/// The fields to which a user gives values.
+/// The fields to which the scenarios give values.
 pub fn attributes(resource: &'static str) -> Vec<Attribute> {
     let mut fields = fields(resource);
     fields.retain(|it| it.chain[0].field.presence != Presence::Output && members(it.field()).is_none());
+    fields.retain(|it| !it.is_among(&TESTED_APART));
     fields
 }
 

@@ -63,6 +63,8 @@ fn check_field(attribute: &Attribute, schema: &Value, path: &str) -> Result<(), 
                 .and(fits(item, descend(&place["items"], member)))
         }
         (Some(_), _) => Err("the path does not suit the attribute's type".into()),
+        // The API has this list as one text, with commas.
+        (None, ty) if attribute.path == "proxy.no_proxy" => fits(ty.innermost(), place),
         (None, ty) if ty.body().is_some() => fits(ty.innermost(), place),
         (None, ty) => fits(ty, place),
     };

@@ -7,6 +7,14 @@ use super::scenarios::bare_cluster;
 use crate::hcl::{WORKERS, cluster};
 use crate::production::azure_cluster::azure_cluster;
 
+/// What validation says of a bare cluster of `platform`, with `patch` merged into its configuration.
+pub fn offline_errors(platform: &str, patch: &Value) -> Vec<String> {
+    let mut config = bare_cluster(platform, "clusters").first_config();
+    config.merge(patch);
+    let found = PROVIDER.resources[CLUSTER].schema().validate(&(&config).into());
+    found.into_iter().map(|diagnostic| diagnostic.message()).collect()
+}
+
 #[test]
 fn settings_that_the_operator_would_refuse_fail_validation() {
     let pool = |settings| json!({"node_pool": {"default": settings}});
@@ -27,10 +35,7 @@ fn settings_that_the_operator_would_refuse_fail_validation() {
         ("Azure", no_identity, Some("needs `identities.control_plane_operator`")),
     ];
     for (platform, patch, expected) in cases {
-        let mut config = bare_cluster(platform, "clusters").first_config();
-        config.merge(&patch);
-        let found = PROVIDER.resources[CLUSTER].schema().validate(&(&config).into());
-        let messages: Vec<_> = found.into_iter().map(|diagnostic| diagnostic.message()).collect();
+        let messages = offline_errors(platform, &patch);
         let is_as_expected = match expected {
             Some(words) => matches!(&messages[..], [only] if only.contains(words)),
             None => messages.is_empty(),

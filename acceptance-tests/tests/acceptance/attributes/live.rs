@@ -99,11 +99,16 @@ impl<'a> Live<'a> {
             "kubevirt.infra_kubeconfig_wo" => {
                 (secret("spec.platform.kubevirt.credentials.infraKubeConfigSecret.name", "kubeconfig"), as_given())
             }
+            "proxy.trusted_ca" => (
+                referred(CONFIG_MAP, "spec.configuration.proxy.trustedCA.name").text("/data/ca-bundle.crt").into(),
+                as_given(),
+            ),
+            "proxy.no_proxy" => (at("spec.configuration.proxy.noProxy"), names),
             "azure.signing_key_secret" => (secret("spec.serviceAccountSigningKey.name", "key"), names),
             "azure.encryption_key_id" => key("activeKey", [2, 3]),
             "azure.previous_encryption_key_id" => key("backupKey", [1, 2]),
             "external_dns_domain" => (at("spec.services"), as_given().map(|domain| format!(".{domain}\""))),
-            "extra_spec" | "node_pool.extra_spec" => (at("spec.channel") + &at("spec.tuningConfig"), names),
+            "extra_spec" | "node_pool.extra_spec" => (at("spec.updateService") + &at("spec.tuningConfig"), names),
             "name" => (main.name().into(), as_given()),
             "namespace" => (main.namespace().into(), as_given()),
             _ => return None,

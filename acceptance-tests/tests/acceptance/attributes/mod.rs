@@ -10,3 +10,5 @@ mod releases;
 mod reviewed;
 mod samples;
 mod scenarios;
+
+pub use limits::offline_errors;

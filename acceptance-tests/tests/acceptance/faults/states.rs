@@ -13,6 +13,7 @@ use acceptance_tests::*;
 use sandbox::paths;
 
 use super::site::{Command, Site};
+use crate::production::settings;
 
 fn folder() -> PathBuf {
     paths::repository().join("acceptance-tests/states")
@@ -67,7 +68,8 @@ fn every_resource_has_a_recorded_state_and_every_secret_input_a_stack() {
     let states: Vec<_> = recordings.map(|recording| read_json(&recording.join("state.json"))).collect();
     let recorded: BTreeSet<_> =
         states.iter().flat_map(|it| it.items("/resources")).map(|it| it.text("/type")).collect();
-    let configurations: String = stacks::ALL.iter().map(|stack| stack.hcl()).collect();
+    let configurations: String =
+        stacks::ALL.iter().map(|stack| stack.hcl()).chain([settings::everything("")]).collect();
     for (name, schema) in resource_schemas() {
         assert!(recorded.contains(&*name), "{name} has no recorded state: add it to a stack, and run `make states`");
         let blocks = configurations.split("resource \"");

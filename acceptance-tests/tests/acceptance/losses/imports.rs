@@ -39,7 +39,9 @@ fn generated_configuration_rebuilds_the_cluster(cli: Cli) {
     let test = Test::new(cli);
     let oauth = json!({"identityProviders": [
         {"name": "people", "type": "HTPasswd", "mappingMethod": "claim", "htpasswd": {"fileData": {"name": "users"}}},
+        {"name": "gateway", "type": "RequestHeader", "requestHeader": {"headers": ["X-User"]}},
     ]});
+    test.create(SECRET, "users", json!({"stringData": {"htpasswd": "admin:$2y"}}));
     let proxy = json!({"httpsProxy": "http://proxy.example.test:3128"});
     let extra = json!({"channel": "stable-4.18", "configuration": {"oauth": oauth, "proxy": proxy}});
     let pool = "node_pool \"default\" { extra_spec = \"tuningConfig: [{name: tuned}]\" }";
@@ -54,7 +56,9 @@ fn generated_configuration_rebuilds_the_cluster(cli: Cli) {
     let plan = generated.config(once_generated(&imports)).plan();
     let extra_spec =
         |address| serde_json::from_str::<Value>(plan.change(address)["after"].text("/extra_spec")).unwrap();
-    assert_eq!(extra_spec(CLUSTER), extra);
+    assert_eq!(extra_spec(CLUSTER), json!({"configuration": {"oauth": oauth}}));
+    let after = &plan.change(CLUSTER)["after"];
+    assert_eq!((&after["channel"], &after["proxy"]["https_proxy"]), (&extra["channel"], &proxy["httpsProxy"]));
     assert_eq!(extra_spec("hcp_node_pool.hc"), json!({"tuningConfig": [{"name": "tuned"}]}));
     assert!(!plan.warnings().iter().any(|warning| warning.mentions(&["rolls every node"])));
     generated.apply_with(&[plan.file()]);

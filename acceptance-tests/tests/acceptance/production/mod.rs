@@ -6,6 +6,7 @@ mod golden;
 mod guards;
 mod operators;
 mod resume;
+pub mod settings;
 pub mod upgrades;
 
 use acceptance_tests::*;

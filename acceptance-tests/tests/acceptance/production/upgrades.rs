@@ -61,7 +61,10 @@ fn pools_come_and_go_and_unlisted_ones_are_left_alone(cli: Cli) {
     test.config(cluster(WORKERS) + &team).apply();
     let original = fingerprint(&test);
     let plan = test.config(cluster(gpu) + &team).plan();
-    assert_eq!((plan.actions(), plan.unknown(CLUSTER)), (vec![format!("update {CLUSTER}")], vec![]));
+    assert_eq!(
+        (plan.actions(), plan.unknown(CLUSTER)),
+        (vec![format!("update {CLUSTER}")], vec!["available_updates".into(), "ready".into()])
+    );
     test.apply();
     assert_eq!((test.names(NODE_POOL), fingerprint(&test)), (vec!["hc-gpu".to_owned(), "team".to_owned()], original));
 

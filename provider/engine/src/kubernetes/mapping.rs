@@ -8,7 +8,7 @@
 //!
 //! The paths in a block start at the block's own, which may be empty. A field without a path is left to hand-written code.
 
-use schema::{Block, Draft, Field, Schema, Type, Value};
+use schema::{Block, Draft, Field, Path, Schema, Type, Value};
 use serde_json::{Value as Json, json};
 
 use crate::values::{find, put};
@@ -25,11 +25,24 @@ pub fn read<T: Schema>(draft: &mut Draft<T>, document: &Json) {
 
 /// The attribute, if any, that sets a part of what `document` sets. It is named with its blocks: `etcd.storage_size`.
 pub fn attribute_within(block: &Block, document: &Json) -> Option<String> {
-    mapped(block).find_map(|(field, place)| match (field.single_block(), find(document, place.path)) {
-        (_, Json::Null) => None,
-        (Some(body), part) => attribute_within(body, part).map(|inner| format!("{}.{inner}", field.name)),
-        (None, _) => Some(field.name.to_owned()),
-    })
+    let is_set = |(.., path): &(Path, &Field, String)| !find(document, path).is_null();
+    attribute_paths(block).into_iter().find(is_set).map(|(attribute, ..)| attribute.to_string())
+}
+
+/// Every mapped attribute, in single blocks too, with its whole path in the document. Repeated blocks count as one.
+pub fn attribute_paths(block: &Block) -> Vec<(Path, &Field, String)> {
+    let mut found = Vec::new();
+    for (field, place) in mapped(block) {
+        let Some(body) = field.single_block() else {
+            found.push((field.name.into(), field, place.path.to_owned()));
+            continue;
+        };
+        found.extend(attribute_paths(body).into_iter().map(|(attribute, inner, path)| {
+            let path = format!("{}.{path}", place.path).trim_matches('.').to_owned();
+            (Path::from(field.name).join(attribute), inner, path)
+        }));
+    }
+    found
 }
 
 struct Place {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use schema::{Block, Draft, Result, Value};
 
 use super::adopt::adopt;
-use super::inputs::{Change, Existing, Unconfigured, fill_unknowns, keep_entries, overlay, propose};
+use super::inputs::{Change, Existing, Unconfigured, drop_overridden, fill_unknowns, keep_entries, overlay, propose};
 use super::{Bookkeeping, Pending, State, checks, observe};
 use crate::{Backend, Context, Definition, ResourceType};
 
@@ -126,6 +126,7 @@ async fn propose_update<R: Definition, B: Backend<R>>(
     {
         (inputs, inherited) = propose_from(&before, &unconfigured);
     }
+    drop_overridden(schema, config, &mut inputs, &mut inherited);
     keep_entries(schema, (&prior.value, &prior.inherited()), (&mut inputs, &mut inherited));
     let mut next = prior.clone();
     next.value.extend(inputs);

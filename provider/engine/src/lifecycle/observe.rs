@@ -25,6 +25,11 @@ pub async fn observe<R: Definition, B: Backend<R>>(mut state: State, cx: &Contex
     let (drift, readiness) = match decision {
         Decision::KeepLeftovers => {
             ownership.pending = Some(Pending::Cleanup);
+            // The other outputs keep their values, so that nothing that uses them changes before a restore.
+            let now = outputs::<R, B>(&resource, &live);
+            for output in R::Outputs::block().fields.iter().filter(|output| output.behaviour.is_volatile()) {
+                state.value.set(output.name, now.get(output.name).clone());
+            }
             let loss = format!("{subject} is gone, but objects that were made for it remain.");
             (vec![loss.clone()], Readiness::Failed(loss))
         }

@@ -17,6 +17,7 @@ mod quantity;
 mod release_image;
 mod rsa;
 mod taints;
+mod tls;
 mod words;
 
 pub use address_range::AddressRange;
@@ -37,6 +38,7 @@ pub use quantity::{Quantity, at_least};
 pub use release_image::ReleaseImage;
 pub use rsa::{RsaPrivateKey, RsaPublicKey};
 pub use taints::{Taint, Toleration};
+pub use tls::{ServerName, TlsPrivateKey, name_covers};
 pub use words::{DevicePath, FolderUrl, UserName};
 
 /// Defines a [`schema::Text`] that holds its canonical spelling. `$canonical` turns the user's text into that spelling,

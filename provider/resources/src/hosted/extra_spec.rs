@@ -1,11 +1,11 @@
 //! `extra_spec`: the part of a `spec` that has no attribute.
 
 use engine::KubeResource;
-use engine::kubernetes::mapping::attribute_within;
+use engine::kubernetes::mapping::attribute_paths;
 use engine::kubernetes::{Object, surplus};
 use engine::redact::holds_a_password;
 use engine::values::{Document, GoDuration, Quantity, find, put};
-use schema::{Block, Diagnostic, Draft, ErrorKind, Text};
+use schema::{Block, Diagnostic, Draft, ErrorKind, Step, Text, Value};
 use serde_json::{Value as Json, json};
 
 fn as_object(extra: Option<&Document>) -> Json {
@@ -16,13 +16,31 @@ pub fn merge(object: &mut Json, extra: Option<&Document>) {
     put(object, "", as_object(extra));
 }
 
-/// A field with two sources could never settle.
-pub fn check(block: &Block, extra: Option<&Document>) -> Result<(), String> {
+/// The attributes and blocks whose fields `extra_spec` may set while they are not set themselves. Configurations that
+/// are older than these attributes do so. The fields of every other attribute are refused outright.
+const SHARED: [&str; 5] = ["channel", "autoscaler", "proxy", "identity_provider", "api_certificate"];
+
+/// Refuses a field that an attribute of `inputs` manages too. A field with two sources would never stop changing.
+pub fn check(block: &Block, inputs: &Value, extra: Option<&Document>) -> Result<(), String> {
     if extra.is_some_and(|extra| extra.0.contains_key("spec")) {
         return Err("is merged into `spec` itself, so leave out that level.".to_owned());
     }
-    attribute_within(block, &as_object(extra))
-        .map_or(Ok(()), |name| Err(format!("sets a field that `{name}` manages. Use that instead.")))
+    managing_attribute(block, inputs, &as_object(extra)).map_or(Ok(()), |name| Err(conflict_with(&name)))
+}
+
+pub fn conflict_with(attribute: &str) -> String {
+    format!("sets a field that `{attribute}` manages. Use that instead.")
+}
+
+/// The attribute, if any, that manages one of the fields that `object` sets.
+fn managing_attribute(block: &Block, inputs: &Value, object: &Json) -> Option<String> {
+    let overlapping = attribute_paths(block).into_iter().filter(|(.., path)| !find(object, path).is_null());
+    let mut managing = overlapping.filter(|(attribute, field, _)| {
+        let is_shared = matches!(attribute.steps(), [Step::Attribute(name), ..] if SHARED.contains(&name.as_str()));
+        let value = inputs.at(attribute);
+        !is_shared || (field.is_set(value) && *value != Value::Unknown)
+    });
+    managing.next().map(|(attribute, ..)| attribute.to_string())
 }
 
 /// Refuses to change or drop one of `paths`, which the CRD holds immutable.
@@ -45,10 +63,11 @@ fn refusal(path: &&str) -> Diagnostic {
 /// The `extra_spec` of an import: all that the object's `spec` holds and `inputs` do not, so that the object could be
 /// rebuilt from the two.
 pub fn import<R: KubeResource>(inputs: &Draft<R>, object: &Object) -> Option<Document> {
-    let (rendered, mut extra) = (inputs.complete().ok()?.render(), json!({}));
+    let (mut rendered, mut extra) = (inputs.complete().ok()?.render(), json!({}));
+    (R::MAIN.match_live)(&mut rendered, object);
     for (keys, value) in surplus(find(&rendered, "spec"), object.at("spec")) {
         let setting = keys.iter().rev().fold(value.clone(), |inner, key| json!({ *key: inner }));
-        let has_attribute = attribute_within(R::block(), &json!({ "spec": setting })).is_some();
+        let has_attribute = managing_attribute(R::block(), inputs.value(), &json!({ "spec": setting })).is_some();
         if !has_attribute && !is_filled_in(&keys.join("."), value) && !holds_a_password(value) {
             put(&mut extra, "", setting);
         }
@@ -61,6 +80,7 @@ fn is_filled_in(path: &str, value: &Json) -> bool {
     match path {
         "clusterID" | "platform.kubevirt.generateID" => true,
         "issuerURL" => value == "https://kubernetes.default.svc",
+        "configuration.apiServer.audit.profile" => value == "Default",
         "autoscaling.scaling" => value == "ScaleUpAndScaleDown",
         "networking.allocateNodeCIDRs" => value == "Disabled",
         "management.replace.strategy" => value == "RollingUpdate",

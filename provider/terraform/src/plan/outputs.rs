@@ -38,7 +38,9 @@ fn with_unknown_outputs(diff: &Diff, may_change: impl Fn(&Field) -> bool) -> Sta
 /// Whether an update may change an output. It may if the output has no value yet, or if an attribute that the output
 /// `follows` changes. After an unfinished operation, any attribute counts as changing.
 fn may_change(output: &Field, value: &Value, changed: &BTreeSet<&str>, is_unfinished: bool) -> bool {
-    value.is_null() || output.behaviour.follows.iter().any(|attribute| is_unfinished || changed.contains(attribute))
+    let follows_a_change =
+        output.behaviour.follows.iter().any(|attribute| is_unfinished || changed.contains(attribute));
+    value.is_null() || output.behaviour.is_volatile() || follows_a_change
 }
 
 #[cfg(test)]
@@ -48,7 +50,8 @@ mod tests {
     #[test]
     fn an_output_is_unknown_only_if_the_update_may_change_it() {
         let (set, null) = (&Value::from("4.18.28"), &Value::Null);
-        let cases: [(&str, &[&str], _, &[&str], _, _); 7] = [
+        let cases: [(&str, &[&str], _, &[&str], _, _); 8] = [
+            ("it can change at any time", &["anything"], set, &[], false, true),
             ("it follows nothing", &[], set, &["release"], false, false),
             ("it has no value yet", &[], null, &["labels"], false, true),
             ("what it follows changes", &["release"], set, &["release"], false, true),

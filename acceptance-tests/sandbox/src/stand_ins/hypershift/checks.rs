@@ -27,7 +27,8 @@ pub fn pause(context: &Context, object: &Value) -> Option<Failure> {
 pub fn configuration(context: &Context, hosted: &Value) -> Option<Failure> {
     let problem = missing_agent_namespace(context, hosted)
         .or_else(|| overlapping_networks(hosted))
-        .or_else(|| repeated_hostname(hosted))?;
+        .or_else(|| repeated_hostname(hosted))
+        .or_else(|| super::configuration::fault(context, hosted))?;
     Some(Failure::new("InvalidConfiguration", problem))
 }
 

@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 
 use super::release::Version;
 use super::{
-    CLUSTER_ANNOTATION, Era, FINALIZER, canonical, checks, note, pools_of, private_link, report, secrets, step, version,
+    CLUSTER_ANNOTATION, Era, FINALIZER, canonical, checks, configuration, note, pools_of, private_link, report,
+    secrets, step, version,
 };
 use crate::kinds::NAMESPACE;
 use crate::stand_ins::namespaces;
@@ -169,6 +170,7 @@ fn run_control_plane(context: &Context, hosted: &mut Value, availability: Step) 
     note(hosted, "Degraded", obstacle.is_some(), "kube-apiserver deployment has 1 unavailable replicas");
     let has_components = obstacle.is_none() && start_components(context, hosted);
     if obstacle.is_none() {
+        configuration::report_on_logins(context, hosted);
         hosted["status"]["controlPlaneEndpoint"] = secrets::endpoint(context, hosted);
         if context.step(step::KUBECONFIG) == Step::Go {
             secrets::publish(context, hosted, has_components)?;

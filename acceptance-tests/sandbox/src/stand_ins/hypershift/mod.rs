@@ -3,6 +3,7 @@
 mod canonical;
 mod checks;
 mod cluster;
+mod configuration;
 mod core_configs;
 mod era;
 mod node_pool;
@@ -39,6 +40,8 @@ pub mod step {
     /// Cluster of the older era: what needs the API server starts, and the password, the core ignition configs and the
     /// version appear. By default that takes 2 s, which is longer than the tests' grace period.
     pub const COMPONENTS: &str = "components";
+    /// Cluster: its identity providers are set up. Failed, `ValidIDPConfiguration` is false.
+    pub const LOGINS: &str = "logins";
     /// Cluster: a new release enters the history. Until then, 300 ms by default, the old entry stays on top.
     pub const UPGRADE: &str = "upgrade";
     /// Cluster: `controlPlaneVersion` completes.

@@ -7,6 +7,7 @@ use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
+use super::configuration;
 use crate::kinds::{CONFIG_MAP, HOSTED_CLUSTER, SECRET};
 use crate::{Access, Cluster, Context, Event, Key, Object, SECRET_MARKER};
 
@@ -36,7 +37,11 @@ pub fn endpoint(context: &Context, hosted: &Value) -> Value {
 }
 
 pub fn references(hosted: &Value) -> impl Iterator<Item = &str> {
-    REFERENCES.iter().map(|path| hosted.text(path)).filter(|name| !name.is_empty())
+    REFERENCES
+        .iter()
+        .map(|path| hosted.text(path))
+        .chain(configuration::secrets(hosted))
+        .filter(|name| !name.is_empty())
 }
 
 /// The clusters that a Secret is marked for, or else those that refer to it.
@@ -84,19 +89,23 @@ pub fn default_encryption(context: &Context, hosted: &mut Value) -> Result<()> {
 
 /// Publishes the kubeconfig and the password, and names them in the status.
 pub fn publish(context: &Context, hosted: &mut Value, with_password: bool) -> Result<()> {
-    let kubeconfig = || {
+    let kubeconfig = || -> Result<String> {
         let access = guest(context, hosted).map_or_else(|| context.user("system:admin", "system:masters"), Ok)?;
         Ok(format!("# {SECRET_MARKER}\n{}", access.kubeconfig()))
     };
     let mut status = json!({"customKubeconfig": null, "kubeadminPassword": null});
     status["kubeconfig"] = create(context, hosted, "admin-kubeconfig", "kubeconfig", kubeconfig)?;
     if !hosted.text("/spec/kubeAPIServerDNSName").is_empty() {
-        status["customKubeconfig"] = create(context, hosted, "custom-admin-kubeconfig", "kubeconfig", kubeconfig)?;
+        let host = format!("//{}:", hosted.text("/spec/kubeAPIServerDNSName"));
+        let by_name = || Ok(kubeconfig()?.replace("//127.0.0.1:", &host));
+        status["customKubeconfig"] = create(context, hosted, "custom-admin-kubeconfig", "kubeconfig", by_name)?;
     }
     let configuration = &hosted["spec"]["configuration"];
     if with_password && configuration["oauth"].is_null() && configuration["authentication"]["type"] != "OIDC" {
         let password = || Ok(format!("{SECRET_MARKER}-{}", &hosted.uid()[..5]));
         status["kubeadminPassword"] = create(context, hosted, "kubeadmin-password", "password", password)?;
+    } else if with_password && let Some(name) = hosted["status"]["kubeadminPassword"]["name"].as_str() {
+        context.delete(&SECRET.key(hosted.namespace(), name))?;
     }
     hosted["status"].merge(&status);
     Ok(())

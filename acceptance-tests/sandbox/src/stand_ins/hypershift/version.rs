@@ -59,11 +59,12 @@ pub fn advance(context: &Context, hosted: &mut Value, wanted: Version, has_compo
     let reported = has_components || !hosted.text("/status/version/history/0/version").is_empty();
     let release = if reported { resolved } else { json!({"image": tagged, "version": ""}) };
     let has_workers = pools_of(context, hosted).iter().any(|pool| pool.number("/status/replicas") > 0);
+    let updates = available_updates(hosted, wanted);
     let status = &mut hosted["status"]["version"];
     let is_partial = begin(status, release, json!({"completionTime": null, "verified": false}));
     // This generation is the guest's ClusterVersion's, and has nothing to do with the HostedCluster's.
     status["observedGeneration"] = json!(status.items("/history").len());
-    status["availableUpdates"] = Value::Null;
+    status["availableUpdates"] = updates;
 
     let pending = |message: &str| Some(Failure::new("ClusterOperatorsNotAvailable", message));
     let obstacle = match is_partial.then(|| context.step(step::ROLLOUT)) {
@@ -81,6 +82,13 @@ pub fn advance(context: &Context, hosted: &mut Value, wanted: Version, has_compo
     note(hosted, "ClusterVersionAvailable", last_completed(hosted).is_some(), "Done applying the release");
     report(hosted, "ClusterVersionUpgradeable", None);
     note_progress(hosted);
+}
+
+/// Without a channel there are none. Every make-believe channel offers the next patch.
+fn available_updates(hosted: &Value, running: Version) -> Value {
+    let next = Version { patch: running.patch + 1, ..running };
+    let image = pinned(&format!("quay.io/openshift-release-dev/ocp-release:{next}-multi"));
+    json!((!hosted.text("/spec/channel").is_empty()).then(|| [json!({"version": next.to_string(), "image": image})]))
 }
 
 /// Says whether the control plane has completed `release`.

@@ -6,6 +6,7 @@ use acceptance_tests::*;
 
 use crate::azure::flows::example;
 use crate::hcl::{WORKERS, cluster};
+use crate::production::settings::configure_everything;
 
 const SSH_KEY: &str = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAECAwQFBgcICQoLDA0ODxAREhMUFRYXGBkaGxwdHh8g";
 
@@ -17,6 +18,14 @@ pub fn a_kubevirt_cluster_lives(sandbox: &Arc<Sandbox>) {
     let too_new = test.config(cluster(&format!("api_dns_name = \"api.example.test\"\n{WORKERS}"))).plan_fails();
     too_new.assert_error_at("api_dns_name", &["MCE 2.9"]);
     test.config(cluster(WORKERS)).destroy();
+}
+
+/// The plan sends them as a strict dry run.
+pub fn logins_and_certificates_are_accepted(sandbox: &Arc<Sandbox>) {
+    let test = Test::on(Cli::Tofu, Arc::clone(sandbox));
+    let proxy = test.proxy();
+    configure_everything(&test, "").plan();
+    assert!(proxy.requests().iter().any(|it| it.path.contains("/hostedclusters") && it.status == Some(201)));
 }
 
 /// The cluster's `azure` block is unknown in this plan.

@@ -5,7 +5,7 @@ use base64::prelude::BASE64_STANDARD;
 use schema::{Path, Result};
 use serde_json::{Value as Json, json};
 
-use crate::kubernetes::Key;
+use crate::kubernetes::{Key, Object};
 use crate::values::put;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,6 +49,8 @@ pub struct Desired {
     pub(super) named_list: Option<&'static str>,
     /// See [`super::MainObject::disposal_label`].
     pub(super) disposal_label: Option<&'static str>,
+    /// For a main object: [`super::MainObject::match_live`].
+    pub(super) match_live: fn(&mut Json, &Object),
 }
 
 impl Desired {
@@ -63,6 +65,7 @@ impl Desired {
             write_only: false,
             named_list: None,
             disposal_label: None,
+            match_live: |_, _| {},
         }
     }
 

@@ -143,9 +143,11 @@ impl DryRun {
         if item.role == Role::Main {
             self.exact_paths.iter().for_each(|path| put(&mut before, path, live.at(path).clone()));
         }
+        let mut after = item.body.clone();
+        (item.match_live)(&mut after, &live);
         let patch = match item.named_list {
-            Some(list) => patch::difference_by_name(&before, &item.body, live.json(), list),
-            None => patch::difference(&before, &item.body, live.json()),
+            Some(list) => patch::difference_by_name(&before, &after, live.json(), list),
+            None => patch::difference(&before, &after, live.json()),
         };
         match patch {
             Some(patch) => cluster.send_patch(&live, patch, Effect::DryRun).await.map(drop),

@@ -35,6 +35,9 @@ pub struct MainObject<R> {
     /// Use this for fields that exclude one another, such as a BGP peer's `password` and `passwordSecret`. Use it too
     /// for a field that follows from a write-only input, since no state holds that input's previous value.
     pub exact_paths: fn(&R) -> &'static [&'static str],
+    /// Changes a rendered object to match the live one wherever the two differ only in form, such as the order of a
+    /// list that the CRD holds immutable. No patch is then sent for that difference.
+    pub match_live: fn(&mut Json, &Object),
     /// A merge patch to send when the resource is deleted, before any object is.
     pub before_delete: fn(&R, &Object) -> Option<Json>,
     /// The kinds of the resource's parts, if their names depend on its inputs. An unfinished write lists such parts on the
@@ -62,6 +65,7 @@ impl<R: Schema> MainObject<R> {
             is_only_patched: |_| false,
             named_list: None,
             exact_paths: |_| &[],
+            match_live: |_, _| {},
             before_delete: |_, _| None,
             part_kinds: &[],
             disposal_label: None,

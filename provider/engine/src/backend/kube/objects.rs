@@ -28,7 +28,12 @@ impl Objects {
         items.extend(strays.into_iter().map(Desired::unwanted));
         let owner = key.to_string();
         let main = Desired::new(Role::Main, key, resource.render());
-        items.push(Desired { named_list: R::MAIN.named_list, disposal_label: R::MAIN.disposal_label, ..main });
+        items.push(Desired {
+            named_list: R::MAIN.named_list,
+            disposal_label: R::MAIN.disposal_label,
+            match_live: R::MAIN.match_live,
+            ..main
+        });
         Self { owner, items, creates_namespace: R::MAIN.creates_namespace }
     }
 

@@ -4,7 +4,7 @@ use schema::{Draft, FieldRef, Schema};
 use serde_json::{Value as Json, json};
 
 use super::{Desired, Role};
-use crate::kubernetes::Key;
+use crate::kubernetes::{Key, SECRET, Snapshot};
 use crate::values::ObjectName;
 
 /// A pair of attributes such as `pull_secret_wo` and `pull_secret_name`. A value goes into a Secret of the resource's
@@ -95,8 +95,23 @@ impl SecretInput {
     /// Corrects the attribute `name`, which has been read from the main object. That object names our own Secret
     /// when a value was given, and the attribute must then stay unset.
     pub fn read_name<S: Schema>(&self, seen: &mut Draft<S>, name: FieldRef<S, Option<ObjectName>>) {
-        if self.named.is_none() && seen.get(name).flatten().as_deref() == Some(&self.own.key.name) {
+        if seen.get(name).flatten().is_some_and(|name| self.is_own_name(&name)) {
             seen.set(name, None);
+        }
+    }
+
+    /// Whether a name in the main object stands for the value, as opposed to a Secret that the user has named.
+    pub fn is_own_name(&self, name: &str) -> bool {
+        self.named.is_none() && name == self.own.key.name
+    }
+
+    /// An entry of our own Secret or ConfigMap, to read back a value that the state may hold.
+    pub fn stored(&self, entry: &str, live: &Snapshot) -> Option<String> {
+        let own = live.get(&self.own.key)?;
+        if own.key.kind == SECRET {
+            own.secret_text(entry)
+        } else {
+            own.at("data").get(entry)?.as_str().map(str::to_owned)
         }
     }
 
@@ -110,7 +125,6 @@ mod tests {
     use schema::Text;
 
     use super::*;
-    use crate::kubernetes::SECRET;
 
     #[derive(Schema)]
     struct Inputs {

@@ -1,6 +1,7 @@
 //! The rules for comparing and merging inputs, attribute by attribute. They work for any schema, and do no I/O.
 
 mod entries;
+mod extra_spec;
 mod immutable;
 mod inherited;
 mod propose;
@@ -13,6 +14,7 @@ mod union;
 mod unknowns;
 
 pub use entries::{claim_entries, import_entries, keep_entries};
+pub use extra_spec::drop_overridden;
 pub use immutable::{Change, Immutables};
 pub use inherited::{Inherited, keep_inherited, overlay};
 pub use propose::{Existing, Unconfigured, propose};

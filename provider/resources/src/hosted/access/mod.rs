@@ -29,6 +29,14 @@ pub struct Kubeconfig {
     /// This is how to configure a private cluster from outside its network.
     #[schema(default = false)]
     port_forward: bool,
+    /// Reach the API server by the cluster's `api_dns_name`, instead of the host at which it is published.
+    #[schema(default = false, check = is_direct(port_forward))]
+    use_api_dns_name: bool,
+}
+
+fn is_direct(use_api_dns_name: &bool, port_forward: &bool) -> Result<(), String> {
+    let has_both = *use_api_dns_name && *port_forward;
+    if has_both { Err("cannot be true with `port_forward`, which connects to localhost.".to_owned()) } else { Ok(()) }
 }
 
 #[derive(Debug, Schema)]
@@ -55,9 +63,13 @@ impl Ephemeral for Kubeconfig {
 
     async fn open(&self, cx: &Context) -> Result<(Credentials, Option<Tunnel>)> {
         let key = HOSTED_CLUSTER.key(&self.hosted_cluster_id.namespace, &self.hosted_cluster_id.name);
-        let cluster = published(&key, cx).await?;
+        let cluster = published(&key, self.use_api_dns_name, cx).await?;
+        if self.use_api_dns_name && cluster.text("spec.kubeAPIServerDNSName").is_none() {
+            return Err(Diagnostic::invalid(format!("{key} has no `api_dns_name`.")).at(Self::USE_API_DNS_NAME));
+        }
+        let reference = if self.use_api_dns_name { "status.customKubeconfig.name" } else { "status.kubeconfig.name" };
         let (raw, password) = futures::try_join!(
-            read_secret(&cluster, "status.kubeconfig.name", "kubeconfig", cx),
+            read_secret(&cluster, reference, "kubeconfig", cx),
             read_secret(&cluster, "status.kubeadminPassword.name", "password", cx),
         )?;
         let unusable = || {
@@ -89,8 +101,12 @@ impl Ephemeral for Kubeconfig {
 }
 
 /// The cluster, once it names its kubeconfig and any password.
-async fn published(key: &Key, cx: &Context) -> Result<Object> {
-    let is_published = |cluster: &Object| cluster.text("status.kubeconfig.name").is_some() && !awaits_password(cluster);
+async fn published(key: &Key, use_api_dns_name: bool, cx: &Context) -> Result<Object> {
+    let is_published = |cluster: &Object| {
+        let is_expected = use_api_dns_name && cluster.text("spec.kubeAPIServerDNSName").is_some();
+        let awaits_second_kubeconfig = is_expected && cluster.text("status.customKubeconfig.name").is_none();
+        cluster.text("status.kubeconfig.name").is_some() && !awaits_password(cluster) && !awaits_second_kubeconfig
+    };
     let judge = |live: &Snapshot| match live.get(key) {
         Some(cluster) if !is_published(cluster) && !cluster.is_terminating() => {
             Readiness::Pending(format!("{key} has not published its kubeconfig and password yet."))

@@ -2,13 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use engine::values::{DnsLabel, ReleaseImage};
-use schema::{Diagnostic, Diagnostics, Draft, ErrorKind, Path, Text};
+use engine::values::{DnsLabel, ReleaseImage, find};
+use schema::{Diagnostic, Diagnostics, Draft, ErrorKind, Path, Schema, Text};
+use serde_json::Value as Json;
 
+use super::proxy::Proxy;
 use super::settings::Capability;
-use super::{HostedCluster, pools};
+use super::{HostedCluster, certificates, identity, pools, publishing};
 use crate::hosted::pool::{PoolBlock, PoolSpec};
-use crate::hosted::{Platform, versions};
+use crate::hosted::{Platform, extra_spec, versions};
 
 /// The control plane's namespace is `<namespace>-<name>`. The CRD accepts a name that makes that too long, and the
 /// operator then fails for ever.
@@ -33,6 +35,13 @@ pub fn across_blocks(config: &Draft<HostedCluster>) -> Diagnostics {
         found.add(Diagnostic::invalid(detail).at(HostedCluster::EXTERNAL_DNS_DOMAIN));
     }
     found.add(pool_names(config));
+    found.add(extra_spec_conflict(config).map(|why| Diagnostic::invalid(why).at(HostedCluster::EXTRA_SPEC)));
+    let providers = config.get(HostedCluster::IDENTITY_PROVIDER).unwrap_or_default();
+    found.add(identity::check(&providers).at(HostedCluster::IDENTITY_PROVIDER));
+    if let Ok(cluster) = config.complete() {
+        found.add(publishing::check(&cluster).at(HostedCluster::PUBLISHING));
+        found.add(certificates::check(&cluster).at(HostedCluster::API_CERTIFICATE));
+    }
     for (label, pool) in config.labelled(HostedCluster::NODE_POOL) {
         let mut problems = Diagnostics::default();
         let own_release = pool.get(PoolBlock::RELEASE_IMAGE).flatten();
@@ -49,6 +58,21 @@ pub fn across_blocks(config: &Draft<HostedCluster>) -> Diagnostics {
         found.add(problems.at(Path::from(HostedCluster::NODE_POOL).key(label)));
     }
     found
+}
+
+fn extra_spec_conflict(config: &Draft<HostedCluster>) -> Option<String> {
+    let extra = config.get(HostedCluster::EXTRA_SPEC)??;
+    let spec = Json::Object(extra.0.clone());
+    // These two have no `at` path.
+    let has_publishing = config.get(HostedCluster::PUBLISHING).is_some_and(|block| block.is_stated());
+    let has_ca = config.part(HostedCluster::PROXY).get(Proxy::TRUSTED_CA).flatten().is_some();
+    if has_publishing && extra.0.contains_key("services") {
+        Some(extra_spec::conflict_with("publishing"))
+    } else if has_ca && !find(&spec, "configuration.proxy.trustedCA").is_null() {
+        Some(extra_spec::conflict_with("proxy.trusted_ca"))
+    } else {
+        extra_spec::check(HostedCluster::block(), config.value(), Some(&extra)).err()
+    }
 }
 
 /// Refuses a pool whose NodePool's name is too long, is another pool's too, or is in `detached_pools`.

@@ -2,13 +2,17 @@
 
 mod agent;
 mod azure;
+mod certificates;
 mod checks;
 mod failures;
+mod identity;
 mod kubevirt;
 mod objects;
 mod pools;
 mod preflight;
 mod private_link;
+mod proxy;
+mod publishing;
 mod read;
 mod readiness;
 mod rollout;
@@ -35,12 +39,13 @@ pub use failures::blocker;
 pub use rollout::control_plane_first;
 use schema::{Diagnostics, Draft, Result, Schema, Secret};
 use serde_json::Value as Json;
+use settings::{Autoscaler, Capability, ControlPlane, Etcd, Networking, Pause, WaitFor};
 pub use settings::{Availability, disjoint_networks, divides_pod_network, networks_are_disjoint};
-use settings::{Capability, ControlPlane, Etcd, Networking, Pause, WaitFor};
+use status::Outputs;
 pub use status::{Status, awaits_password, control_plane_namespace};
 
 use super::pool::{ClusterFacts, PoolBlock, PoolBlocks, PoolSpec};
-use super::{HOSTED_CLUSTER, NODE_POOL, Platform, extra_spec, releases};
+use super::{HOSTED_CLUSTER, NODE_POOL, Platform, releases};
 
 /// An OpenShift cluster whose control plane runs as pods in the provider's cluster, with its node pools and Secrets.
 /// It makes what `hcp create cluster` makes, with the same defaults.
@@ -57,6 +62,9 @@ pub struct HostedCluster {
     /// The OpenShift release. A change upgrades the control plane, and then the pools that follow it.
     #[schema(at = "spec.release.image")]
     release_image: ReleaseImage,
+    /// The update channel, such as `stable-4.20`. It only fills `available_updates`: `release_image` decides what runs.
+    #[schema(min = 1, max = 100, at = "spec.channel")]
+    channel: Option<String>,
     /// Permit an upgrade that skips a minor version, or a move to an earlier patch version. OpenShift supports neither.
     #[schema(local)]
     allow_unsupported_upgrade: Option<bool>,
@@ -115,9 +123,9 @@ pub struct HostedCluster {
     /// Whether a destroy removes the guest's volumes and load balancers.
     #[schema(local, default = true)]
     destroy_cloud_resources: bool,
-    /// JSON or YAML that is merged into the HostedCluster's `spec`, for what has no attribute, such as OAuth or a proxy.
+    /// JSON or YAML that is merged into the HostedCluster's `spec`, for what no attribute sets.
     /// It is in the state, so refer to secrets by name.
-    #[schema(by_key, check = |extra: &Option<Document>| extra_spec::check(HostedCluster::block(), extra.as_ref()))]
+    #[schema(by_key)]
     extra_spec: Option<Document>,
     /// What an apply waits for. `completed` is the whole release and the nodes of every pool, `available` is the API
     /// server, and `none` is nothing. The default is `completed` if a pool asks for nodes, and otherwise `available`.
@@ -134,6 +142,23 @@ pub struct HostedCluster {
     /// Where the control plane's pods run.
     #[schema(block, at = "spec")]
     control_plane: ControlPlane,
+    /// How the control plane's endpoints are reached, where that differs from the default. It cannot change. To restore
+    /// a cluster onto another management cluster, all four need fixed host names.
+    #[schema(block)]
+    publishing: publishing::Publishing,
+    /// A way to log in, in the order of the login page. A cluster that has one has no `kubeadmin`, but its administrator's
+    /// kubeconfig keeps working.
+    #[schema(block, max = 20, at = "spec.configuration.oauth.identityProviders")]
+    identity_provider: Vec<identity::IdentityProvider>,
+    /// A certificate of your own, which the API server and the OAuth server present for the given names.
+    #[schema(block, max = 32, at = "spec.configuration.apiServer.servingCerts.namedCertificates")]
+    api_certificate: Vec<certificates::ApiCertificate>,
+    /// The HTTP proxy of the cluster and its nodes. A change replaces or reboots every node.
+    #[schema(block, at = "spec.configuration.proxy")]
+    proxy: proxy::Proxy,
+    /// The cluster autoscaler. It runs only while a pool has `autoscaling`.
+    #[schema(block, at = "spec.autoscaling")]
+    autoscaler: Autoscaler,
     /// Run the nodes as KubeVirt virtual machines.
     #[schema(block, immutable, at = "spec.platform.kubevirt")]
     kubevirt: Option<kubevirt::KubeVirt>,
@@ -174,6 +199,11 @@ impl HostedCluster {
         pool.release_image.as_ref().unwrap_or(&self.release_image)
     }
 
+    /// Whether `extra_spec` replaces the list that `publishing` and the platform's settings give.
+    fn has_services_in_extra_spec(&self) -> bool {
+        self.extra_spec.as_ref().is_some_and(|extra| extra.0.contains_key("services"))
+    }
+
     fn asks_for_nodes(&self) -> bool {
         self.node_pool.values().any(|pool| pool.spec.size().0 > 0)
     }
@@ -192,9 +222,9 @@ impl Definition for HostedCluster {
         relabellings: pools::relabellings,
         ..Type::named("hcp_hosted_cluster")
     };
-    type Outputs = Status;
+    type Outputs = Outputs;
 
-    fn predict(inputs: &mut Draft<Self>, _: Option<&Draft<Status>>) -> Draft<Status> {
+    fn predict(inputs: &mut Draft<Self>, _: Option<&Draft<Outputs>>) -> Draft<Outputs> {
         let infra_id = inputs
             .optional(Self::AZURE)
             .and_then(|azure| azure.part(azure::Azure::INFRA).get(engine::values::Infra::INFRA_ID));
@@ -228,8 +258,8 @@ impl Definition for HostedCluster {
         }
     }
 
-    fn validate_update(&self, status: &Draft<Status>, next: &Draft<Self>) -> Diagnostics {
-        upgrade::review(self, status, next)
+    fn validate_update(&self, outputs: &Draft<Outputs>, next: &Draft<Self>) -> Diagnostics {
+        upgrade::review(self, &outputs.part(Outputs::STATUS), next)
     }
 
     async fn preflight(&self, prior: Option<&Self>, cx: &Context) -> Result<Diagnostics> {
@@ -253,6 +283,7 @@ impl KubeResource for HostedCluster {
         part_kinds: &[NODE_POOL, SECRET, CONFIG_MAP],
         disposal_label: Some(objects::DISPOSABLE_LABEL),
         check_importable: |main| Platform::of(main).map(drop),
+        match_live: publishing::keep_live_list,
         before_delete: objects::cleanup_request,
         ..MainObject::of(HOSTED_CLUSTER)
     };
@@ -275,8 +306,11 @@ impl KubeResource for HostedCluster {
         read::rest(&mut reading.inputs, prior, main, live);
     }
 
-    fn outputs(&self, main: Option<&Object>, _: &Snapshot) -> Draft<Status> {
-        main.map(|cluster| Draft::from(&Status::from(cluster))).unwrap_or_default()
+    fn outputs(&self, main: Option<&Object>, live: &Snapshot) -> Draft<Outputs> {
+        let mut outputs = Draft::default();
+        outputs.set(Outputs::READY, Some(main.is_some_and(|main| readiness::is_ready(self, main, live))));
+        main.into_iter().for_each(|main| outputs.set(Outputs::STATUS, Status::from(main)));
+        outputs
     }
 
     fn readiness(&self, main: &Object, live: &Snapshot) -> Readiness {

@@ -2,11 +2,11 @@
 
 use engine::kubernetes::{CONFIG_MAP, Key, Object, SECRET, mapping};
 use engine::values::{DnsLabel, put};
-use engine::{Desired, Role, SecretInput};
+use engine::{Desired, Role};
 use schema::{Diagnostic, Path, Result};
 use serde_json::{Value as Json, json};
 
-use super::{HostedCluster, agent, services};
+use super::{HostedCluster, agent, certificates, identity, publishing};
 use crate::hosted::{INFRA_LABEL, NODE_POOL, extra_spec};
 
 // What follows the cluster's name in the names of its parts. All but the last are as `hcp create cluster` has them.
@@ -33,6 +33,9 @@ pub const OPERATOR_KEYS: &[&str] = &[
 pub fn hosted_cluster(cluster: &HostedCluster) -> Json {
     let mut object = mapping::render(cluster);
     cluster.networking.render_host_prefix(&mut object);
+    cluster.proxy.render(cluster, &mut object);
+    identity::render(cluster, &mut object);
+    certificates::render(cluster, &mut object);
     put(&mut object, "metadata.labels", json!({ INFRA_LABEL: cluster.infra_id }));
     put(
         &mut object,
@@ -46,7 +49,7 @@ pub fn hosted_cluster(cluster: &HostedCluster) -> Json {
             "autoscaling": {},
             // The CRDs of MCE 2.6 and 2.7 require this, even without a key.
             "sshKey": { "name": cluster.ssh_key().name() },
-            "services": services::render(cluster),
+            "services": publishing::render(cluster),
         }),
     );
     if cluster.additional_trust_bundle.is_some() {
@@ -81,10 +84,7 @@ pub fn parts(cluster: &HostedCluster) -> Vec<Desired> {
 
 fn secrets(cluster: &HostedCluster) -> Vec<Desired> {
     let own = |suffix| cluster.own_secret(suffix);
-    let external_machines = cluster.kubevirt.as_ref().filter(|kubevirt| kubevirt.infra_namespace.is_some());
-    let inputs = [cluster.pull_secret(), cluster.ssh_key()].into_iter();
-    let inputs = inputs.chain(external_machines.map(|kubevirt| kubevirt.infra_kubeconfig(cluster)));
-    let mut secrets: Vec<_> = inputs.filter_map(SecretInput::part).collect();
+    let mut secrets: Vec<_> = cluster.secret_inputs().into_iter().filter_map(|(_, input)| input.part()).collect();
     if generates_etcd_key(cluster) {
         secrets.push(Desired::generated_secret(own(ETCD_KEY), || Ok(Desired::secret_data("key", &random::<32>()?))));
     }
@@ -112,7 +112,7 @@ pub fn trust_bundle_key(cluster: &HostedCluster) -> Key {
     CONFIG_MAP.key(&cluster.namespace, named.unwrap_or(&cluster.own_name(TRUST_BUNDLE)))
 }
 
-/// Unlike a [`SecretInput`], the bundle may have both a value and a name. It then goes into a ConfigMap that clusters share.
+/// Unlike a [`engine::SecretInput`], the bundle may have both a value and a name. It then goes into a ConfigMap that clusters share.
 fn trust_bundle(cluster: &HostedCluster) -> Option<Desired> {
     let (key, named) = (trust_bundle_key(cluster), cluster.additional_trust_bundle_name.is_some());
     let is_own = key.name == cluster.own_name(TRUST_BUNDLE);

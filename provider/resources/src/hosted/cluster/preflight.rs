@@ -1,6 +1,6 @@
 //! What the management cluster lacks, found before the long wait rather than at its end.
 
-use engine::kubernetes::{CONFIG_MAP, Cluster, INGRESS_CONTROLLER, NETWORK, Object, SECRET, STORAGE_CLASS, Snapshot};
+use engine::kubernetes::{CONFIG_MAP, Cluster, INGRESS_CONTROLLER, NETWORK, Object, STORAGE_CLASS, Snapshot};
 use engine::values::{Cidr, ReleaseImage, find};
 use engine::{Context, KubeResource, Readiness};
 use schema::{Diagnostic, Diagnostics, ErrorKind, Path, Result, Text};
@@ -47,16 +47,15 @@ pub async fn check(cluster: &HostedCluster, prior: Option<&HostedCluster>, cx: &
 /// it.
 async fn await_new_references(cluster: &HostedCluster, prior: &HostedCluster, cx: &Context) -> Result<()> {
     let references = |cluster: &HostedCluster| {
-        let bundle = cluster.additional_trust_bundle_name.clone().filter(|_| cluster.additional_trust_bundle.is_none());
-        [
-            (HostedCluster::PULL_SECRET_NAME, SECRET, cluster.pull_secret_name.clone()),
-            (HostedCluster::SSH_KEY_SECRET_NAME, SECRET, cluster.ssh_key_secret_name.clone()),
-            (HostedCluster::ADDITIONAL_TRUST_BUNDLE_NAME, CONFIG_MAP, bundle),
-        ]
+        let bundle =
+            cluster.additional_trust_bundle_name.as_ref().filter(|_| cluster.additional_trust_bundle.is_none());
+        let bundle = bundle
+            .map(|name| (HostedCluster::ADDITIONAL_TRUST_BUNDLE_NAME.into(), CONFIG_MAP.key(&cluster.namespace, name)));
+        let named = cluster.secret_inputs().into_iter().filter_map(|(path, it)| Some((path, it.named_key()?.clone())));
+        Vec::from_iter(named.chain(bundle))
     };
-    for ((attribute, kind, name), (.., before)) in references(cluster).into_iter().zip(references(prior)) {
-        let Some(name) = name.filter(|name| Some(name) != before.as_ref()) else { continue };
-        let key = kind.key(&cluster.namespace, &name);
+    let before = references(prior);
+    for (attribute, key) in references(cluster).into_iter().filter(|(_, key)| before.iter().all(|(_, it)| it != key)) {
         if cx.kubernetes()?.list_for_check(&key.clone().into()).await?.is_none_or(|found| !found.is_empty()) {
             continue;
         }

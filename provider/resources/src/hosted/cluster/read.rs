@@ -2,14 +2,16 @@
 
 use engine::kubernetes::{Object, Snapshot};
 use engine::values::find;
-use schema::{Draft, Value};
+use schema::{Draft, Schema, Value};
 
 use super::agent::{self, Agent};
 use super::azure::Azure;
 use super::kubevirt::KubeVirt;
 use super::objects::{TRUST_BUNDLE, trust_bundle_key};
+use super::proxy::Proxy;
+use super::publishing::{self, Publishing};
 use super::settings::Networking;
-use super::{HostedCluster, rollout, services};
+use super::{HostedCluster, certificates, identity, rollout, services};
 use crate::hosted::extra_spec;
 
 type Seen = Draft<HostedCluster>;
@@ -24,9 +26,11 @@ pub fn rest(seen: &mut Seen, prior: Option<&HostedCluster>, main: &Object, live:
         agent.set_raw(Agent::API_ADDRESS, find(services::strategy(main, "APIServer"), "nodePort.address"));
         seen.set_raw(HostedCluster::AGENT, agent);
     }
-    // An import takes over no Secrets and no pools. It refers to the Secrets by name.
-    let Some(prior) = prior else { return seen.set(HostedCluster::EXTRA_SPEC, extra_spec::import(seen, main)) };
+    seen.set_raw(HostedCluster::PROXY, Proxy::read(seen.part(HostedCluster::PROXY), prior, main, live));
+    leave_out_foreign_lists(seen, prior);
+    let Some(prior) = prior else { return import(seen, main) };
     keep_overridden(seen, prior);
+    seen.set(HostedCluster::PUBLISHING, Publishing::read(prior, main));
     own_secrets(seen, prior, main, live);
     seen.set(HostedCluster::EXTRA_SPEC, extra_spec::read(prior.extra_spec.as_ref(), main));
     let pools = prior.node_pool.keys().zip(prior.pools()).filter_map(|(label, (key, pool))| {
@@ -38,6 +42,38 @@ pub fn rest(seen: &mut Seen, prior: Option<&HostedCluster>, main: &Object, live:
         Some((label.to_string(), seen.into()))
     });
     seen.set_raw(HostedCluster::NODE_POOL, pools.collect::<Value>());
+}
+
+/// An import takes over no Secrets and no pools. It refers to the Secrets by name.
+fn import(seen: &mut Seen, main: &Object) {
+    if let Ok(mut cluster) = seen.complete() {
+        cluster.publishing = Publishing::read(&cluster, main);
+        // Endpoints that the block cannot describe go into `extra_spec` instead.
+        let differs = publishing::first_difference(&publishing::render(&cluster), main.at("spec.services")).is_some();
+        if !differs && !publishing::check(&cluster).has_errors() {
+            seen.set(HostedCluster::PUBLISHING, cluster.publishing);
+        }
+    }
+    seen.set(HostedCluster::EXTRA_SPEC, extra_spec::import(seen, main));
+}
+
+/// A list that the blocks cannot describe, such as one with a GitLab provider, is left to `extra_spec`. If the
+/// configuration has such blocks, the list is drift instead.
+fn leave_out_foreign_lists(seen: &mut Seen, prior: Option<&HostedCluster>) {
+    let is_invalid = |seen: &Seen, name| {
+        HostedCluster::block().field(name).is_some_and(|field| field.ty.validate(seen.value().get(name)).has_errors())
+    };
+    let breaks_a_rule = seen.get(HostedCluster::IDENTITY_PROVIDER).is_none_or(|it| identity::check(&it).has_errors());
+    if prior.is_none_or(|prior| prior.identity_provider.is_empty())
+        && (breaks_a_rule || is_invalid(seen, HostedCluster::IDENTITY_PROVIDER.name()))
+    {
+        seen.set(HostedCluster::IDENTITY_PROVIDER, Vec::new());
+    }
+    if prior.is_none_or(|prior| prior.api_certificate.is_empty())
+        && is_invalid(seen, HostedCluster::API_CERTIFICATE.name())
+    {
+        seen.set(HostedCluster::API_CERTIFICATE, Vec::new());
+    }
 }
 
 fn domains(seen: &mut Seen, prior: Option<&HostedCluster>, main: &Object) {
@@ -59,9 +95,10 @@ fn domains(seen: &mut Seen, prior: Option<&HostedCluster>, main: &Object) {
     seen.set(HostedCluster::EXTERNAL_DNS_DOMAIN, services::external_dns_domain(main, configured));
 }
 
-/// The attributes that are read from `spec.services` say nothing about it once `extra_spec` has replaced that list.
+/// Some attributes are read from `spec.services`. Once `publishing` or `extra_spec` has changed that list, it no longer
+/// shows them, so they stay as configured.
 fn keep_overridden(seen: &mut Seen, prior: &HostedCluster) {
-    if !prior.extra_spec.as_ref().is_some_and(|extra| extra.0.contains_key("services")) {
+    if !prior.publishing.is_stated() && !prior.has_services_in_extra_spec() {
         return;
     }
     let stated = Draft::from(prior);
@@ -83,6 +120,14 @@ fn own_secrets(seen: &mut Seen, prior: &HostedCluster, main: &Object, live: &Sna
     if let Some((mut kubevirt, before)) = seen.optional(HostedCluster::KUBEVIRT).zip(prior.kubevirt.as_ref()) {
         before.infra_kubeconfig(prior).read_name(&mut kubevirt, KubeVirt::INFRA_KUBECONFIG_SECRET_NAME);
         seen.set_raw(HostedCluster::KUBEVIRT, kubevirt);
+    }
+    if let Some(mut providers) = seen.get(HostedCluster::IDENTITY_PROVIDER) {
+        identity::read(&mut providers, prior, live);
+        seen.set(HostedCluster::IDENTITY_PROVIDER, providers);
+    }
+    if let Some(mut blocks) = seen.get(HostedCluster::API_CERTIFICATE) {
+        certificates::read(&mut blocks, prior, live);
+        seen.set(HostedCluster::API_CERTIFICATE, blocks);
     }
     let referred = |key, reference| live.get(&key).filter(|object| main.text(reference) == Some(&object.key.name));
     if prior.ssh_public_key.is_some() {

@@ -27,18 +27,36 @@ const STAGES: [&str; 11] = [
 ];
 
 pub fn of(cluster: &HostedCluster, main: &Object, live: &Snapshot) -> Readiness {
-    let goal =
-        cluster.wait_for.unwrap_or(if cluster.asks_for_nodes() { WaitFor::Completed } else { WaitFor::Available });
-    if goal == WaitFor::Nothing || cluster.paused_until.as_ref().is_some_and(Pause::is_in_force) {
+    if cluster.wait_for == Some(WaitFor::Nothing) || cluster.paused_until.as_ref().is_some_and(Pause::is_in_force) {
         return Readiness::Ready;
     }
+    judge(cluster, cluster.wait_for, main, live)
+}
+
+/// The output `ready`: whether an apply without `wait_for` would have nothing to wait for.
+pub fn is_ready(cluster: &HostedCluster, main: &Object, live: &Snapshot) -> bool {
+    !main.is_terminating() && judge(cluster, None, main, live) == Readiness::Ready
+}
+
+fn judge(cluster: &HostedCluster, wait_for: Option<WaitFor>, main: &Object, live: &Snapshot) -> Readiness {
+    let goal = wait_for.unwrap_or(if cluster.asks_for_nodes() { WaitFor::Completed } else { WaitFor::Available });
     // By default the pools count even if none asks for nodes, since their last nodes may still have to go.
-    let awaits_pools = cluster.wait_for != Some(WaitFor::Available);
+    let awaits_pools = wait_for != Some(WaitFor::Available);
     let pools = cluster.pools().filter(|_| awaits_pools).map(|(key, _)| match live.get(&key) {
         Some(pool) if !pool.is_terminating() => pool::readiness(pool),
         _ => Readiness::Failed(format!("{key} has been deleted. Apply again to create it.")),
     });
-    [control_plane(cluster, main, goal)].into_iter().chain(pools).collect()
+    match [control_plane(cluster, main, goal)].into_iter().chain(pools).collect() {
+        Readiness::Ready if goal == WaitFor::Completed && !cluster.identity_provider.is_empty() => logins(main),
+        readiness => readiness,
+    }
+}
+
+/// The control plane reaches an OpenID provider through the nodes, so its verdict counts only once they are ready.
+fn logins(main: &Object) -> Readiness {
+    let failure = main.current("ValidIDPConfiguration").filter(Condition::is_false);
+    let advice = "Correct that `identity_provider`, or let the nodes reach it.";
+    failure.map_or(Readiness::Ready, |failure| Readiness::Failed(failures::describe(main, failure, advice)))
 }
 
 fn control_plane(cluster: &HostedCluster, main: &Object, goal: WaitFor) -> Readiness {

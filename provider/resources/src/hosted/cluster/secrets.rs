@@ -2,14 +2,35 @@
 
 use engine::SecretInput;
 use engine::kubernetes::{Key, SECRET};
+use schema::Path;
 
 use super::HostedCluster;
 use super::kubevirt::KubeVirt;
+use super::proxy::Proxy;
 
 impl HostedCluster {
     /// A Secret that is made for the cluster. `suffix` follows the cluster's name in its name.
     pub(super) fn own_secret(&self, suffix: &str) -> Key {
         SECRET.key(&self.namespace, &self.own_name(suffix))
+    }
+
+    /// Every such input, with the path at which to report a Secret or ConfigMap that it names and that is missing.
+    pub(super) fn secret_inputs(&self) -> Vec<(Path, SecretInput)> {
+        let mut inputs = vec![
+            (Self::PULL_SECRET_NAME.into(), self.pull_secret()),
+            (Self::SSH_KEY_SECRET_NAME.into(), self.ssh_key()),
+            (Path::from(Self::PROXY).join(Proxy::TRUSTED_CA_NAME), self.proxy.ca(self)),
+        ];
+        let external_machines = self.kubevirt.iter().filter(|kubevirt| kubevirt.infra_namespace.is_some());
+        inputs.extend(external_machines.map(|kubevirt| (Self::KUBEVIRT.into(), kubevirt.infra_kubeconfig(self))));
+        for (position, provider) in self.identity_provider.iter().enumerate() {
+            let path = Path::from(Self::IDENTITY_PROVIDER).join(position);
+            inputs.extend(provider.inputs(self).into_iter().flatten().map(|input| (path.clone(), input)));
+        }
+        for (position, certificate) in self.api_certificate.iter().enumerate() {
+            inputs.push((Path::from(Self::API_CERTIFICATE).join(position), certificate.secret(self)));
+        }
+        inputs
     }
 
     pub(super) fn pull_secret(&self) -> SecretInput {

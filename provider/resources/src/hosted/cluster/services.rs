@@ -1,4 +1,4 @@
-//! How the control plane is published, as `hcp create cluster` chooses it.
+//! How the control plane is published by default, as `hcp create cluster` chooses it.
 
 use engine::kubernetes::Object;
 use engine::values::{DomainName, find};
@@ -8,8 +8,8 @@ use serde_json::{Value as Json, json};
 use super::HostedCluster;
 use super::azure::{Access, Publishing};
 
-/// `spec.services`. The CRD holds the list immutable, order included.
-pub fn render(cluster: &HostedCluster) -> Json {
+/// `spec.services`, before the `publishing` block is applied.
+pub fn defaults(cluster: &HostedCluster) -> Json {
     let entry = |service, strategy| json!({ "service": service, "servicePublishingStrategy": strategy });
     if let Some(agent) = &cluster.agent {
         let node_port =

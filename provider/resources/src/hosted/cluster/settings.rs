@@ -1,7 +1,7 @@
 //! A cluster's blocks and choices that are the same on every platform.
 
 use engine::kubernetes::Object;
-use engine::values::{Cidr, Labels, ObjectName, Quantity, Toleration, at_least, find, put, text_type};
+use engine::values::{Cidr, GoDuration, Labels, ObjectName, Quantity, Toleration, at_least, find, put, text_type};
 use jiff::Timestamp;
 use schema::{Choice, Diagnostic, Diagnostics, Draft, Field, Schema, Typed};
 use serde_json::{Value as Json, json};
@@ -114,6 +114,22 @@ fn needs_ovn(mtu: &Option<u16>, plugin: &NetworkType) -> Result<(), String> {
     } else {
         Ok(())
     }
+}
+
+#[derive(Clone, Debug, Schema)]
+pub struct Autoscaler {
+    /// The most nodes that all pools may have together. By default there is no such limit.
+    #[schema(min = 0, max = 100_000, at = "maxNodesTotal")]
+    max_nodes_total: Option<u32>,
+    /// How many seconds a pod is given to stop when its node is removed. By default, 600.
+    #[schema(min = 0, max = 2_147_483_647, at = "maxPodGracePeriod")]
+    max_pod_grace_period: Option<u32>,
+    /// How long a new node may take to join before the autoscaler gives it up. By default, `15m`.
+    #[schema(at = "maxNodeProvisionTime")]
+    max_node_provision_time: Option<GoDuration>,
+    /// Pods of a lower priority than this neither cause a node to be added nor keep one. By default, -10.
+    #[schema(min = -2_147_483_648, max = 2_147_483_647, at = "podPriorityThreshold")]
+    pod_priority_threshold: Option<i64>,
 }
 
 #[derive(Clone, Debug, Schema)]

@@ -1,10 +1,22 @@
 //! The outputs of a cluster.
 
 use engine::kubernetes::{Key, Object};
+use engine::values::find;
 use schema::Schema;
 
 use crate::hosted::history::Rollout;
 
+#[derive(Debug, Schema)]
+pub struct Outputs {
+    #[schema(flatten)]
+    status: Status,
+    /// Whether the cluster is available, has rolled out its release, and has the nodes that its pools ask for. Every
+    /// refresh judges this anew, whatever `wait_for` is.
+    #[schema(follows(anything))]
+    ready: Option<bool>,
+}
+
+/// The outputs that the data sources have too.
 #[derive(Debug, Schema)]
 pub struct Status {
     /// The URL of the API server.
@@ -20,6 +32,21 @@ pub struct Status {
     control_plane_namespace: Option<String>,
     /// The name of the Secret, in the cluster's namespace, that holds an administrator's kubeconfig.
     kubeconfig_secret_name: Option<String>,
+    /// The redirect URL to register with an identity provider. Replace its `[identity-provider-name]` with the `name`
+    /// of the `identity_provider` block.
+    #[schema(follows(extra_spec))]
+    oauth_callback_url: Option<String>,
+    /// The releases that `channel` recommends as the next upgrade.
+    #[schema(follows(anything))]
+    available_updates: Vec<Update>,
+}
+
+#[derive(Debug, Schema)]
+struct Update {
+    /// Its version.
+    version: String,
+    /// Its image, as `release_image` takes it.
+    image: String,
 }
 
 pub fn control_plane_namespace(cluster: &Key) -> String {
@@ -39,7 +66,15 @@ impl From<&Object> for Status {
         let endpoint =
             cluster.text("status.controlPlaneEndpoint.host").zip(cluster.number("status.controlPlaneEndpoint.port"));
         let rollouts = [Rollout::newest(cluster), Rollout::of_control_plane(cluster)];
+        let updates = cluster.items("status.version.availableUpdates").iter().filter_map(|update| {
+            Some(Update {
+                version: find(update, "version").as_str()?.into(),
+                image: find(update, "image").as_str()?.into(),
+            })
+        });
         Self {
+            oauth_callback_url: cluster.text("status.oauthCallbackURLTemplate").map(str::to_owned),
+            available_updates: updates.collect(),
             api_url: endpoint.map(|(host, port)| {
                 if host.contains(':') { format!("https://[{host}]:{port}") } else { format!("https://{host}:{port}") }
             }),

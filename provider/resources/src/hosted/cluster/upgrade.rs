@@ -2,9 +2,9 @@
 
 use engine::KubeResource;
 use engine::values::find;
-use schema::{Diagnostics, Draft, Path};
+use schema::{Diagnostic, Diagnostics, Draft, Path, Typed};
 
-use super::{HostedCluster, Status, checks, pools};
+use super::{HostedCluster, Status, checks, pools, proxy, publishing};
 use crate::hosted::extra_spec;
 use crate::hosted::pool::PoolBlock;
 use crate::hosted::versions::{check_move, rolls_nodes};
@@ -55,7 +55,10 @@ pub fn review(prior: &HostedCluster, status: &Draft<Status>, next: &Draft<Hosted
     found.add(checks::pool_names(next));
     found.add(pools::warn_if_unknown(prior, next));
     if let Some(extra) = next.get(HostedCluster::EXTRA_SPEC) {
-        let refusal = extra_spec::check_change(prior.extra_spec.as_ref(), extra.as_ref(), IMMUTABLE_EXTRAS);
+        // `publishing` may take this list over from `extra_spec`, and has a check of its own for that.
+        let has_publishing = next.get(HostedCluster::PUBLISHING).is_none_or(|block| block.is_stated());
+        let paths = IMMUTABLE_EXTRAS.iter().copied().filter(|path| !(has_publishing && *path == "spec.services"));
+        let refusal = extra_spec::check_change(prior.extra_spec.as_ref(), extra.as_ref(), &Vec::from_iter(paths));
         found.add(refusal.map(|refusal| refusal.at(HostedCluster::EXTRA_SPEC)));
     }
     if let Some((before, after)) = prior.kubevirt.as_ref().zip(next.optional(HostedCluster::KUBEVIRT)) {
@@ -64,7 +67,12 @@ pub fn review(prior: &HostedCluster, status: &Draft<Status>, next: &Draft<Hosted
     if let Some((before, after)) = prior.azure.as_ref().zip(next.optional(HostedCluster::AZURE)) {
         found.add(before.review(prior, &after).at(HostedCluster::AZURE));
     }
-    let shared_causes = next.complete().map(|next| node_inputs_changed(prior, &next)).unwrap_or_default();
+    let complete = next.complete().ok();
+    if let Some(next) = &complete {
+        found.add(publishing::check_change(prior, next).map(|refusal| refusal.at(HostedCluster::PUBLISHING)));
+        found.add(warn_of_losing_kubeadmin(prior, next));
+    }
+    let shared_causes = complete.map(|next| node_inputs_changed(prior, &next)).unwrap_or_default();
     for (label, after) in next.labelled(HostedCluster::NODE_POOL) {
         let Some(before) = prior.node_pool.iter().find_map(|(known, pool)| (**known == label).then_some(pool)) else {
             continue;
@@ -77,6 +85,7 @@ pub fn review(prior: &HostedCluster, status: &Draft<Status>, next: &Draft<Hosted
         let wanted = pinned.and_then(|pinned| pinned.or(release.clone()));
         let mut causes = shared_causes.clone();
         causes.extend(wanted.filter(|wanted| rolls_nodes(prior.release_of(before), wanted)).map(|_| "release_image"));
+        causes.dedup();
         let warning = before.spec.warn_of_rollout(
             &after.part(PoolBlock::SPEC),
             prior.cluster_facts(),
@@ -88,18 +97,29 @@ pub fn review(prior: &HostedCluster, status: &Draft<Status>, next: &Draft<Hosted
     found
 }
 
+/// The control plane deletes `kubeadmin` as soon as the cluster has any OAuth configuration.
+fn warn_of_losing_kubeadmin(prior: &HostedCluster, next: &HostedCluster) -> Option<Diagnostic> {
+    let has_oauth = |cluster: &HostedCluster| !find(&cluster.render(), "spec.configuration.oauth").is_null();
+    let detail = "A cluster with an OAuth configuration has no kubeadmin user, so that user and its password are deleted. \
+                  The administrator's kubeconfig keeps working: use it to make one of your own users an administrator.";
+    (has_oauth(next) && !has_oauth(prior)).then(|| Diagnostic::warning("This change deletes kubeadmin", detail))
+}
+
 /// The cluster's attributes that change, and that are part of every node's configuration.
 fn node_inputs_changed(prior: &HostedCluster, next: &HostedCluster) -> Vec<&'static str> {
     let (before, after) = (prior.render(), next.render());
     let differs = |path| find(&before, path) != find(&after, path);
     let has_new_key =
         prior.ssh_public_key.as_ref().zip(next.ssh_public_key.as_ref()).is_some_and(|(old, new)| old != new);
+    let proxy_source = if prior.proxy.encode() == next.proxy.encode() { "extra_spec" } else { "proxy" };
     let causes = [
         ("pull_secret_name", differs("spec.pullSecret.name")),
         ("ssh_public_key", differs("spec.sshKey.name") || has_new_key),
         ("additional_trust_bundle", differs("spec.additionalTrustBundle.name")),
         ("image_mirrors", differs("spec.imageContentSources")),
-        ("extra_spec", differs("spec.configuration.proxy") || differs("spec.configuration.image")),
+        (proxy_source, differs("spec.configuration.proxy")),
+        ("extra_spec", differs("spec.configuration.image")),
+        ("release_image", differs("spec.release.image") && proxy::is_between_nodes_and_api(next, &after)),
     ];
     causes.into_iter().filter_map(|(attribute, changes)| changes.then_some(attribute)).collect()
 }

@@ -62,7 +62,7 @@ pub struct PoolSpec {
     #[schema(block, at = "spec.platform.agent")]
     agent: AgentMachines,
     /// JSON or YAML that is merged into the NodePool's `spec`, for what has no attribute.
-    #[schema(by_key, check = |extra: &Option<Document>| extra_spec::check(NodePool::block(), extra.as_ref()))]
+    #[schema(by_key, check = |extra: &Option<Document>| extra_spec::check(NodePool::block(), &Value::Null, extra.as_ref()))]
     extra_spec: Option<Document>,
 }
 

@@ -96,7 +96,7 @@ impl Objects {
         live: &Snapshot,
         ownership: &Ownership,
     ) -> Result<Option<Request<'a>>> {
-        let body = self.body_with_marks(item, flags, live, ownership);
+        let mut body = self.body_with_marks(item, flags, live, ownership);
         let Some(object) = live.get(&item.key) else { return creation(item, body, current.is_some(), live) };
         if item.is_part() && !self.owns(object, ownership.is_imported()) {
             return Err(taken(object));
@@ -104,6 +104,7 @@ impl Objects {
         if object.is_terminating() {
             return Err(Refusal::terminating(&object.deletion_progress()));
         }
+        (item.match_live)(&mut body, object);
         let before = starting_point(item, object, current, live);
         if let Some(list) = item.named_list {
             let differs = patch::difference_by_name(&before, &body, object.json(), list).is_some();
