@@ -121,5 +121,13 @@ resource "hcp_hosted_cluster" "prod" {
     no_proxy    = [".example.com", "api.prod.example.com"]
   }
 
-  node_pool "default" { replicas = 3 }
+  node_pools = {
+    default = { replicas = 3 }
+    db = {
+      replicas       = 2
+      max_surge      = "50%"
+      kubelet_config = "maxPods: 500"
+      kubevirt       = { memory = "32Gi" }
+    }
+  }
 }

@@ -15,9 +15,18 @@ pub static PROVIDER: LazyLock<Provider<Run>> = LazyLock::new(terraform_provider_
 /// Objects whose members mean something only together.
 const TAKEN_WHOLE: [&str; 1] = ["signing_key_secret"];
 
-/// Blocks whose attributes mostly exclude one another, so that a few scenarios cannot hold them all. The tests in
-/// `production::settings` set and change them, and `releases` sends them to every release.
-const TESTED_APART: [&str; 3] = ["publishing", "identity_provider", "api_certificate"];
+/// Settings that mostly exclude one another, so that a few scenarios cannot hold them all. The tests in
+/// `production::settings` and `production::pools` set and change them, and `releases` sends them to every release.
+const TESTED_APART: [&str; 8] = [
+    "publishing",
+    "identity_provider",
+    "api_certificate",
+    "max_surge",
+    "max_unavailable",
+    "kubelet_config",
+    "machine_configs",
+    "tuning_configs",
+];
 
 /// A field, after the blocks and objects that enclose it.
 #[derive(Clone)]
@@ -42,7 +51,8 @@ pub fn fields(resource: &'static str) -> Vec<Attribute> {
             let members = members(field).map(|body| within(resource, body, &chain));
             [Attribute::new(resource, chain)].into_iter().chain(members.into_iter().flatten())
         };
-        parent.fields.iter().flat_map(with_members).collect()
+        // `node_pools` repeats `node_pool`.
+        parent.fields.iter().filter(|field| field.name != "node_pools").flat_map(with_members).collect()
     }
     within(resource, PROVIDER.resources[resource].schema(), &[])
 }

@@ -5,6 +5,7 @@ mod fleets;
 mod golden;
 mod guards;
 mod operators;
+pub mod pools;
 mod resume;
 pub mod settings;
 pub mod upgrades;

@@ -49,6 +49,7 @@ pub const PATHS: &[(&str, &[&str], &str)] = &[
     ("resources/hosted/access/", &["clusters.0.cluster.certificate-authority-data", "clusters.0.cluster.server"], "a kubeconfig"),
     ("resources/hosted/access/", &["users.0.user.client-certificate-data", "users.0.user.client-key-data"], "a kubeconfig"),
     ("resources/hosted/cluster/publishing", &["api", "ignition", "konnectivity", "oauth"], "the blocks in `publishing`"),
+    ("resources/hosted/pool/node_config", &["kubeletConfig", "tuning"], "the content of ConfigMaps that the provider writes"),
     ("resources/hosted/releases", &["publisher"], "an attribute of the block `image`"),
     ("resources/metallb/", &["default.next-hops"], "the gateway annotation of OVN-Kubernetes"),
     ("resources/platform/multicluster/", &["hypershift"], "a key of the attribute `components`"),

@@ -50,12 +50,14 @@ fn body(block: &Block, doc: &str, managed: bool) -> proto::Block {
 fn attribute(field: &Field, managed: bool) -> proto::Attribute {
     let write_only = managed && field.is_write_only();
     let optional = field.presence == Presence::Optional;
+    // As in a block, a plan may then give a value to a member that the configuration leaves out.
+    let fills_in_members = managed && (field.behaviour.computed || field.block);
     // Only a nested type can have optional attributes. An output needs none, and a plain type costs the CLI less.
     let nested_type = field.ty.body().filter(|_| field.presence != Presence::Output).map(|block| proto::NestedType {
         attributes: block
             .fields
             .iter()
-            .map(|field| proto::Attribute { write_only, ..attribute(field, false) })
+            .map(|field| proto::Attribute { write_only, ..attribute(field, fills_in_members) })
             .collect(),
         nesting: nesting(&field.ty).into(),
     });

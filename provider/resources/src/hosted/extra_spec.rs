@@ -18,27 +18,47 @@ pub fn merge(object: &mut Json, extra: Option<&Document>) {
 
 /// The attributes and blocks whose fields `extra_spec` may set while they are not set themselves. Configurations that
 /// are older than these attributes do so. The fields of every other attribute are refused outright.
-const SHARED: [&str; 5] = ["channel", "autoscaler", "proxy", "identity_provider", "api_certificate"];
+const SHARED: [&str; 8] = [
+    "channel",
+    "autoscaler",
+    "proxy",
+    "identity_provider",
+    "api_certificate",
+    "max_surge",
+    "max_unavailable",
+    "volume_detach_timeout",
+];
 
 /// Refuses a field that an attribute of `inputs` manages too. A field with two sources would never stop changing.
-pub fn check(block: &Block, inputs: &Value, extra: Option<&Document>) -> Result<(), String> {
-    if extra.is_some_and(|extra| extra.0.contains_key("spec")) {
+/// `by_code` has the attributes that have no `at` path for a field that they set, each with the field's path in `spec`.
+pub fn check(block: &Block, inputs: &Value, extra: &Document, by_code: &[(&str, &str)]) -> Result<(), String> {
+    if extra.0.contains_key("spec") {
         return Err("is merged into `spec` itself, so leave out that level.".to_owned());
     }
-    managing_attribute(block, inputs, &as_object(extra)).map_or(Ok(()), |name| Err(conflict_with(&name)))
+    let object = as_object(Some(extra));
+    let overlaps = |(attribute, path): &&(&str, &str)| {
+        let value = attribute.split('.').fold(inputs, Value::get);
+        sets_anything(value) && !find(find(&object, "spec"), path).is_null()
+    };
+    let attribute = by_code.iter().find(overlaps).map(|(attribute, _)| (*attribute).to_owned());
+    let attribute = attribute.or_else(|| managing_attribute(block, inputs, &object));
+    attribute.map_or(Ok(()), |name| Err(format!("sets a field that `{name}` manages. Use that instead.")))
 }
 
-pub fn conflict_with(attribute: &str) -> String {
-    format!("sets a field that `{attribute}` manages. Use that instead.")
+/// Whether an attribute, or any attribute of a block, is known to be set.
+fn sets_anything(value: &Value) -> bool {
+    match value {
+        Value::Map(members) => members.values().any(sets_anything),
+        _ => !value.is_unset() && *value != Value::Unknown,
+    }
 }
 
 /// The attribute, if any, that manages one of the fields that `object` sets.
 fn managing_attribute(block: &Block, inputs: &Value, object: &Json) -> Option<String> {
     let overlapping = attribute_paths(block).into_iter().filter(|(.., path)| !find(object, path).is_null());
-    let mut managing = overlapping.filter(|(attribute, field, _)| {
+    let mut managing = overlapping.filter(|(attribute, ..)| {
         let is_shared = matches!(attribute.steps(), [Step::Attribute(name), ..] if SHARED.contains(&name.as_str()));
-        let value = inputs.at(attribute);
-        !is_shared || (field.is_set(value) && *value != Value::Unknown)
+        !is_shared || sets_anything(inputs.at(attribute))
     });
     managing.next().map(|(attribute, ..)| attribute.to_string())
 }

@@ -43,6 +43,7 @@ pub const ARCH: &[Since] = &[
 pub const AUTOSCALING_MIN: &[Since] = &[UNRELEASED
     .only_for("`0`", |min| *min == Value::Int(0))
     .refused_with(&["spec.autoScaling.min: Invalid value", "Scale-from-zero"])];
+pub const VOLUME_DETACH_TIMEOUT: &[Since] = &[MCE_2_7.adds("spec.nodeVolumeDetachTimeout")];
 pub const HOST_DEVICES: &[Since] = &[MCE_2_7.adds("spec.platform.kubevirt.hostDevices")];
 pub const AZURE_MACHINES: &[Since] = &[MCE_2_8.adds("spec.platform.azure.osDisk")];
 pub const AZURE_IMAGE: &[Since] = &[MCE_2_11

@@ -71,9 +71,13 @@ fn start(cluster: &Cluster) -> Result<()> {
             .watching(SECRET, secrets::clusters_using)
             .watching(NAMESPACE, clusters_awaiting),
     )?;
-    cluster.run(Controller::new(NODE_POOL, node_pool::reconcile).watching(HOSTED_CLUSTER, |cluster, event| {
-        pools_of(cluster, event.object).iter().map(|pool| pool.key()).collect()
-    }))
+    cluster.run(
+        Controller::new(NODE_POOL, node_pool::reconcile)
+            .watching(CONFIG_MAP, pools_using)
+            .watching(HOSTED_CLUSTER, |cluster, event| {
+                pools_of(cluster, event.object).iter().map(|pool| pool.key()).collect()
+            }),
+    )
 }
 
 fn cluster_of(pool: &Value) -> Key {
@@ -85,6 +89,12 @@ fn pools_of(cluster: &Cluster, hosted: &Value) -> Vec<Arc<Value>> {
     let mut pools = cluster.cached_list(NODE_POOL, hosted.namespace());
     pools.retain(|pool| pool["spec"]["clusterName"] == *name);
     pools
+}
+
+fn pools_using(cluster: &Cluster, Event { object: config_map, .. }: &Event) -> Vec<Key> {
+    let pools = cluster.cached_list(NODE_POOL, config_map.namespace());
+    let names_it = |pool: &&Arc<Value>| pool.items("/spec/config").iter().any(|it| it["name"] == config_map.name());
+    pools.iter().filter(names_it).map(|pool| pool.key()).collect()
 }
 
 /// The clusters that wait for a namespace: for their control plane's to go, or for their agents' to come.

@@ -1,5 +1,6 @@
 //! Reconciles a NodePool.
 
+use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;
 
@@ -8,6 +9,7 @@ use serde_json::{Value, json};
 
 use super::release::Version;
 use super::{Era, FINALIZER, canonical, checks, cluster_of, core_configs, note, private_link, report, step, version};
+use crate::kinds::CONFIG_MAP;
 use crate::{Context, Failure, Object, Step};
 
 const CONFIG: &str = "hypershift.openshift.io/nodePoolCurrentConfig";
@@ -37,7 +39,7 @@ pub fn reconcile(context: &Context, mut pool: Value) -> Result<()> {
         Step::Fail(failure) => Some(failure),
         Step::Go => None,
     };
-    write_back(&mut pool, &hosted);
+    write_back(context, &mut pool, &hosted);
     context.save(&mut pool)?;
 
     if let Some(wanted) = check(context, &mut pool, &hosted, scripted) {
@@ -48,7 +50,7 @@ pub fn reconcile(context: &Context, mut pool: Value) -> Result<()> {
     context.save_status(&mut pool)
 }
 
-fn write_back(pool: &mut Value, hosted: &Value) {
+fn write_back(context: &Context, pool: &mut Value, hosted: &Value) {
     pool.add_to_metadata("finalizers", json!(FINALIZER));
     pool.add_to_metadata("ownerReferences", hosted.owner_reference());
     let sizes = ["/spec/platform/kubevirt/compute/memory", "/spec/platform/kubevirt/rootVolume/persistent/size"];
@@ -65,7 +67,7 @@ fn write_back(pool: &mut Value, hosted: &Value) {
         image.merge(&json!({"publisher": "azureopenshift", "offer": "aro4", "sku": sku, "version": version}));
     }
     if pool.annotation(CONFIG).is_empty() {
-        record_inputs(pool, hosted);
+        record_inputs(context, pool, hosted);
     }
 }
 
@@ -96,7 +98,8 @@ fn check(context: &Context, pool: &mut Value, hosted: &Value, scripted: Option<F
     if Era::of(context, pool) == Era::Current {
         report(pool, "SupportedVersionSkew", skew(hosted, wanted).as_ref());
     }
-    let machine_config = scripted.or_else(|| core_configs::shortfall(context, hosted));
+    let machine_config =
+        scripted.or_else(|| core_configs::shortfall(context, hosted)).or_else(|| machine_configs(context, pool).err());
     let pause = checks::pause(context, pool);
     let may_go_on = report(pool, "ValidMachineConfig", machine_config.as_ref())
         && report(pool, "ReconciliationActive", pause.as_ref());
@@ -141,10 +144,21 @@ fn skew(hosted: &Value, wanted: Version) -> Option<Failure> {
     Some(Failure::new("UnsupportedSkew", message))
 }
 
+/// The contents of the pool's ConfigMaps. Their names and their order mean nothing, and one without the key is empty.
+fn machine_configs(context: &Context, pool: &Value) -> Result<BTreeSet<String>, Failure> {
+    let contents = pool.items("/spec/config").iter().map(|reference| {
+        let key = CONFIG_MAP.key(pool.namespace(), reference.text("/name"));
+        let found = context.cached(&key).map(|it| Value::clone(&it)).or_else(|| context.get(&key).ok().flatten());
+        let missing = || Failure::new("ValidationFailed", format!("ConfigMap {:?} not found", key.name));
+        found.map(|config_map| config_map.text("/data/config").to_owned()).ok_or_else(missing)
+    });
+    contents.filter(|content| !matches!(content.as_deref(), Ok(""))).collect()
+}
+
 /// Digests of the configuration, of that with the release, and of the machine template.
-fn inputs(pool: &Value, hosted: &Value) -> [String; 3] {
+fn inputs(context: &Context, pool: &Value, hosted: &Value) -> [String; 3] {
     let from_cluster = CLUSTER_INPUTS.map(|path| hosted.pointer(path).filter(|value| *value != ""));
-    let config = json!([pool["spec"]["config"], from_cluster]);
+    let config = json!([machine_configs(context, pool).ok(), from_cluster]);
     let with_release = json!([config, Version::of_image(pool.text("/spec/release/image")).map(|it| it.to_string())]);
     [&config, &with_release, &pool["spec"]["platform"]].map(|input| {
         let mut hasher = DefaultHasher::new();
@@ -153,15 +167,15 @@ fn inputs(pool: &Value, hosted: &Value) -> [String; 3] {
     })
 }
 
-fn record_inputs(pool: &mut Value, hosted: &Value) {
-    for (annotation, digest) in [CONFIG, CONFIG_VERSION, TEMPLATE].into_iter().zip(inputs(pool, hosted)) {
+fn record_inputs(context: &Context, pool: &mut Value, hosted: &Value) {
+    for (annotation, digest) in [CONFIG, CONFIG_VERSION, TEMPLATE].into_iter().zip(inputs(context, pool, hosted)) {
         pool["metadata"]["annotations"][annotation] = json!(digest);
     }
 }
 
 /// Rolls the nodes if their inputs have changed. `Ready` stays true meanwhile, and the version changes at the end.
 fn update(context: &Context, pool: &mut Value, hosted: &Value, wanted: Version) {
-    let [config, _, template] = inputs(pool, hosted);
+    let [config, _, template] = inputs(context, pool, hosted);
     // In place, a new machine template is only for machines that are yet to be made.
     let is_in_place = pool.text("/spec/management/upgradeType") == "InPlace";
     if is_in_place {
@@ -194,7 +208,7 @@ fn update(context: &Context, pool: &mut Value, hosted: &Value, wanted: Version) 
         }
     }
     if step == Step::Go && is_due {
-        record_inputs(pool, hosted);
+        record_inputs(context, pool, hosted);
         pool["status"]["version"] = json!(wanted.to_string());
     }
 }

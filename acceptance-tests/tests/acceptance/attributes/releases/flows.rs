@@ -6,6 +6,7 @@ use acceptance_tests::*;
 
 use crate::azure::flows::example;
 use crate::hcl::{WORKERS, cluster};
+use crate::production::pools::inline_configuration;
 use crate::production::settings::configure_everything;
 
 const SSH_KEY: &str = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAECAwQFBgcICQoLDA0ODxAREhMUFRYXGBkaGxwdHh8g";
@@ -21,10 +22,11 @@ pub fn a_kubevirt_cluster_lives(sandbox: &Arc<Sandbox>) {
 }
 
 /// The plan sends them as a strict dry run.
-pub fn logins_and_certificates_are_accepted(sandbox: &Arc<Sandbox>) {
+pub fn the_settings_that_the_sweep_leaves_out_are_accepted(sandbox: &Arc<Sandbox>) {
     let test = Test::on(Cli::Tofu, Arc::clone(sandbox));
     let proxy = test.proxy();
-    configure_everything(&test, "").plan();
+    let pool = format!("node_pool \"a\" {{\n{}max_surge = \"50%\"\nmax_unavailable = 1\n}}", inline_configuration(500));
+    configure_everything(&test, &pool).plan();
     assert!(proxy.requests().iter().any(|it| it.path.contains("/hostedclusters") && it.status == Some(201)));
 }
 

@@ -55,7 +55,7 @@ fn every_release_accepts_each_setting_or_the_plan_says_which_release_does() {
     for (position, release) in RELEASES.into_iter().enumerate() {
         release.install(&sandbox);
         faults.extend(sweep::faults(&sandbox, position).into_iter().map(|it| format!("MCE {}: {it}", release.mce)));
-        flows::logins_and_certificates_are_accepted(&sandbox);
+        flows::the_settings_that_the_sweep_leaves_out_are_accepted(&sandbox);
         match release.mce {
             "2.6" => flows::a_kubevirt_cluster_lives(&sandbox),
             "2.10" => flows::the_azure_example_is_refused_before_anything_is_built(&sandbox),

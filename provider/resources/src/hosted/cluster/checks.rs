@@ -2,11 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use engine::values::{DnsLabel, ReleaseImage, find};
+use engine::values::{DnsLabel, ReleaseImage};
 use schema::{Diagnostic, Diagnostics, Draft, ErrorKind, Path, Schema, Text};
-use serde_json::Value as Json;
 
-use super::proxy::Proxy;
 use super::settings::Capability;
 use super::{HostedCluster, certificates, identity, pools, publishing};
 use crate::hosted::pool::{PoolBlock, PoolSpec};
@@ -62,17 +60,8 @@ pub fn across_blocks(config: &Draft<HostedCluster>) -> Diagnostics {
 
 fn extra_spec_conflict(config: &Draft<HostedCluster>) -> Option<String> {
     let extra = config.get(HostedCluster::EXTRA_SPEC)??;
-    let spec = Json::Object(extra.0.clone());
-    // These two have no `at` path.
-    let has_publishing = config.get(HostedCluster::PUBLISHING).is_some_and(|block| block.is_stated());
-    let has_ca = config.part(HostedCluster::PROXY).get(Proxy::TRUSTED_CA).flatten().is_some();
-    if has_publishing && extra.0.contains_key("services") {
-        Some(extra_spec::conflict_with("publishing"))
-    } else if has_ca && !find(&spec, "configuration.proxy.trustedCA").is_null() {
-        Some(extra_spec::conflict_with("proxy.trusted_ca"))
-    } else {
-        extra_spec::check(HostedCluster::block(), config.value(), Some(&extra)).err()
-    }
+    let by_code = [("publishing", "services"), ("proxy.trusted_ca", "configuration.proxy.trustedCA")];
+    extra_spec::check(HostedCluster::block(), config.value(), &extra, &by_code).err()
 }
 
 /// Refuses a pool whose NodePool's name is too long, is another pool's too, or is in `detached_pools`.

@@ -172,7 +172,7 @@ pub struct HostedCluster {
     /// block deletes the pool's nodes, unless the pool is in `detached_pools`. A pool is known by its `name`, so it can
     /// move to a new label.
     #[schema(block, max = 100)]
-    node_pool: PoolBlocks,
+    pub node_pool: PoolBlocks,
     /// The names of NodePools that the cluster stops managing without deleting them. After that apply, a name can be
     /// removed from this list. HyperShift still deletes such a pool with the cluster.
     #[schema(local)]
@@ -298,8 +298,8 @@ impl KubeResource for HostedCluster {
         object
     }
 
-    fn parts(&self, _: &Snapshot) -> Vec<Desired> {
-        objects::parts(self)
+    fn parts(&self, live: &Snapshot) -> Vec<Desired> {
+        objects::parts(self, live)
     }
 
     fn read(reading: &mut Reading<Self>, prior: Option<&Self>, main: &Object, live: &Snapshot) {

@@ -1,12 +1,13 @@
 //! The objects of a cluster.
 
-use engine::kubernetes::{CONFIG_MAP, Key, Object, SECRET, mapping};
+use engine::kubernetes::{CONFIG_MAP, Key, Object, SECRET, Snapshot, mapping};
 use engine::values::{DnsLabel, put};
 use engine::{Desired, Role};
 use schema::{Diagnostic, Path, Result};
 use serde_json::{Value as Json, json};
 
 use super::{HostedCluster, agent, certificates, identity, publishing};
+use crate::hosted::pool::NodeConfig;
 use crate::hosted::{INFRA_LABEL, NODE_POOL, extra_spec};
 
 // What follows the cluster's name in the names of its parts. All but the last are as `hcp create cluster` has them.
@@ -69,7 +70,7 @@ pub fn hosted_cluster(cluster: &HostedCluster) -> Json {
     object
 }
 
-pub fn parts(cluster: &HostedCluster) -> Vec<Desired> {
+pub fn parts(cluster: &HostedCluster, live: &Snapshot) -> Vec<Desired> {
     let labelled = |part: Desired| match part.role {
         Role::Support if part.key.kind == SECRET => {
             part.with("metadata.labels", json!({ INFRA_LABEL: cluster.infra_id, DISPOSABLE_LABEL: "true" }))
@@ -77,8 +78,11 @@ pub fn parts(cluster: &HostedCluster) -> Vec<Desired> {
         Role::Support | Role::Follower => part.with("metadata.labels", json!({ INFRA_LABEL: cluster.infra_id })),
         _ => part,
     };
-    let detached = cluster.detached_pools.iter().map(|name| Desired::detached(NODE_POOL.key(&cluster.namespace, name)));
-    let pools = node_pools(cluster).chain(detached);
+    let detached = cluster.detached_pools.iter().map(|name| NODE_POOL.key(&cluster.namespace, name));
+    let detached =
+        detached.flat_map(|key| NodeConfig::detached_parts(&key, live).into_iter().chain([Desired::detached(key)]));
+    let configuration = cluster.pools().flat_map(|(key, pool)| pool.spec.node_config.parts(&key, live));
+    let pools = node_pools(cluster).chain(configuration).chain(detached);
     secrets(cluster).into_iter().chain(trust_bundle(cluster)).chain(pools).map(labelled).collect()
 }
 
@@ -129,6 +133,7 @@ fn trust_bundle(cluster: &HostedCluster) -> Option<Desired> {
 fn node_pools(cluster: &HostedCluster) -> impl Iterator<Item = Desired> {
     cluster.node_pool.keys().zip(cluster.pools()).map(|(label, (key, pool))| {
         let mut object = mapping::render(pool);
+        pool.spec.node_config.render(&mut object, &key.name);
         let release = cluster.release_of(pool);
         put(&mut object, "spec", json!({ "clusterName": cluster.name, "release": { "image": release }, "pausedUntil": cluster.paused_until }));
         Desired::new(Role::Follower, key, pool.spec.render(object, cluster.cluster_facts())).made_from(Path::from(HostedCluster::NODE_POOL).key(label))

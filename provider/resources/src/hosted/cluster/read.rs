@@ -37,7 +37,7 @@ pub fn rest(seen: &mut Seen, prior: Option<&HostedCluster>, main: &Object, live:
         let object = live
             .get(&key)
             .filter(|object| object.text("spec.clusterName") == Some(&prior.name) && !object.is_terminating())?;
-        let mut seen = pool.read(object, main, prior.cluster_facts());
+        let mut seen = pool.read(object, main, prior.cluster_facts(), live);
         rollout::hide_deferral(&mut seen, pool, prior, main);
         Some((label.to_string(), seen.into()))
     });

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use engine::kubernetes::{Object, mapping};
+use engine::kubernetes::{Object, Snapshot, mapping};
 use engine::values::{DnsLabel, ObjectName, ReleaseImage};
 use schema::{Draft, Schema};
 
@@ -32,13 +32,13 @@ impl PoolBlock {
         self.name.as_ref().map_or_else(|| Self::default_name(cluster, label), ToString::to_string)
     }
 
-    pub fn read(&self, pool: &Object, cluster: &Object, facts: ClusterFacts) -> Draft<Self> {
+    pub fn read(&self, pool: &Object, cluster: &Object, facts: ClusterFacts, live: &Snapshot) -> Draft<Self> {
         let mut seen = Draft::from(self);
         mapping::read(&mut seen, pool.json());
         if self.release_image.is_none() && pool.at("spec.release") == cluster.at("spec.release") {
             seen.set(Self::RELEASE_IMAGE, None);
         }
-        seen.set_raw(Self::SPEC, PoolSpec::read(seen.part(Self::SPEC), Some(&self.spec), pool, facts));
+        seen.set_raw(Self::SPEC, PoolSpec::read(seen.part(Self::SPEC), Some(&self.spec), pool, facts, live));
         seen
     }
 }

@@ -4,14 +4,18 @@ mod azure;
 mod block;
 pub mod changes;
 mod kubevirt;
+mod limits;
+mod node_config;
 mod readiness;
 mod resource;
 
 use azure::AzureMachines;
 pub use block::{PoolBlock, PoolBlocks};
-use engine::kubernetes::{Object, mapping};
-use engine::values::{ArmId, Document, GoDuration, Labels, ObjectName, ReleaseImage, Taint, find, put};
+use engine::kubernetes::{Object, Snapshot, mapping};
+use engine::values::{ArmId, Document, GoDuration, Labels, ReleaseImage, Taint, find, put};
 use kubevirt::KubeVirtMachines;
+use limits::Limits;
+pub use node_config::NodeConfig;
 pub use readiness::readiness;
 pub use resource::NodePool;
 use schema::{Choice, Diagnostic, Diagnostics, Draft, ErrorKind, Schema, Severity, Value};
@@ -20,7 +24,7 @@ use serde_json::{Value as Json, json};
 use super::{Platform, extra_spec, releases};
 
 #[derive(Clone, Debug, Schema)]
-#[schema(at_most_one_of(replicas, autoscaling))]
+#[schema(at_most_one_of(replicas, autoscaling), check = check_extra_spec)]
 pub struct PoolSpec {
     /// How many nodes. Without this or `autoscaling`, a new pool has none, and a pool that exists keeps those that it has.
     #[schema(exact, sticky, max = 10_000, at = "spec.replicas")]
@@ -40,13 +44,16 @@ pub struct PoolSpec {
     /// How long a node may drain before it is removed anyway. `0s` is no limit.
     #[schema(default = "0s", at = "spec.nodeDrainTimeout")]
     drain_timeout: GoDuration,
+    /// How long a drained node's volumes may take to detach before the node is removed anyway. By default, no limit.
+    #[schema(at = "spec.nodeVolumeDetachTimeout", since = releases::VOLUME_DETACH_TIMEOUT)]
+    volume_detach_timeout: Option<GoDuration>,
+    #[schema(flatten)]
+    limits: Limits,
     /// Labels of the nodes.
     #[schema(at = "spec.nodeLabels")]
     node_labels: Labels,
-    /// The names of ConfigMaps, in the pool's namespace, that hold machine configuration as `config`. A change replaces
-    /// or reboots every node.
-    #[schema(max = 10, at = "spec.config[].name")]
-    config_maps: Vec<ObjectName>,
+    #[schema(flatten)]
+    pub node_config: NodeConfig,
     /// A taint of the nodes.
     #[schema(block, max = 50, at = "spec.taints")]
     taint: Vec<Taint>,
@@ -62,7 +69,7 @@ pub struct PoolSpec {
     #[schema(block, at = "spec.platform.agent")]
     agent: AgentMachines,
     /// JSON or YAML that is merged into the NodePool's `spec`, for what has no attribute.
-    #[schema(by_key, check = |extra: &Option<Document>| extra_spec::check(NodePool::block(), &Value::Null, extra.as_ref()))]
+    #[schema(by_key)]
     extra_spec: Option<Document>,
 }
 
@@ -74,6 +81,13 @@ pub struct Autoscaling {
     /// The most nodes.
     #[schema(min = 1, max = 10_000, at = "max")]
     max: u32,
+}
+
+fn check_extra_spec(spec: &Draft<PoolSpec>) -> Option<Diagnostic> {
+    let extra = spec.get(PoolSpec::EXTRA_SPEC)??;
+    let by_code = [("tuning_configs", "tuningConfig"), ("max_unavailable", "management.inPlace.maxUnavailable")];
+    let problem = extra_spec::check(NodePool::block(), spec.value(), &extra, &by_code).err()?;
+    Some(Diagnostic::invalid(problem).at(PoolSpec::EXTRA_SPEC))
 }
 
 fn not_above(min: &u32, max: &u32) -> Result<(), String> {
@@ -143,6 +157,7 @@ impl PoolSpec {
         if let Some(platform) = cluster.platform {
             put(&mut object, "spec.platform", json!({ "type": platform.to_string(), platform.block(): machines }));
         }
+        self.limits.render(&mut object, self.upgrade_type.or(cluster.platform.map(Into::into)));
         let replicas = self.autoscaling.is_none().then_some(self.size().0);
         put(&mut object, "spec.replicas", json!(replicas));
         extra_spec::merge(&mut object, self.extra_spec.as_ref());
@@ -162,7 +177,22 @@ impl PoolSpec {
 
     /// Corrects `seen`, which has been read by the `at` paths, so that what `render` filled in does not show as an
     /// input.
-    pub fn read(mut seen: Draft<Self>, prior: Option<&Self>, pool: &Object, cluster: ClusterFacts) -> Draft<Self> {
+    pub fn read(
+        mut seen: Draft<Self>,
+        prior: Option<&Self>,
+        pool: &Object,
+        cluster: ClusterFacts,
+        live: &Snapshot,
+    ) -> Draft<Self> {
+        seen.set(Self::LIMITS, Limits::read(prior.map(|prior| &prior.limits), pool));
+        if let Some(prior) = prior {
+            seen.set_raw(Self::NODE_CONFIG, prior.node_config.read(seen.part(Self::NODE_CONFIG), pool, live));
+        }
+        // The operator writes `0s` for a timeout that is not set.
+        if pool.at("spec.nodeVolumeDetachTimeout") == "0s" && prior.is_none_or(|it| it.volume_detach_timeout.is_none())
+        {
+            seen.set(Self::VOLUME_DETACH_TIMEOUT, None);
+        }
         if pool.number("spec.replicas") == Some(0) && prior.is_some_and(|prior| !prior.is_sized()) {
             seen.set(Self::REPLICAS, None);
         }
@@ -198,6 +228,8 @@ impl PoolSpec {
             let detail = format!("must be at least 1: a {platform} pool cannot scale up from zero.");
             found.add(Diagnostic::invalid(detail).at(Autoscaling::MIN).at(Self::AUTOSCALING));
         }
+        let upgrade_type = spec.get(Self::UPGRADE_TYPE).map(|stated| stated.unwrap_or(platform.into()));
+        found.add(upgrade_type.and_then(|upgrade_type| Limits::check(&spec.part(Self::LIMITS), upgrade_type)));
         let may_need_image =
             platform == Platform::Azure && !has_image_id(spec.get(Self::EXTRA_SPEC).flatten().as_ref());
         if let Some(azure) = spec.get(Self::AZURE).filter(|_| may_need_image) {
@@ -241,7 +273,7 @@ impl PoolSpec {
             Some(UpgradeType::InPlace) => ("drained and rebooted", None, machine_block),
             _ => ("replaced", machine_block, None),
         };
-        let configuration = Some(Self::CONFIG_MAPS.name()).filter(changes);
+        let configuration = self.node_config.causes_of_rollout(&next.part(Self::NODE_CONFIG));
         let causes: Vec<_> = configuration.into_iter().chain(replaced_block).chain(also.iter().copied()).collect();
         let rolled = (!causes.is_empty()).then(|| {
             let causes = causes.join("`, `");

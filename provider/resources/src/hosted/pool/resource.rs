@@ -6,7 +6,8 @@ use async_trait::async_trait;
 use engine::kubernetes::{Key, Object, Snapshot, mapping};
 use engine::values::{ArmId, DnsLabel, ObjectName, ReleaseImage};
 use engine::{
-    Context, Definition, KubeResource, MainObject, Metadata, Protection, Readiness, Reading, Steps, Successor, Type,
+    Context, Definition, Desired, KubeResource, MainObject, Metadata, Protection, Readiness, Reading, Steps, Successor,
+    Type,
 };
 use schema::{Diagnostic, Diagnostics, Draft, ErrorKind, Result, Schema, Text};
 use serde_json::Value as Json;
@@ -230,14 +231,20 @@ impl KubeResource for NodePool {
     };
 
     fn render(&self) -> Json {
-        self.spec.render(mapping::render(self), self.cluster_facts())
+        let mut object = mapping::render(self);
+        self.spec.node_config.render(&mut object, &self.name);
+        self.spec.render(object, self.cluster_facts())
     }
 
-    fn read(reading: &mut Reading<Self>, prior: Option<&Self>, pool: &Object, _: &Snapshot) {
+    fn parts(&self, live: &Snapshot) -> Vec<Desired> {
+        self.spec.node_config.parts(&self.key(), live)
+    }
+
+    fn read(reading: &mut Reading<Self>, prior: Option<&Self>, pool: &Object, live: &Snapshot) {
         let cluster = prior.map_or(ClusterFacts { platform: None, subnet_id: None }, Self::cluster_facts);
         reading.inputs.set_raw(
             Self::SPEC,
-            PoolSpec::read(reading.inputs.part(Self::SPEC), prior.map(|prior| &prior.spec), pool, cluster),
+            PoolSpec::read(reading.inputs.part(Self::SPEC), prior.map(|prior| &prior.spec), pool, cluster, live),
         );
         if prior.is_none() {
             let mut spec = reading.inputs.part(Self::SPEC);
