@@ -42,6 +42,8 @@ pub struct Session {
     /// The names that resources are about to use, each with the resource that has reserved it.
     pub(crate) reservations: std::sync::Mutex<BTreeMap<String, String>>,
     pub(crate) planned_deletes: PlannedDeletes,
+    /// See [`crate::Context::planned_objects`].
+    pub(crate) planned_writes: std::sync::Mutex<crate::kubernetes::Snapshot>,
 }
 
 impl Session {
@@ -58,6 +60,7 @@ impl Session {
             turns: Mutex::default(),
             reservations: Default::default(),
             planned_deletes: PlannedDeletes::default(),
+            planned_writes: Default::default(),
         }
     }
 }

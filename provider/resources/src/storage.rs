@@ -1,7 +1,10 @@
 //! Which StorageClass serves a volume.
 
-use engine::kubernetes::Object;
+use engine::Context;
+use engine::kubernetes::{Object, STORAGE_CLASS};
 use engine::values::ObjectName;
+
+use crate::platform::planned_lvm_classes;
 
 pub const DEFAULT_MARK: &str = "storageclass.kubernetes.io/is-default-class";
 /// Both spellings of the annotation, since Kubernetes still honours the older spelling.
@@ -13,11 +16,14 @@ pub fn default_marks(class: &Object) -> impl Iterator<Item = &'static str> {
 }
 
 /// Says why no class would serve a volume that asks for `wanted`, or for the default class if `wanted` is `None`.
-/// Returns `None` if a class would.
-pub fn missing_class(wanted: Option<&ObjectName>, classes: &[Object]) -> Option<String> {
-    let names: Vec<_> = classes.iter().map(|class| class.key.name.as_str()).collect();
+/// Returns `None` if a class would. In a plan, the classes that the same apply makes count too.
+pub fn missing_class(wanted: Option<&ObjectName>, existing: &[Object], cx: &Context) -> Option<String> {
+    let classes = [existing, &cx.planned_objects(STORAGE_CLASS), &planned_lvm_classes(cx)].concat();
+    let names: Vec<_> = existing.iter().map(|class| class.key.name.as_str()).collect();
     match wanted {
-        Some(name) => (!names.contains(&&**name))
+        Some(name) => classes
+            .iter()
+            .all(|class| class.key.name != **name)
             .then(|| format!("the management cluster has no storage class {name}. It has {names:?}.")),
         None => classes
             .iter()

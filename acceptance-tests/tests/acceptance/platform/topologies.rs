@@ -70,7 +70,8 @@ fn assert_bare_again(sandbox: &Sandbox) {
 fn one_cluster_becomes_hub_host_and_hypervisor(cli: Cli) {
     let test = example(cli, "kubevirt-all-in-one");
     let cluster = test.sandbox();
-    test.apply().assert_warning(&["Wildcard routes", "unless it mends this first"]).assert_warning(&["lvm-immediate"]);
+    let applied = test.apply();
+    assert!(applied.warnings().is_empty(), "{applied}");
 
     let mut defaults = cluster.list(STORAGE_CLASS, "").unwrap();
     defaults.retain(|class| class.annotation(lvm_storage::DEFAULT_MARK) == "true");

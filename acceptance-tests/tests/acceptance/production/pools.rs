@@ -99,6 +99,45 @@ fn inline_configuration_is_rolled_out_and_cleaned_up(cli: Cli) {
     assert_eq!(pool_config_maps(&test, "hc-db"), kept);
 }
 
+#[test]
+fn an_imported_pool_keeps_its_config_maps_until_its_configuration_replaces_them() {
+    let test = Test::new(Cli::Tofu);
+    let pool = |settings: &str| {
+        format!(
+            "resource \"hcp_node_pool\" \"team\" {{\n name = \"team\"\n namespace = local.namespace\n cluster_name = \"hc\"\n \
+             release_image = local.release_image\n{settings}\n}}"
+        )
+    };
+    test.config(cluster("") + &pool(&format!("{}max_surge = 2", inline_configuration(500)))).apply();
+    let state = || (test.get(NODE_POOL, "team")["spec"].take(), pool_config_maps(&test, "team"));
+    let (original, importer) = (state(), test.sibling());
+    importer.config(pool("")).import("hcp_node_pool.team", &format!("{}/team", test.namespace));
+    importer.apply();
+    assert_eq!(state(), original);
+
+    importer.config(pool(&inline_configuration(400).replace("sysctls", "other"))).apply();
+    let (spec, config_maps) = state();
+    let names = ["/config/0/name", "/config/1/name", "/tuningConfig/0/name"].map(|path| spec.text(path));
+    assert_eq!(config_maps, names);
+    assert_eq!(names.map(|name| original.1.iter().any(|it| it == name)), [false, true, false]);
+    assert_eq!((spec.items("/config").len(), &spec["management"]), (2, &original.0["management"]));
+}
+
+#[test]
+fn a_pool_that_is_upgraded_with_its_cluster_draws_no_warning_of_skew() {
+    let test = Test::new(Cli::Terraform);
+    let pool = format!(
+        "resource \"hcp_node_pool\" \"team\" {{\n name = \"team\"\n namespace = local.namespace\n cluster_name = \
+         {CLUSTER}.name\n release_image = local.release_image\n}}"
+    );
+    test.config(cluster("") + &pool).apply();
+    let upgraded =
+        |hcl: &str| hcl.replace("local.release_image", &format!("{:?}", RELEASE_IMAGE.replace(".28-", ".29-")));
+    test.config(cluster("") + &upgraded(&pool)).plan().assert_warning(&["newer than its control plane"]);
+    let together = test.config(upgraded(&(cluster("") + &pool))).plan();
+    assert!(together.warnings().is_empty(), "{}", *together);
+}
+
 on_both_clis!(pools_move_between_blocks_and_a_map_untouched, inline_configuration_is_rolled_out_and_cleaned_up);
 
 #[test]

@@ -11,7 +11,7 @@ mod virtualization;
 
 pub use ingress_policy::IngressPolicy;
 pub use kinds::DEPLOYMENT;
-pub use lvm_cluster::LvmCluster;
+pub use lvm_cluster::{LvmCluster, planned_lvm_classes};
 pub use multicluster::{ManagedCluster, MulticlusterEngine, MulticlusterHub};
 pub use operator::Operator;
 pub use storage_class::StorageClass;

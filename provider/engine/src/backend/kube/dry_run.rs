@@ -27,6 +27,7 @@ pub async fn check<R: KubeResource>(
     has_open_inputs: bool,
     cx: &Context,
 ) -> Result<Diagnostics> {
+    cx.note_planned(next);
     let objects = |resource| Objects::of::<R>(resource, &Snapshot::default());
     let dry_run = DryRun {
         wanted: objects(next),

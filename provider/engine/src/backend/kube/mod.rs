@@ -10,6 +10,7 @@ mod main_object;
 pub mod marks;
 mod metadata;
 mod objects;
+mod planned;
 mod probe;
 mod requests;
 mod schema_errors;

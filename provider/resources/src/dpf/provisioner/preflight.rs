@@ -167,8 +167,8 @@ impl Surroundings<'_> {
     fn placement(&self) -> Diagnostics {
         let mut found = Diagnostics::default();
         let classes: Vec<_> = self.live.all(STORAGE_CLASS).cloned().collect();
-        let missing =
-            missing_class(self.provisioner.etcd.storage_class.as_ref(), &classes).filter(|_| !classes.is_empty());
+        let missing = missing_class(self.provisioner.etcd.storage_class.as_ref(), &classes, self.cx)
+            .filter(|_| !classes.is_empty());
         let path = Path::from(Provisioner::ETCD).join(Etcd::STORAGE_CLASS);
         found.add(missing.map(|why| self.cx.error_at_apply("Missing storage class", why).at(path)));
         let selector = &self.provisioner.control_plane.node_selector;

@@ -99,7 +99,7 @@ async fn prerequisites(cluster: &HostedCluster, management: Cluster, cx: &Contex
         );
         for (path, class) in [etcd].into_iter().chain(pools) {
             found.add(
-                missing_class(class.as_ref(), &classes)
+                missing_class(class.as_ref(), &classes, cx)
                     .map(|why| cx.error_at_apply("Missing storage class", why).of_kind(ErrorKind::Conflict).at(path)),
             );
         }
@@ -109,6 +109,9 @@ async fn prerequisites(cluster: &HostedCluster, management: Cluster, cx: &Contex
     if let Some(network) = network.filter(|_| runs_machines && on_pod_network) {
         found.add(overlaps(&cluster.networking, &network).at(HostedCluster::NETWORKING));
     }
+    // If the same apply changes the controller's policy, the new policy counts.
+    let planned = cx.planned_objects(INGRESS_CONTROLLER);
+    let ingress = ingress.map(|live| planned.into_iter().find(|it| it.key == live.key).unwrap_or(live));
     let needs_wildcards = runs_machines && cluster.base_domain.is_none();
     let admits_wildcards =
         |ingress: &Object| ingress.text("spec.routeAdmission.wildcardPolicy") == Some("WildcardsAllowed");

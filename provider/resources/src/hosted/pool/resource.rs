@@ -191,7 +191,11 @@ impl Definition for NodePool {
                 other.then(|| Diagnostic::invalid(format!("{} runs on {platform}.", cluster.key)).at(Self::PLATFORM)),
             );
         }
-        if let Some((own, control_plane)) = self.release_image.version().zip(intended_version(&cluster)) {
+        // If the same apply upgrades the cluster, its new release counts.
+        let planned = cx.planned_objects(HOSTED_CLUSTER).into_iter().find(|planned| planned.key == cluster.key);
+        if let Some((own, control_plane)) =
+            self.release_image.version().zip(intended_version(planned.as_ref().unwrap_or(&cluster)))
+        {
             let ahead = versions::check_not_ahead(&own, &control_plane)
                 .err()
                 .map(|why| cx.error_at_apply("Unsupported version skew", why).of_kind(ErrorKind::Invalid));
@@ -231,9 +235,10 @@ impl KubeResource for NodePool {
     };
 
     fn render(&self) -> Json {
-        let mut object = mapping::render(self);
+        let mut object = self.spec.render(mapping::render(self), self.cluster_facts());
+        // This comes last, so that `tuning_configs` replaces a list that an import has put into `extra_spec`.
         self.spec.node_config.render(&mut object, &self.name);
-        self.spec.render(object, self.cluster_facts())
+        object
     }
 
     fn parts(&self, live: &Snapshot) -> Vec<Desired> {

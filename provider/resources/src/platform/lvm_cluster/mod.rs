@@ -9,19 +9,20 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use device_class::{DeviceClass, are_compatible};
-use engine::kubernetes::{Object, Snapshot, mapping};
+use engine::kubernetes::{Object, STORAGE_CLASS, Snapshot, mapping};
 use engine::values::{DnsLabel, ObjectName, find, put};
 use engine::{
     Context, Definition, Dependents, InUse, KubeResource, MainObject, Metadata, Protection, Readiness, Reading,
     Successor, Type,
 };
 use schema::{Diagnostic, Diagnostics, Draft, ErrorKind, Path, Result, Schema, Value};
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 
 use super::checks::{singleton, with_conditions};
 use super::kinds::LVM_CLUSTER;
 use super::operator::packages::LVM_STORAGE;
 use crate::hosted::needs;
+use crate::storage::DEFAULT_MARK;
 
 const DEVICE_CLASSES: &str = "spec.storage.deviceClasses";
 
@@ -51,9 +52,26 @@ pub struct Storage {
     storage_classes: BTreeMap<String, String>,
 }
 
+fn class_name(device_class: &str) -> String {
+    format!("lvms-{device_class}")
+}
+
+/// The StorageClasses that the operator will make for the LVMClusters of this plan. That of the default device class
+/// becomes the cluster's default if it has none.
+pub fn planned_lvm_classes(cx: &Context) -> Vec<Object> {
+    let clusters = cx.planned_objects(LVM_CLUSTER);
+    let classes = clusters.iter().flat_map(|cluster| cluster.items(DEVICE_CLASSES)).filter_map(|device_class| {
+        let name = class_name(find(device_class, "name").as_str()?);
+        let annotations = json!({ DEFAULT_MARK: find(device_class, "default").to_string() });
+        let class = json!({ "metadata": { "name": name, "annotations": annotations } });
+        Some(Object::new(STORAGE_CLASS, class))
+    });
+    classes.collect()
+}
+
 impl Storage {
     fn of<'a>(device_classes: impl Iterator<Item = &'a str>) -> Draft<Self> {
-        let storage_classes = device_classes.map(|name| (name.to_owned(), format!("lvms-{name}"))).collect();
+        let storage_classes = device_classes.map(|name| (name.to_owned(), class_name(name))).collect();
         Draft::from(&Self { storage_classes })
     }
 }
