@@ -73,6 +73,8 @@ pub const SCHEMALESS: &[Kind] = &[
     DATA_VOLUME,
     ETCD,
     KLUSTERLET_ADDON_CONFIG,
+    MACHINE_DEPLOYMENT,
+    MACHINE_SET,
     ROUTE,
     VIRTUAL_MACHINE,
 ];
@@ -102,6 +104,8 @@ kinds! {
     // HyperShift.
     AZURE_PRIVATE_LINK_SERVICE: "hypershift.openshift.io/v1beta1" "AzurePrivateLinkService" "azureprivatelinkservices" Namespaced Custom;
     HOSTED_CLUSTER: "hypershift.openshift.io/v1beta1" "HostedCluster" "hostedclusters" Namespaced Custom;
+    MACHINE_DEPLOYMENT: "cluster.x-k8s.io/v1beta1" "MachineDeployment" "machinedeployments" Namespaced Custom;
+    MACHINE_SET: "cluster.x-k8s.io/v1beta1" "MachineSet" "machinesets" Namespaced Custom;
     NODE_POOL: "hypershift.openshift.io/v1beta1" "NodePool" "nodepools" Namespaced Custom;
 
     // MetalLB.

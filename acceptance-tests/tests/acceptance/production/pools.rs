@@ -1,7 +1,9 @@
 //! Pools from a variable, their inline configuration, and the limits of their rollouts.
 
+use std::time::Duration;
+
 use acceptance_tests::*;
-use sandbox::stand_ins::hypershift::step;
+use sandbox::stand_ins::hypershift::{self, cluster_api, step};
 
 use crate::attributes::offline_errors;
 use crate::hcl::{CLUSTER, cluster};
@@ -99,6 +101,36 @@ fn inline_configuration_is_rolled_out_and_cleaned_up(cli: Cli) {
     assert_eq!(pool_config_maps(&test, "hc-db"), kept);
 }
 
+fn an_apply_waits_for_the_rollout_that_a_proxy_causes(cli: Cli) {
+    let test = Test::on(cli, Sandbox::with(&[hypershift::STAND_IN, cluster_api::STAND_IN]).unwrap());
+    // With the usual grace period, a slow stand-in would not be taken for a change that rolls nothing.
+    let provider = crate::hcl::provider("config_path = local.kubeconfig");
+    let pools = "node_pools = { a = { replicas = 1 }, b = { replicas = 1, upgrade_type = \"InPlace\" }, empty = {} }\n";
+    let with = |proxy: &str| test.config(cluster(&format!("{pools}{proxy}")) + &provider);
+    with("").apply();
+    let hash =
+        |pool| test.get(NODE_POOL, pool).annotation("hypershift.openshift.io/nodePoolCurrentConfigVersion").to_owned();
+    let (before, machines) = (["hc-a", "hc-b"].map(hash), ["hc-a", "hc-b"].map(|pool| test.script(NODE_POOL, pool)));
+    machines.iter().for_each(|pool| _ = pool.hold(step::UPDATE));
+
+    test.env("TF_LOG_PROVIDER", "info").env("TF_LOG_PATH", test.write("apply.log", ""));
+    let is_waiting_for = |pool: &str| test.read("apply.log").contains(&format!("/{pool} is rolling the cluster's new"));
+    let mut apply = with("proxy { http_proxy = \"http://proxy.test:3128\" }").start_apply();
+    apply.until("the provider waits for the nodes", || is_waiting_for("hc-a"));
+    assert!(!test.get(NODE_POOL, "hc-a").is_true("UpdatingConfig"), "no condition shows this rollout");
+    apply.interrupt();
+
+    // The next apply has nothing left to write, and goes on waiting.
+    machines[0].release(step::UPDATE);
+    test.write("apply.log", "");
+    let mut apply = test.start_apply();
+    apply.until("the provider waits for the other pool", || is_waiting_for("hc-b"));
+    apply.assert_runs_for(Duration::from_millis(300));
+    machines[1].release(step::UPDATE);
+    test.finish_apply(apply);
+    assert!(hash("hc-a") != before[0] && hash("hc-b") != before[1]);
+}
+
 #[test]
 fn an_imported_pool_keeps_its_config_maps_until_its_configuration_replaces_them() {
     let test = Test::new(Cli::Tofu);
@@ -138,7 +170,11 @@ fn a_pool_that_is_upgraded_with_its_cluster_draws_no_warning_of_skew() {
     assert!(together.warnings().is_empty(), "{}", *together);
 }
 
-on_both_clis!(pools_move_between_blocks_and_a_map_untouched, inline_configuration_is_rolled_out_and_cleaned_up);
+on_both_clis!(
+    an_apply_waits_for_the_rollout_that_a_proxy_causes,
+    pools_move_between_blocks_and_a_map_untouched,
+    inline_configuration_is_rolled_out_and_cleaned_up
+);
 
 #[test]
 fn pool_settings_that_the_operator_would_refuse_or_stall_on_fail_validation() {

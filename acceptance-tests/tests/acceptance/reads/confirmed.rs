@@ -32,6 +32,7 @@ pub const CONDITIONS: &[(&str, &[&str], &str)] = &[
 #[rustfmt::skip]
 pub const PATHS: &[(&str, &[&str], &str)] = &[
     // Objects whose schema is not at hand.
+    ("resources/hosted/cluster/node_rollouts", &["spec.template.spec.bootstrap.dataSecretName"], "openshift/hypershift hypershift-operator/controllers/nodepool/capi.go"),
     ("resources/platform/", &["routerName", "spec.wildcardPolicy", "status.ingress"], "openshift/api route/v1/types.go"),
     ("resources/upi/", &["spec.mastersSchedulable"], "openshift/api config/v1/types_scheduling.go"),
     ("resources/upi/inventory/", &["address", "spec.hosts", "spec.sshConfig", "spec.sshConfig.privateKeyRef"], "the PreprovisionedInventory in Konvoy's manual"),

@@ -3,6 +3,7 @@
 mod canonical;
 mod checks;
 mod cluster;
+pub mod cluster_api;
 mod configuration;
 mod core_configs;
 mod era;

@@ -8,7 +8,9 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::release::Version;
-use super::{Era, FINALIZER, canonical, checks, cluster_of, core_configs, note, private_link, report, step, version};
+use super::{
+    Era, FINALIZER, canonical, checks, cluster_api, cluster_of, core_configs, note, private_link, report, step, version,
+};
 use crate::kinds::CONFIG_MAP;
 use crate::{Context, Failure, Object, Step};
 
@@ -17,14 +19,10 @@ const CONFIG_VERSION: &str = "hypershift.openshift.io/nodePoolCurrentConfigVersi
 const TEMPLATE: &str = "hypershift.openshift.io/nodePoolPlatformMachineTemplate";
 
 /// The fields of the cluster that, when they change, replace every node.
-const CLUSTER_INPUTS: [&str; 6] = [
-    "/spec/pullSecret/name",
-    "/spec/additionalTrustBundle/name",
-    "/spec/sshKey/name",
-    "/spec/imageContentSources",
-    "/spec/configuration/proxy",
-    "/spec/configuration/image",
-];
+const CLUSTER_INPUTS: [&str; 4] =
+    ["/spec/pullSecret/name", "/spec/additionalTrustBundle/name", "/spec/sshKey/name", "/spec/imageContentSources"];
+/// These replace every node too, but they are only in the hash with the release. So no condition shows their rollout.
+const GLOBAL_INPUTS: [&str; 2] = ["/spec/configuration/proxy", "/spec/configuration/image"];
 
 pub fn reconcile(context: &Context, mut pool: Value) -> Result<()> {
     if pool.is_terminating() {
@@ -43,6 +41,8 @@ pub fn reconcile(context: &Context, mut pool: Value) -> Result<()> {
     context.save(&mut pool)?;
 
     if let Some(wanted) = check(context, &mut pool, &hosted, scripted) {
+        let [_, target, _] = inputs(context, &pool, &hosted);
+        cluster_api::set_target(context, &pool, &target)?;
         update(context, &mut pool, &hosted, wanted);
         scale(context, &mut pool, &hosted, wanted);
     }
@@ -159,7 +159,11 @@ fn machine_configs(context: &Context, pool: &Value) -> Result<BTreeSet<String>, 
 fn inputs(context: &Context, pool: &Value, hosted: &Value) -> [String; 3] {
     let from_cluster = CLUSTER_INPUTS.map(|path| hosted.pointer(path).filter(|value| *value != ""));
     let config = json!([machine_configs(context, pool).ok(), from_cluster]);
-    let with_release = json!([config, Version::of_image(pool.text("/spec/release/image")).map(|it| it.to_string())]);
+    let with_release = json!([
+        config,
+        GLOBAL_INPUTS.map(|path| hosted.pointer(path)),
+        Version::of_image(pool.text("/spec/release/image")).map(|it| it.to_string())
+    ]);
     [&config, &with_release, &pool["spec"]["platform"]].map(|input| {
         let mut hasher = DefaultHasher::new();
         input.hash(&mut hasher);
@@ -175,7 +179,7 @@ fn record_inputs(context: &Context, pool: &mut Value, hosted: &Value) {
 
 /// Rolls the nodes if their inputs have changed. `Ready` stays true meanwhile, and the version changes at the end.
 fn update(context: &Context, pool: &mut Value, hosted: &Value, wanted: Version) {
-    let [config, _, template] = inputs(context, pool, hosted);
+    let [config, whole, template] = inputs(context, pool, hosted);
     // In place, a new machine template is only for machines that are yet to be made.
     let is_in_place = pool.text("/spec/management/upgradeType") == "InPlace";
     if is_in_place {
@@ -186,7 +190,7 @@ fn update(context: &Context, pool: &mut Value, hosted: &Value, wanted: Version) 
         ("UpdatingConfig", pool.annotation(CONFIG) != config),
         ("UpdatingPlatformMachineTemplate", pool.annotation(TEMPLATE) != template),
     ];
-    let is_due = changes.iter().any(|(_, changed)| *changed);
+    let is_due = changes.iter().any(|(_, changed)| *changed) || pool.annotation(CONFIG_VERSION) != whole;
     let step = match context.step(step::PAYLOAD) {
         Step::Go => {
             report(pool, "ValidGeneratedPayload", None);

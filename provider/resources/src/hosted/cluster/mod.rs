@@ -7,6 +7,7 @@ mod checks;
 mod failures;
 mod identity;
 mod kubevirt;
+mod node_rollouts;
 mod objects;
 mod pools;
 mod preflight;
@@ -36,6 +37,7 @@ use engine::{
     Type,
 };
 pub use failures::blocker;
+use node_rollouts::NodeRollouts;
 pub use rollout::control_plane_first;
 use schema::{Diagnostics, Draft, Result, Schema, Secret};
 use serde_json::Value as Json;
@@ -68,7 +70,8 @@ pub struct HostedCluster {
     /// Permit an upgrade that skips a minor version, or a move to an earlier patch version. OpenShift supports neither.
     #[schema(local)]
     allow_unsupported_upgrade: Option<bool>,
-    /// The pull secret, as JSON. A new value is noticed by comparing it with the cluster, and is written in place.
+    /// The pull secret, as JSON. A new value is noticed by comparing it with the cluster, and is written in place. It
+    /// does not reach the nodes that exist: for that, name a new Secret in `pull_secret_name`.
     pull_secret_wo: Option<Secret<PullSecret>>,
     /// The name of an existing Secret that holds the pull secret as `.dockerconfigjson`.
     #[schema(exact, at = "spec.pullSecret.name")]
@@ -318,11 +321,16 @@ impl KubeResource for HostedCluster {
     }
 
     async fn before_update(&self, steps: &mut Steps<'_, Self>, cx: &Context) -> Result<()> {
+        let rollouts = NodeRollouts::expect(self, steps.current(), steps.live(), cx).await?;
         if let Some(step) = control_plane_first(self, steps.current(), steps.live()) {
             steps.pass_through(step, cx).await?;
         }
         if let Some(deferred) = rollout::with_pools_deferred(self, steps.live()) {
             steps.end_at(deferred);
+        } else if let Some(rollouts) = rollouts {
+            // This is the whole update. It is made as a step, so that the wait for the nodes can follow it.
+            steps.pass_through(self.clone(), cx).await?;
+            rollouts.finish(self, cx).await?;
         }
         Ok(())
     }

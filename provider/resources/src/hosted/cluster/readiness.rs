@@ -33,6 +33,12 @@ pub fn of(cluster: &HostedCluster, main: &Object, live: &Snapshot) -> Readiness 
     judge(cluster, cluster.wait_for, main, live)
 }
 
+/// Whether an apply waits for the pools' nodes.
+pub fn awaits_pools(cluster: &HostedCluster) -> bool {
+    let is_paused = cluster.paused_until.as_ref().is_some_and(Pause::is_in_force);
+    !is_paused && matches!(cluster.wait_for, None | Some(WaitFor::Completed))
+}
+
 /// The output `ready`: whether an apply without `wait_for` would have nothing to wait for.
 pub fn is_ready(cluster: &HostedCluster, main: &Object, live: &Snapshot) -> bool {
     !main.is_terminating() && judge(cluster, None, main, live) == Readiness::Ready

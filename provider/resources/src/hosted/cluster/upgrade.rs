@@ -106,7 +106,7 @@ fn warn_of_losing_kubeadmin(prior: &HostedCluster, next: &HostedCluster) -> Opti
 }
 
 /// The cluster's attributes that change, and that are part of every node's configuration.
-fn node_inputs_changed(prior: &HostedCluster, next: &HostedCluster) -> Vec<&'static str> {
+pub fn node_inputs_changed(prior: &HostedCluster, next: &HostedCluster) -> Vec<&'static str> {
     let (before, after) = (prior.render(), next.render());
     let differs = |path| find(&before, path) != find(&after, path);
     let has_new_key =
