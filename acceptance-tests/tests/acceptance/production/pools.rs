@@ -150,7 +150,12 @@ fn an_imported_pool_keeps_its_config_maps_until_its_configuration_replaces_them(
     importer.config(pool(&inline_configuration(400).replace("sysctls", "other"))).apply();
     let (spec, config_maps) = state();
     let names = ["/config/0/name", "/config/1/name", "/tuningConfig/0/name"].map(|path| spec.text(path));
-    assert_eq!(config_maps, names);
+    assert!(
+        names
+            .into_iter()
+            .chain(original.1.iter().map(String::as_str))
+            .all(|it| config_maps.iter().any(|name| name == it))
+    );
     assert_eq!(names.map(|name| original.1.iter().any(|it| it == name)), [false, true, false]);
     assert_eq!((spec.items("/config").len(), &spec["management"]), (2, &original.0["management"]));
 }

@@ -81,7 +81,7 @@ pub fn parts(cluster: &HostedCluster, live: &Snapshot) -> Vec<Desired> {
     let detached = cluster.detached_pools.iter().map(|name| NODE_POOL.key(&cluster.namespace, name));
     let detached =
         detached.flat_map(|key| NodeConfig::detached_parts(&key, live).into_iter().chain([Desired::detached(key)]));
-    let configuration = cluster.pools().flat_map(|(key, pool)| pool.spec.node_config.parts(&key, live));
+    let configuration = cluster.pools().flat_map(|(key, pool)| pool.spec.parts(&key, live));
     let pools = node_pools(cluster).chain(configuration).chain(detached);
     secrets(cluster).into_iter().chain(trust_bundle(cluster)).chain(pools).map(labelled).collect()
 }

@@ -11,7 +11,8 @@ mod resource;
 
 use azure::AzureMachines;
 pub use block::{PoolBlock, PoolBlocks};
-use engine::kubernetes::{Object, Snapshot, mapping};
+use engine::Desired;
+use engine::kubernetes::{Key, Object, Snapshot, mapping};
 use engine::values::{ArmId, Document, GoDuration, Labels, ReleaseImage, Taint, find, put};
 use kubevirt::KubeVirtMachines;
 use limits::Limits;
@@ -137,6 +138,11 @@ impl PoolSpec {
     pub fn size(&self) -> (u32, u32) {
         let fixed = self.replicas.unwrap_or(0);
         self.autoscaling.as_ref().map_or((fixed, fixed), |range| (range.min, range.max))
+    }
+
+    /// The ConfigMaps of the NodePool `pool`.
+    pub fn parts(&self, pool: &Key, live: &Snapshot) -> Vec<Desired> {
+        self.node_config.parts(pool, self.extra_spec.as_ref(), live)
     }
 
     pub fn is_sized(&self) -> bool {

@@ -178,12 +178,17 @@ impl NodeConfig {
         }
     }
 
-    /// The ConfigMaps to write. Others that the live pool names are from an unfinished update, and are to go.
-    pub fn parts(&self, pool: &Key, live: &Snapshot) -> Vec<Desired> {
-        let mut parts = Vec::new();
+    /// The ConfigMaps to write. Others that the live pool names are from an unfinished update, and are to go,
+    /// unless `config_maps` or `extra_spec` names them, as after an import.
+    pub(super) fn parts(&self, pool: &Key, extra_spec: Option<&Document>, live: &Snapshot) -> Vec<Desired> {
+        let tuning = extra_spec.and_then(|extra| extra.0.get("tuningConfig")?.as_array()).into_iter().flatten();
+        let named = tuning.filter_map(|it| find(it, "name").as_str()).chain(self.config_maps.iter().map(|it| &**it));
+        let named = named.filter(|name| Sort::ALL.iter().any(|sort| sort.is_own_name(&pool.name, name)));
+        let mut parts: Vec<_> = named.map(|name| Desired::referenced(pool.beside(CONFIG_MAP, name))).collect();
         for sort in self.sorts_in_use() {
             for (name, content) in self.inline(sort, &pool.name) {
                 let body = json!({ "data": { sort.entry(): content } });
+                parts.retain(|part| part.key.name != name);
                 parts.push(Desired::new(Role::Support, pool.beside(CONFIG_MAP, &name), body));
             }
             let in_use = live.get(pool).into_iter().flat_map(|pool| sort.in_use(pool));
@@ -203,7 +208,11 @@ impl NodeConfig {
     /// Reads the documents of the sorts that `self` has. The ConfigMaps of any other sort count as named by the user.
     pub(super) fn read(&self, mut seen: Draft<Self>, pool: &Object, live: &Snapshot) -> Draft<Self> {
         if let Some(mut names) = seen.get(Self::CONFIG_MAPS) {
+            // An import has listed the inline documents' ConfigMaps here. `render` ignores those entries, so they stay.
             names.retain(|name| !self.is_inline(&pool.key.name, name));
+            if self.config_maps.iter().filter(|name| !self.is_inline(&pool.key.name, name)).eq(&names) {
+                names.clone_from(&self.config_maps);
+            }
             seen.set(Self::CONFIG_MAPS, names);
         }
         for sort in self.sorts_in_use() {

@@ -242,7 +242,7 @@ impl KubeResource for NodePool {
     }
 
     fn parts(&self, live: &Snapshot) -> Vec<Desired> {
-        self.spec.node_config.parts(&self.key(), live)
+        self.spec.parts(&self.key(), live)
     }
 
     fn read(reading: &mut Reading<Self>, prior: Option<&Self>, pool: &Object, live: &Snapshot) {
