@@ -122,7 +122,10 @@ impl Ledger {
         }
         for index in 0..self.things.len() {
             let part = &self.things[index];
-            self.things[index].has_served |= part.exists && self.things.iter().any(|cluster| cluster.uses(part));
+            let serves = part.exists && self.things.iter().any(|cluster| cluster.uses(part));
+            // Once a killed run's cluster is gone, its pull secret is only a copy of that run's input.
+            let is_spent = part.is_left_by_kill && !part.is_key();
+            self.things[index].has_served = serves || (part.has_served && !is_spent);
         }
         self.join_parts();
     }
