@@ -20,7 +20,7 @@ demo: build
 check:
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
-	cargo test --workspace --lib --bins --test schema
+	cargo test --workspace --lib --bins --test schema --test secrets
 
 # Runs every test whose needs are met, each on one of the CLIs, and says which were skipped.
 # TESTS=--both-clis runs each on both, as CI does, and so does TESTS=<part of a name>, which picks some tests.

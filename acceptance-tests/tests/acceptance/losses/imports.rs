@@ -91,17 +91,39 @@ fn an_import_holds_the_labels_that_people_set_and_removes_none(cli: Cli) {
     assert_eq!(after["networking"]["host_prefix"], 24);
 
     let importer = test.sibling();
-    importer.config(cluster("labels = { team = \"a\" }")).import(CLUSTER, &id);
-    let changed = importer.plan().changed(CLUSTER);
-    assert!(!changed.iter().any(|it| it.starts_with("labels") || it.starts_with("annotations")), "{changed:?}");
-    importer.apply();
+    importer.config(cluster("")).import(CLUSTER, &id);
+    // The label's value is unknown in the plan, and turns out to be the one that the object has.
+    let team = "resource \"terraform_data\" \"team\" { input = \"a\" }";
+    importer.config(cluster("labels = { team = terraform_data.team.output }") + team);
+    importer.apply().assert_warning(&["`labels` and `annotations`", "The object keeps them"]);
     test.patch(HOSTED_CLUSTER, "hc", json!({"metadata": {"labels": {"zone": "c"}}}));
     importer.plan().assert_empty();
     importer.config(cluster("labels = { team = \"b\" }")).apply();
     assert_eq!(live(), ["b", "gold", "c"]);
+    // A key that is claimed later is written, even with the value that the import found.
+    importer.config(cluster("labels = { team = \"b\", zone = \"b\" }")).apply();
+    assert_eq!(live(), ["b", "gold", "b"]);
     importer.config(cluster("")).apply();
-    assert_eq!(live(), ["", "gold", "c"]);
+    assert_eq!(live(), ["", "gold", ""]);
     assert_eq!(test.get(HOSTED_CLUSTER, "hc").annotation("note"), "ours");
+}
+
+fn writing_down_an_immutable_value_that_the_object_has_replaces_nothing(cli: Cli) {
+    let with_prefix = |prefix| cluster(&format!("wait_for = \"none\"\nnetworking {{ host_prefix = {prefix} }}"));
+    for (created_with, prefix) in [("null", "23"), ("24", "24")] {
+        let test = Test::new(cli);
+        test.config(with_prefix(created_with)).apply();
+        let original = test.get(HOSTED_CLUSTER, "hc");
+        // Release 0.1.0 had no such attribute.
+        let mut state: Value = serde_json::from_str(&test.state_text()).unwrap();
+        state["resources"][0]["instances"][0]["attributes"]["networking"]["host_prefix"].take();
+        test.write("terraform.tfstate", state.to_string());
+
+        test.config(with_prefix("25")).plan_fails().assert_error(&["host_prefix", "cannot change in place"]);
+        test.config(with_prefix(prefix)).apply();
+        let now = test.get(HOSTED_CLUSTER, "hc");
+        assert_eq!((now.uid(), &now["spec"]["networking"]), (original.uid(), &original["spec"]["networking"]));
+    }
 }
 
 fn adopting_a_pool_shows_the_nodes_that_go(cli: Cli) {
@@ -136,7 +158,7 @@ fn a_storage_class_keeps_its_topologies_or_the_plan_names_them(cli: Cli) {
     };
     with("").import(address, name);
     test.apply();
-    with("reclaim_policy = \"Retain\"").plan().assert_warning(&["loses", "allowed_topology", "`labels`"]);
+    with("reclaim_policy = \"Retain\"").plan().assert_warning(&["loses", "allowed_topology", "metadata.labels.tier"]);
 
     let generated = generate(&test, &import(address, name));
     generated.write("generated.tf", generated.read("generated.tf").replace("\"Delete\"", "\"Retain\""));
@@ -177,6 +199,7 @@ on_both_clis!(
     a_domain_under_passthrough_reads_back,
     generated_configuration_rebuilds_the_cluster,
     an_import_holds_the_labels_that_people_set_and_removes_none,
+    writing_down_an_immutable_value_that_the_object_has_replaces_nothing,
     adopting_a_pool_shows_the_nodes_that_go,
     a_storage_class_keeps_its_topologies_or_the_plan_names_them,
     a_peer_keeps_all_of_its_selectors,

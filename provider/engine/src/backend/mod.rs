@@ -5,6 +5,7 @@ pub mod kube;
 pub mod wait;
 
 use async_trait::async_trait;
+use futures::future::BoxFuture;
 use schema::{Diagnostic, Diagnostics, Draft, ErrorKind, Result, Value};
 use serde_json::Value as Json;
 
@@ -21,8 +22,8 @@ pub trait Backend<R: Definition>: Send + 'static {
 
     /// The kind of Kubernetes object that the `at` paths of `R` describe.
     const KIND: Option<Kind> = None;
-    /// Whether [`Self::list`] finds its objects.
-    const IS_LISTED: bool = false;
+    /// Finds the objects that users can choose from to import, if there is a way to.
+    const LIST: Option<List<R>> = None;
 
     /// The value of the attribute `id`, which is also what imports the resource.
     fn id(resource: &R, live: &Self::Live) -> String;
@@ -130,12 +131,10 @@ pub trait Backend<R: Definition>: Send + 'static {
     async fn import(source: ImportSource, _cx: &Context) -> Result<Imported<R>> {
         Err(source.refusal(format!("{} has no object behind it to import.", R::TYPE.name)))
     }
-
-    /// What an import would give for each object that `selection`, a [`kube::Selection`], matches.
-    async fn list(_selection: &Value, _cx: &Context) -> Result<Vec<Imported<R>>> {
-        Ok(Vec::new())
-    }
 }
+
+/// Gives what an import would for each object that a [`kube::Selection`] matches.
+pub type List<R> = for<'a> fn(&'a Value, &'a Context) -> BoxFuture<'a, Result<Vec<Imported<R>>>>;
 
 /// An existing main object that has the name of a planned create.
 pub struct Namesake {

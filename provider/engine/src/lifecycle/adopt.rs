@@ -7,8 +7,8 @@
 use schema::{Block, Diagnostic, Path, Result, Value};
 
 use super::inputs::{Scope, Unconfigured, refresh_inputs, union};
-use super::{Pending, State, observe};
-use crate::messages::listing;
+use super::{Change, Pending, State, observe};
+use crate::messages::{abridged, listing};
 use crate::{Backend, Context, Definition};
 
 /// Finds the blocks and immutable inputs that are new in `proposed`, and adds their live values to `before`. Returns
@@ -51,6 +51,38 @@ pub async fn adopt<R: Definition, B: Backend<R>>(
         }
     }
     Ok(true)
+}
+
+/// Drops each change that only writes down an immutable value which the object has already, and records that value in
+/// `before`. The state lacks such a value if no configuration has set it, or if it is older than the attribute.
+pub async fn drop_changes_already_made<R: Definition, B: Backend<R>>(
+    changes: &mut Vec<Change>,
+    before: &mut Value,
+    prior: &State,
+    cx: &Context,
+) {
+    let is_newly_set = |change: &Change| change.from.is_null() && change.to.is_known();
+    let Some(resource) = changes.iter().any(is_newly_set).then(|| R::decode(before).ok()).flatten() else { return };
+    // If the object cannot be read, the changes stand.
+    let Ok(Some(live)) = observe::expect_main_object::<R, B>(&resource, prior, cx).await else { return };
+    let seen = Value::from(observe::read::<R, B>(&resource, &live, &prior.ownership()).inputs);
+    for change in changes.extract_if(.., |change| is_newly_set(change) && *seen.at(&change.path) == change.to) {
+        *before.entry_at(&change.path) = change.to;
+    }
+}
+
+/// Says which imported maps and documents lose keys in the state alone. A plan cannot hold a key that the configuration
+/// lacks, and so shows those keys as removed.
+pub fn warn_of_kept_keys(stored: &State, restated: &State) -> Option<Diagnostic> {
+    let shared = stored.resource_type.inputs().inputs().filter(|field| field.behaviour.by_key);
+    let narrowed = shared.filter(|field| !field.same(stored.value.get(field.name), restated.value.get(field.name)));
+    let names = abridged(narrowed.map(|field| format!("`{}`", field.name)), " and ");
+    let detail = format!(
+        "{} has keys in {names} that the configuration does not set. The plan shows them as removed, because they \
+         leave the state. The object keeps them.",
+        stored.subject()
+    );
+    (!names.is_empty()).then(|| Diagnostic::warning("The import leaves some keys unmanaged", detail))
 }
 
 /// Describes each value of the live block `found` that `config` overwrites, as in `replicas, from 12 to 2`.

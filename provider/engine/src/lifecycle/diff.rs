@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use schema::{Block, Draft, Result, Value};
 
-use super::adopt::adopt;
-use super::inputs::{Change, Existing, Unconfigured, drop_overridden, fill_unknowns, keep_entries, overlay, propose};
+use super::adopt::{adopt, drop_changes_already_made, warn_of_kept_keys};
+use super::inputs::{Change, Existing, Unconfigured, drop_overridden, fill_unknowns, propose};
 use super::{Bookkeeping, Pending, State, checks, observe};
 use crate::{Backend, Context, Definition, ResourceType};
 
@@ -31,6 +31,8 @@ pub struct Diff {
     pub(super) config: Value,
     /// The inputs that the change starts from, inherited and adopted settings included.
     pub(super) before: Value,
+    /// The inputs that the change aims for, inherited settings and write-only inputs included.
+    pub(super) after: Value,
 }
 
 /// The Secrets that a write would overwrite, because they hold something other than their write-only input.
@@ -60,6 +62,7 @@ pub fn of_create<R: Definition>(schema: &Block, config: &Value) -> Diff {
     let predicted_outputs = predict::<R>(&mut next, None, config);
     next.record(Bookkeeping::SECRETS_REVISION, &Some(1));
     Diff {
+        after: next.draft::<R>(config).into(),
         prior: None,
         next,
         predicted_outputs,
@@ -79,9 +82,19 @@ pub async fn of_update<R: Definition, B: Backend<R>>(
     cx: &Context,
 ) -> Result<Diff> {
     let prior = stored.restated(config);
-    let (mut next, before) = propose_update::<R, B>(schema, stored, &prior, config, cx).await?;
+    cx.report(warn_of_kept_keys(stored, &prior));
+    let Proposal { mut next, mut before, may_inherit } =
+        propose_update::<R, B>(schema, stored, &prior, config, cx).await?;
     let predicted_outputs = predict::<R>(&mut next, Some(&prior), config);
     let after = next.draft::<R>(config);
+    let mut immutable_changes = checks::immutable_changes::<R, B>(&before, after.value());
+    drop_changes_already_made::<R, B>(&mut immutable_changes, &mut before, &prior, cx).await;
+
+    // An input that is unknown may turn out to be null, and its setting would then stay inherited. This comes after the
+    // comparisons, in which the inherited settings must not look as if they were removed.
+    if may_inherit && !config.is_known() {
+        next.mark_unknown(Bookkeeping::INHERITED);
+    }
 
     let changed_inputs = schema
         .inputs()
@@ -92,7 +105,7 @@ pub async fn of_update<R: Definition, B: Backend<R>>(
     let changes_spelling = schema.inputs().any(|field| old.get(field.name) != new.get(field.name));
     Ok(Diff {
         changed: changed.collect(),
-        immutable_changes: checks::immutable_changes::<R, B>(&before, after.value()),
+        immutable_changes,
         changes_state: changes_meaning || changes_spelling,
         secrets: compare_secrets::<R, B>(&prior, &after, cx).await,
         prior: Some(prior),
@@ -100,18 +113,27 @@ pub async fn of_update<R: Definition, B: Backend<R>>(
         predicted_outputs,
         config: config.clone(),
         before,
+        after: after.into(),
     })
 }
 
-/// Returns the state to aim for, and the inputs that the change starts from. `stored` is the state as the caller holds
-/// it, and `prior` is that state with its blocks under the labels of `config`.
+struct Proposal {
+    /// The state to aim for.
+    next: State,
+    /// The inputs that the change starts from.
+    before: Value,
+    /// Whether the objects have settings that no configuration has set.
+    may_inherit: bool,
+}
+
+/// `stored` is the state as the caller holds it, and `prior` is that state with its blocks under the labels of `config`.
 async fn propose_update<R: Definition, B: Backend<R>>(
     schema: &Block,
     stored: &State,
     prior: &State,
     config: &Value,
     cx: &Context,
-) -> Result<(State, Value)> {
+) -> Result<Proposal> {
     let mut before = prior.effective();
     let mut unconfigured = Unconfigured {
         everything: prior.pending() == Some(Pending::Import),
@@ -127,18 +149,12 @@ async fn propose_update<R: Definition, B: Backend<R>>(
         (inputs, inherited) = propose_from(&before, &unconfigured);
     }
     drop_overridden(schema, config, &mut inputs, &mut inherited);
-    keep_entries(schema, (&prior.value, &prior.inherited()), (&mut inputs, &mut inherited));
     let mut next = prior.clone();
     next.value.extend(inputs);
     next.record(Bookkeeping::INHERITED, &inherited);
-    if !unconfigured.is_empty() && !config.is_known() {
-        // An input that is unknown may turn out to be null, and its setting would then stay inherited.
-        next.mark_unknown(Bookkeeping::INHERITED);
-        before = overlay(R::block(), &before, &inherited);
-    }
     next.record(Bookkeeping::DRIFT, &Vec::new());
     next.set_pending(None);
-    Ok((next, before))
+    Ok(Proposal { next, before, may_inherit: !unconfigured.is_empty() })
 }
 
 /// Asks the resource what follows from its inputs alone, writes that into `next`, and returns the predicted outputs.

@@ -93,7 +93,7 @@ async fn look_for_namesake<R: Definition, B: Backend<R>>(
     if !cx.is_configured() || !diff.next.resource_type.is_named_by(&diff.config) {
         return (Takeover::Unknown, None);
     }
-    let Namesake { id, label, marks } = match B::namesake(&diff.next.draft(&diff.config), cx).await {
+    let Namesake { id, label, marks } = match B::namesake(&Draft::new(diff.after.clone()), cx).await {
         Ok(Some(namesake)) => namesake,
         Ok(None) if !diff.config.is_known() => return (Takeover::Unknown, None),
         Ok(None) | Err(_) => return (Takeover::No, None),
@@ -113,7 +113,7 @@ async fn look_for_namesake<R: Definition, B: Backend<R>>(
 
 async fn of_update<R: Definition, B: Backend<R>>(diff: &Diff, cx: &Context) -> Result<Diagnostics> {
     let Some(prior) = &diff.prior else { return Ok(Diagnostics::default()) };
-    let (resource, next) = (R::decode(&diff.before)?, diff.next.draft::<R>(&diff.config));
+    let (resource, next) = (R::decode(&diff.before)?, Draft::<R>::new(diff.after.clone()));
     let mut findings = resource.validate_update(&Draft::new(prior.value.clone()), &next);
     let losses = resource.losses(Successor::Update(&next), cx).await.unwrap_or_default();
     findings.add(checks::guard_losses(prior, losses));
@@ -158,7 +158,7 @@ async fn ask_the_api<R: Definition, B: Backend<R>>(
 ) -> Result<Diagnostics> {
     match known_inputs::<R>(diff, cx) {
         Some(next) => checks::online::<R, B>(prior, &next, &diff.next, cx).await,
-        None => Ok(B::probe(&diff.next.draft(&diff.config), cx).await.unwrap_or_default()),
+        None => Ok(B::probe(&Draft::new(diff.after.clone()), cx).await.unwrap_or_default()),
     }
 }
 

@@ -1,8 +1,8 @@
 //! The first state of an object that the provider did not create.
 
-use schema::{Diagnostic, ErrorKind, Result, Value};
+use schema::{Diagnostic, ErrorKind, Result, Type, Value};
 
-use super::inputs::{Scope, import_entries, refresh_inputs};
+use super::inputs::{Scope, refresh_inputs};
 use super::{Bookkeeping, Pending, State};
 use crate::{Context, Definition, Imported, ResourceType};
 
@@ -10,7 +10,11 @@ use crate::{Context, Definition, Imported, ResourceType};
 /// and the first diff finds out which of the inputs the configuration sets.
 pub fn first_state<R: Definition>(Imported { id, inputs: found }: Imported<R>) -> Result<State> {
     let (mut inputs, problems) = refresh_inputs(R::block(), &Value::Null, found.value(), Scope::Whole);
-    import_entries(R::block(), found.value(), &mut inputs);
+    // Generated configuration needs the labels and annotations that people have set. The first diff drops those that the
+    // configuration does not set.
+    for map in R::block().inputs().filter(|field| field.behaviour.by_key && matches!(field.ty, Type::Map(..))) {
+        inputs.set(map.name, found.value().get(map.name).clone());
+    }
     if let Err(problem) = R::decode(&inputs) {
         let (name, problem, others) = (R::TYPE.name, problem.message(), problems.join(" "));
         let detail = format!("{id} is not something that {name} can describe. {problem} {others}");

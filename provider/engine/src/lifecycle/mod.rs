@@ -124,7 +124,7 @@ impl<R: Definition, B: Backend<R>> Lifecycle for Engine<R, B> {
     }
 
     fn list_schema(&self) -> Option<&'static Block> {
-        B::IS_LISTED.then(Selection::block)
+        B::LIST.map(|_| Selection::block())
     }
 
     async fn observe(&self, state: State, cx: &Context) -> Result<Option<Observation>> {
@@ -164,7 +164,8 @@ impl<R: Definition, B: Backend<R>> Lifecycle for Engine<R, B> {
     }
 
     async fn list(&self, selection: &Value, cx: &Context) -> Result<Vec<State>> {
+        let Some(list) = B::LIST else { return Ok(Vec::new()) };
         let cx = cx.for_read(R::TYPE.name);
-        Ok(import::first_states(cx.interruptible(B::list(selection, &cx)).await?, &cx))
+        Ok(import::first_states(cx.interruptible(list(selection, &cx)).await?, &cx))
     }
 }

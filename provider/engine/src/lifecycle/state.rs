@@ -6,7 +6,7 @@ use schema::{Diagnostic, Draft, ErrorKind, FieldRef, Remedy, Result, Schema, Typ
 
 use super::attributes::Timeouts;
 use super::decision::decide_from_state;
-use super::inputs::{Inherited, claim_entries, fill_unknowns, narrow, overlay, relabel};
+use super::inputs::{Inherited, fill_unknowns, narrow, narrow_map, overlay, relabel};
 use super::{Bookkeeping, Controls, Decision, Found, Guards, Intent, Ownership, Pending, Refusal};
 use crate::{Definition, Protection, ResourceType};
 
@@ -163,17 +163,19 @@ impl State {
 
     /// Returns this state in the terms of `config`, so that the two can be compared attribute by attribute.
     ///
-    /// Blocks move to their new labels. An imported document, such as `extra_spec`, keeps only the keys that `config`
-    /// sets. Otherwise every other key that the import found would look as if the user had removed it.
+    /// Blocks move to their new labels. An imported document or map, such as `extra_spec` or `labels`, keeps only the
+    /// keys that `config` sets. Otherwise every other key that the import found would count as removed by the user.
     pub fn restated(&self, config: &Value) -> Self {
         let (mut state, mut inherited) = (self.clone(), self.inherited());
         relabel(&mut state.value, &mut inherited, &(self.resource_type.relabellings)(&self.value, config));
         let is_import = self.pending() == Some(Pending::Import);
-        claim_entries(self.resource_type.inputs(), config, is_import, &mut state.value, &mut inherited);
-        let documents = self.resource_type.inputs().inputs().filter(|field| field.behaviour.by_key);
-        for name in documents.map(|field| field.name) {
+        let shared = self.resource_type.inputs().inputs().filter(|field| field.behaviour.by_key);
+        for name in shared.map(|field| field.name) {
             let is_unconfigured = is_import || inherited.contains_key(name);
-            if is_unconfigured && let Some(claimed) = narrow(self.value.get(name), config.get(name)) {
+            let (found, configured) = (self.value.get(name), config.get(name));
+            if is_unconfigured
+                && let Some(claimed) = narrow(found, configured).or_else(|| narrow_map(found, configured))
+            {
                 state.value.set(name, claimed);
                 inherited.remove(name);
             }

@@ -1,12 +1,13 @@
 //! The backend of every [`KubeResource`].
 
 use async_trait::async_trait;
-use schema::{Diagnostic, Diagnostics, Draft, Result, Value};
+use schema::{Diagnostic, Diagnostics, Draft, Result};
 
 use super::sharing::Spared;
 use super::wait::wait;
 use super::write_version::write_version;
 use super::{Desired, KubeResource, Objects, claim, discovery, dry_run, marks, probe, steps};
+use crate::backend::List;
 use crate::kubernetes::{Key, Kind, Snapshot, mapping};
 use crate::values::find;
 use crate::{
@@ -21,7 +22,8 @@ impl<R: KubeResource> Backend<R> for Kube {
     type Live = Snapshot;
 
     const KIND: Option<Kind> = Some(R::MAIN.kind);
-    const IS_LISTED: bool = R::MAIN.is_listed;
+    const LIST: Option<List<R>> =
+        if R::MAIN.is_listed { Some(|selection, cx| Box::pin(discovery::list(selection, cx))) } else { None };
 
     fn id(resource: &R, _: &Snapshot) -> String {
         resource.key().id()
@@ -194,10 +196,6 @@ impl<R: KubeResource> Backend<R> for Kube {
 
     async fn import(source: ImportSource, cx: &Context) -> Result<Imported<R>> {
         discovery::import(&source, cx).await
-    }
-
-    async fn list(selection: &Value, cx: &Context) -> Result<Vec<Imported<R>>> {
-        discovery::list(selection, cx).await
     }
 }
 

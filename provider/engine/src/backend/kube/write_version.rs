@@ -5,9 +5,9 @@ use serde_json::{Value as Json, json};
 
 use super::backend::is_only_patched;
 use super::{KubeResource, Objects, Role, marks};
-use crate::kubernetes::Snapshot;
+use crate::kubernetes::{Object, Snapshot};
 use crate::values::put;
-use crate::{Context, Ownership};
+use crate::{Context, Ownership, Readiness};
 
 pub async fn write_version<R: KubeResource>(
     next: &R,
@@ -25,7 +25,7 @@ pub async fn write_version<R: KubeResource>(
 
     let mut flags = marks::of_create(ownership, main);
     let note = current.zip(main).and_then(|(current, main)| next.update_note(current, main, live));
-    if note.is_some() || !ownership.is_creating() {
+    if note.is_some() || (!ownership.is_creating() && outlasts_its_write(next)) {
         let note = note.as_deref().or(main.and_then(marks::update_note)).unwrap_or_default();
         put(&mut flags, "", json!({ marks::UPDATING: note }));
     }
@@ -34,6 +34,13 @@ pub async fn write_version<R: KubeResource>(
     }
     let flags = if is_only_patched(next) { json!({}) } else { flags };
     wanted.write(before.as_ref(), &flags, live, ownership, cx).await
+}
+
+/// Whether an update can be cut off in a way that only a mark on the main object would show: during a wait, or before it
+/// has deleted the parts that it no longer names. A resource has no wait if an object without any status is ready.
+fn outlasts_its_write<R: KubeResource>(resource: &R) -> bool {
+    let unanswered = Object::new(R::MAIN.kind, json!({}));
+    !R::MAIN.part_kinds.is_empty() || resource.readiness(&unanswered, &Snapshot::default()) != Readiness::Ready
 }
 
 /// The parts that may exist if this write is cut off. They are listed on the main object, so that a resumed run can

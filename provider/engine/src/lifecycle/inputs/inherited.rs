@@ -9,8 +9,6 @@ use std::collections::BTreeMap;
 use schema::{Block, Path, Value};
 use serde_json::Value as Json;
 
-use super::entries::hide_entries;
-
 /// Values in JSON, by the path of their attribute or block.
 pub type Inherited = BTreeMap<String, String>;
 
@@ -23,7 +21,6 @@ pub fn overlay(block: &Block, value: &Value, inherited: &Inherited) -> Value {
     let mut value = value.clone();
     if !inherited.is_empty() {
         fill(block, &mut value, &Path::default(), inherited);
-        hide_entries(block, &mut value, inherited);
     }
     value
 }

@@ -94,7 +94,7 @@ impl Refresher<'_> {
     fn takes_every_key(&self, field: &Field) -> bool {
         // A write replaces the whole list, so the plan must show the entries that the write would remove.
         let is_stored_as_list = field.behaviour.at.is_some_and(|at| at.contains('['));
-        // Operators and policies add to these, so even an import leaves their keys alone.
+        // Operators and policies add to these, so a resumed create leaves their keys alone.
         let is_metadata = ["labels", "annotations", "tags"].contains(&field.name);
         field.behaviour.exact || is_stored_as_list || (matches!(self.scope, Scope::Whole) && !is_metadata)
     }
@@ -103,8 +103,7 @@ impl Refresher<'_> {
         let seen = match field.ty {
             Type::Map(..) if !self.takes_every_key(field) => {
                 let ours = seen.entries().filter(|(key, _)| !prior.get(key).is_null());
-                let inherited = prior.entries().filter(|(key, _)| self.is_inherited(&path.key(key)));
-                &ours.chain(inherited).map(|(key, value)| (key.clone(), value.clone())).collect()
+                &ours.map(|(key, value)| (key.clone(), value.clone())).collect()
             }
             _ => seen,
         };

@@ -39,6 +39,14 @@ pub fn narrow(found: &Value, configured: &Value) -> Option<Value> {
     Some(Value::String(Document(shared_keys(&found?.0, &configured?.0)).to_string()))
 }
 
+/// The map `found`, with only the keys that `configured` sets too, or null if none is left. `None` unless it is a map.
+pub fn narrow_map(found: &Value, configured: &Value) -> Option<Value> {
+    let Value::Map(entries) = found else { return None };
+    let shared = entries.iter().filter(|(key, _)| !configured.get(key).is_null());
+    let shared: Value = shared.map(|(key, value)| (key.clone(), value.clone())).collect();
+    Some(if shared.is_unset() { Value::Null } else { shared })
+}
+
 fn shared_keys(found: &Map<String, Json>, configured: &Map<String, Json>) -> Map<String, Json> {
     let shared = found.iter().filter_map(|(key, found)| match (found, configured.get(key)?) {
         (Json::Object(found), Json::Object(configured)) => Some((key.clone(), shared_keys(found, configured).into())),

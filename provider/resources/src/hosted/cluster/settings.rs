@@ -47,15 +47,21 @@ impl Networking {
     /// Adds `host_prefix` to a rendered HostedCluster. It belongs in an entry of the list that `cluster_cidrs` makes.
     pub fn render_host_prefix(&self, cluster: &mut Json) {
         let entry = format!("/spec/networking/clusterNetwork/{}", divided_network(&self.cluster_cidrs));
+        // The default is left out, so that writing it down in the configuration changes nothing.
+        let prefix = self.host_prefix.filter(|prefix| *prefix != default_host_prefix(&self.cluster_cidrs));
         if let Some(entry) = cluster.pointer_mut(&entry) {
-            put(entry, "hostPrefix", json!(self.host_prefix));
+            put(entry, "hostPrefix", json!(prefix));
         }
     }
 
     pub fn read_host_prefix(mut seen: Draft<Self>, cluster: &Object) -> Draft<Self> {
-        let position = divided_network(&seen.get(Self::CLUSTER_CIDRS).unwrap_or_default());
-        let entry = cluster.items("spec.networking.clusterNetwork").get(position).unwrap_or(&Json::Null);
-        seen.set_raw(Self::HOST_PREFIX, find(entry, "hostPrefix"));
+        let pods = seen.get(Self::CLUSTER_CIDRS).unwrap_or_default();
+        let entry = cluster.items("spec.networking.clusterNetwork").get(divided_network(&pods)).unwrap_or(&Json::Null);
+        let is_default = seen.get(Self::HOST_PREFIX) == Some(Some(default_host_prefix(&pods)));
+        match find(entry, "hostPrefix") {
+            Json::Null if is_default => {}
+            found => seen.set_raw(Self::HOST_PREFIX, found),
+        }
         seen
     }
 }
@@ -63,6 +69,11 @@ impl Networking {
 /// The position of the pods' network that `host_prefix` applies to.
 fn divided_network(pods: &[Cidr]) -> usize {
     pods.iter().position(|network| network.addr().is_ipv4()).unwrap_or(0)
+}
+
+/// What HyperShift uses where the spec has no `hostPrefix`.
+fn default_host_prefix(pods: &[Cidr]) -> u8 {
+    if pods.iter().any(|network| network.addr().is_ipv4()) { 23 } else { 64 }
 }
 
 /// The check of a `host_prefix`, in any resource.
