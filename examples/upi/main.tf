@@ -36,6 +36,9 @@ module "okd" {
   preflight       = var.dns_server == null ? null : { dns_server = var.dns_server.address, dns_port = var.dns_server.port }
   nfs             = var.nfs
 
+  # All that goes onto the helper appears in install/upi_helper, before the apply waits for the hosts.
+  write_helper_files = true
+
   hosts = {
     for name, machine in local.machines : name => {
       role    = machine.role

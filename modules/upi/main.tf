@@ -1,6 +1,11 @@
 locals {
   # Without var.phase, the inventory stays in the phase that it has reached.
   installed = coalesce(var.phase, upi_inventory.this.phase) == "installed"
+
+  # The port in base_url. Without one it is 80 or 443, and the firewall opens both.
+  web_port = try(tonumber(regex("^[^/]+//[^/]*:([0-9]+)(?:/|$)", var.base_url)[0]), 80)
+
+  ignition_hashes = merge(upi_ignition.this.ignition_hashes, [for media in data.upi_worker_media.this : { worker = media.ignition_hash }]...)
 }
 
 resource "upi_inventory" "this" {
@@ -17,7 +22,37 @@ resource "upi_inventory" "this" {
   phase           = var.phase
   hosts           = var.hosts
 
+  machine_network_ipv6 = var.machine_network_ipv6
+  load_balancer_ipv6   = var.load_balancer_ipv6
+  gateway_ipv6         = var.gateway_ipv6
+  addressing           = var.addressing
+  pxe                  = var.pxe
+  web_port             = local.web_port
+
   control_plane_schedulable = var.control_plane_schedulable
+  architecture              = var.architecture
+  fips                      = var.fips
+  image_mirrors             = var.image_mirrors
+  additional_trust_bundle   = var.additional_trust_bundle
+  extra_install_config      = var.extra_install_config
+
+  dynamic "proxy" {
+    for_each = var.proxy[*]
+    content {
+      http_proxy  = proxy.value.http_proxy
+      https_proxy = proxy.value.https_proxy
+      no_proxy    = proxy.value.no_proxy
+      trusted_ca  = proxy.value.trusted_ca
+    }
+  }
+
+  dynamic "subnet" {
+    for_each = var.subnets
+    content {
+      cidr    = subnet.value.cidr
+      gateway = subnet.value.gateway
+    }
+  }
 }
 
 data "upi_preflight" "this" {
@@ -26,6 +61,9 @@ data "upi_preflight" "this" {
   inventory  = upi_inventory.this.inventory
   dns_server = var.preflight.dns_server
   dns_port   = var.preflight.dns_port
+
+  base_url        = var.preflight.served_files ? var.base_url : null
+  ignition_hashes = var.preflight.served_files ? local.ignition_hashes : null
 }
 
 resource "upi_ignition" "this" {
@@ -35,7 +73,19 @@ resource "upi_ignition" "this" {
   base_url       = var.base_url
   installer      = var.installer
   copy_network   = var.copy_network
+  manifests      = var.manifests
   pull_secret_wo = var.pull_secret
+
+  proxy_credentials_wo = var.proxy_credentials
+  write_helper_files   = var.write_helper_files
+}
+
+data "upi_worker_media" "this" {
+  count        = var.current_worker_media ? 1 : 0
+  provider     = hcp.cluster
+  inventory    = upi_inventory.this.inventory
+  base_url     = var.base_url
+  copy_network = upi_ignition.this.copy_network == true
 }
 
 resource "upi_bootstrap" "this" {

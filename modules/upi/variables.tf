@@ -11,7 +11,7 @@ variable "base_domain" {
 }
 
 variable "machine_network" {
-  description = "The network that holds every host."
+  description = "The network that holds the hosts. Only workers may be in further subnets."
   type        = string
   nullable    = false
 }
@@ -23,19 +23,19 @@ variable "load_balancer" {
 }
 
 variable "gateway" {
-  description = "The router that DHCP announces."
+  description = "The router of machine_network."
   type        = string
   default     = null
 }
 
 variable "dns_servers" {
-  description = "The DNS servers that DHCP announces."
+  description = "The hosts' DNS servers."
   type        = list(string)
   default     = null
 }
 
 variable "ntp_servers" {
-  description = "The time servers that DHCP announces."
+  description = "The hosts' time servers, by address or name."
   type        = list(string)
   default     = null
 }
@@ -49,12 +49,122 @@ variable "install_disk" {
 variable "hosts" {
   description = "The machines, by name. A role is control-plane, worker, bootstrap or helper."
   type = map(object({
-    role         = string
-    address      = string
-    mac          = optional(string)
-    install_disk = optional(string)
+    role            = string
+    address         = string
+    mac             = optional(string)
+    install_disk    = optional(string)
+    installed       = optional(bool)
+    address_ipv6    = optional(string)
+    interface       = optional(string)
+    vlan            = optional(number)
+    bond_interfaces = optional(list(string))
+    bond_options    = optional(string)
   }))
   nullable = false
+}
+
+variable "machine_network_ipv6" {
+  description = "For dual stack, the IPv6 network beside machine_network."
+  type        = string
+  default     = null
+}
+
+variable "load_balancer_ipv6" {
+  description = "For dual stack, the load balancer's IPv6 address."
+  type        = string
+  default     = null
+}
+
+variable "gateway_ipv6" {
+  description = "For dual stack with static addresses, the router of machine_network_ipv6."
+  type        = string
+  default     = null
+}
+
+variable "subnets" {
+  description = "Further networks that hold workers."
+  type        = list(object({ cidr = string, gateway = string }))
+  default     = []
+  nullable    = false
+}
+
+variable "addressing" {
+  description = "\"dhcp\", the default, or \"static\"."
+  type        = string
+  default     = null
+}
+
+variable "pxe" {
+  description = "Whether to install the hosts by a network boot."
+  type        = bool
+  default     = null
+}
+
+variable "architecture" {
+  description = "The hosts' processor architecture. By default, amd64."
+  type        = string
+  default     = null
+}
+
+variable "fips" {
+  description = "Whether the cluster runs in FIPS mode."
+  type        = bool
+  default     = null
+}
+
+variable "proxy" {
+  description = "The proxy through which the cluster reaches the internet. Its password goes in proxy_credentials."
+  type = object({
+    http_proxy  = optional(string)
+    https_proxy = optional(string)
+    no_proxy    = optional(list(string))
+    trusted_ca  = optional(string)
+  })
+  default = null
+}
+
+variable "proxy_credentials" {
+  description = "user:password for the proxy."
+  type        = string
+  default     = null
+  ephemeral   = true
+}
+
+variable "image_mirrors" {
+  description = "By repository, the mirrors that its images are pulled from."
+  type        = map(list(string))
+  default     = null
+}
+
+variable "additional_trust_bundle" {
+  description = "CA certificates, in PEM, that the nodes trust too."
+  type        = string
+  default     = null
+}
+
+variable "extra_install_config" {
+  description = "Further settings for install-config.yaml, in YAML or JSON."
+  type        = string
+  default     = null
+}
+
+variable "manifests" {
+  description = "Kubernetes objects to create during the installation, as YAML by file name."
+  type        = map(string)
+  default     = null
+}
+
+variable "write_helper_files" {
+  description = "Whether to write all that goes onto the helper to upi_helper in directory, before the apply waits for the hosts."
+  type        = bool
+  default     = null
+}
+
+variable "current_worker_media" {
+  description = "Set it after an upgrade, to take the workers' Ignition file and the live images from the running cluster."
+  type        = bool
+  default     = false
+  nullable    = false
 }
 
 variable "control_plane_schedulable" {
@@ -108,8 +218,8 @@ variable "installer" {
 }
 
 variable "preflight" {
-  description = "Set it once the helper runs on the inventory's files, to have DNS and the load balancer checked. {} asks dns_servers."
-  type        = object({ dns_server = optional(string), dns_port = optional(number) })
+  description = "Set it once the helper runs on the inventory's files, to have DNS and the load balancer checked. {} asks dns_servers. served_files also checks the Ignition files at base_url."
+  type        = object({ dns_server = optional(string), dns_port = optional(number), served_files = optional(bool, false) })
   default     = null
 }
 

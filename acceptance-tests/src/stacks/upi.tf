@@ -7,6 +7,10 @@ resource "upi_inventory" "okd" {
   install_disk    = "/dev/xvda"
   ssh_public_key  = local.ssh_key
 
+  proxy {
+    https_proxy = "http://proxy.example.test:3128"
+  }
+
   hosts = {
     bootstrap = { role = "bootstrap", address = "127.0.10.10" }
     cp-1      = { role = "control-plane", address = "127.0.10.11" }
@@ -23,6 +27,8 @@ resource "upi_ignition" "okd" {
   directory      = "install"
   base_url       = "http://127.0.10.9:8080/okd"
   pull_secret_wo = var.pull_secret
+
+  proxy_credentials_wo = "robot:${var.password}"
 }
 
 resource "upi_bootstrap" "okd" {

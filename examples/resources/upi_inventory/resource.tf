@@ -5,6 +5,7 @@ resource "upi_inventory" "okd" {
   base_domain     = "example.test"
   machine_network = "198.51.100.0/24"
   load_balancer   = "198.51.100.9"
+  gateway         = "198.51.100.1"
   install_disk    = "/dev/sda"
 
   host "bootstrap" {

@@ -61,6 +61,7 @@ pub fn data_sources() -> Vec<Lookup> {
         data_source::<hosted::AllClusters>(),
         data_source::<metallb::PoolLookup>(),
         data_source::<upi::Preflight>(),
+        data_source::<upi::WorkerMedia>(),
     ]
 }
 

@@ -5,7 +5,7 @@
 //! |---|---|
 //! | `STAND_IN_KUBECONFIG` | The file to hand out as `auth/kubeconfig` |
 //! | `STAND_IN_LOG` | A file to which each command is appended |
-//! | `STAND_IN_FAULT` | `refuse` fails over the pull secret, and `hang` never finishes the Ignition files |
+//! | `STAND_IN_FAULT` | `refuse` fails over the pull secret, `refuse-proxy` over the proxy, and `hang` never finishes the Ignition files |
 
 use std::io::Write;
 use std::path::Path;
@@ -40,7 +40,10 @@ fn has_fault(name: &str) -> bool {
 fn print_stream() {
     let images = |architecture: &str| {
         let location = format!("https://images.example.test/scos-live.{architecture}.iso");
-        json!({"artifacts": {"metal": {"formats": {"iso": {"disk": {"location": location}}}}}})
+        let file =
+            |name: &str| json!({"location": format!("https://images.example.test/scos-live-{name}.{architecture}")});
+        let pxe = json!({"kernel": file("kernel"), "initramfs": file("initramfs"), "rootfs": file("rootfs")});
+        json!({"artifacts": {"metal": {"formats": {"iso": {"disk": {"location": location}}, "pxe": pxe}}}})
     };
     println!("{}", json!({"architectures": {"aarch64": images("aarch64"), "x86_64": images("x86_64")}}));
 }
@@ -54,8 +57,12 @@ fn create_manifests(folder: &Path) -> Result<()> {
     ensure!(has_auths && !has_fault("refuse"), "invalid install config: pullSecret: Invalid value: {secret:?}");
     ensure!(config["apiVersion"] == "v1" && config["platform"]["none"].is_object(), "invalid install config: platform");
     ensure!(config["controlPlane"]["replicas"].as_u64() > Some(0), "invalid install config: controlPlane.replicas");
+    ensure!(!has_fault("refuse-proxy"), "invalid install config: proxy: Invalid value: {}", config["proxy"]);
+    let bundle = config["additionalTrustBundle"].as_str();
+    ensure!(bundle.is_none_or(|it| it.ends_with("-----\n") || it.ends_with("-----")), "unable to parse certificate");
     let schedulable = config["compute"][0]["replicas"] == 0;
     fs::create_dir(folder.join("manifests"))?;
+    fs::create_dir(folder.join("openshift"))?;
     let scheduler = format!(
         "apiVersion: config.openshift.io/v1\nkind: Scheduler\nmetadata:\n  creationTimestamp: null\n  name: cluster\n\
          spec:\n  mastersSchedulable: {schedulable}\n  policy:\n    name: \"\"\nstatus: {{}}\n"
@@ -72,10 +79,15 @@ fn create_ignition_configs(folder: &Path) -> Result<()> {
     let config: Value = serde_json::from_slice(&fs::read(folder.join(STATE))?)?;
     let scheduler: Value = serde_saphyr::from_str(&fs::read_to_string(folder.join(SCHEDULER))?)?;
     fs::remove_dir_all(folder.join("manifests"))?;
+    let mut manifests = json!({});
+    for entry in fs::read_dir(folder.join("openshift"))? {
+        let entry = entry?;
+        manifests[&*entry.file_name().to_string_lossy()] = serde_saphyr::from_str(&fs::read_to_string(entry.path())?)?;
+    }
+    fs::remove_dir_all(folder.join("openshift"))?;
     let identity = uuid::Uuid::new_v4().to_string();
     // The real file embeds the same things, in data URLs.
-    let bootstrap =
-        json!({"ignition": {"version": "3.2.0"}, "ca": identity, "installConfig": config, "scheduler": scheduler});
+    let bootstrap = json!({"ignition": {"version": "3.2.0"}, "ca": identity, "installConfig": config, "scheduler": scheduler, "manifests": manifests});
     fs::write(folder.join("bootstrap.ign"), bootstrap.to_string())?;
     for role in ["master", "worker"] {
         let pointer = json!({"ignition": {"version": "3.2.0"}, "ca": identity, "role": role});

@@ -17,7 +17,8 @@ fn two_applies_install_a_cluster_and_a_third_adds_a_worker(cli: Cli) {
 
     proxy.go_away().unwrap();
     let mut first = test.start_apply();
-    first.until("the Ignition files are made", || test.path("install/upi_ignition.json").exists());
+    first.until("the Ignition files are made", || test.path("install/upi_helper/www/worker.ign").exists());
+    assert!(test.read("install/upi_helper/install/cp-1.sh").contains("master.ign"));
     first.assert_runs_for(Duration::from_secs(1));
     proxy.come_back().unwrap();
     installation::finish_bootstrap(sandbox).unwrap();

@@ -60,7 +60,7 @@ fn the_plan_knows_every_file_and_the_handoff_drops_the_bootstrap_host(cli: Cli) 
     let test = Test::offline(cli);
     let plan = test.config(runbook_inventory("bootstrap")).plan();
     assert_eq!(plan.unknown(ADDRESS), ["id", "ownership", "provisioned"]);
-    test.apply_with(&[plan.file()]);
+    assert!(test.apply().warnings().is_empty());
     let files = test.state(ADDRESS)["files"].take();
     assert_eq!(
         Vec::from_iter(files.as_object().unwrap().keys()).iter().map(|it| it.as_str()).collect::<Vec<_>>().join(" "),

@@ -28,7 +28,8 @@ fn pool(test: &Test, numbers: &[u8]) -> Value {
 fn pools_are_kept_repaired_and_removed(cli: Cli) {
     let test = example(cli);
     test.create(POOL, "demo-theirs", pool(&test, &[99]));
-    test.apply();
+    test.apply().assert_warning(&["demo-ssh-key does not exist"]);
+    test.create(SECRET, "demo-ssh-key", json!({}));
     let pools = [("demo-control-plane", &[11, 12, 13][..]), ("demo-gpu", &[31]), ("demo-md-0", &[21, 22, 23, 24])];
     let assert_pools = || {
         for (name, numbers) in pools {
@@ -54,8 +55,9 @@ fn pools_are_kept_repaired_and_removed(cli: Cli) {
     test.apply_with(&[repair.file()]);
     assert_pools();
 
-    test.env("TF_VAR_hosts", THREE_HOSTS);
-    test.apply();
+    test.env("TF_VAR_hosts", THREE_HOSTS.replace("127.0.20.22", "B.example.test"));
+    assert!(test.apply().warnings().iter().all(|warning| !warning.detail.contains("demo-ssh-key")));
+    assert_eq!(test.get(POOL, "demo-md-0").text("/spec/hosts/1/address"), "b.example.test");
     assert_eq!(test.names(POOL), ["demo-control-plane", "demo-md-0", "demo-theirs"]);
     test.destroy();
     assert_eq!(test.names(POOL), ["demo-theirs"]);

@@ -1,13 +1,15 @@
-//! User-provisioned clusters. The API server, the CLIs, HAProxy, BIND, dnsmasq and Kea are real. The installer, the
+//! User-provisioned clusters. The API server, the CLIs, HAProxy, BIND, dnsmasq, Kea and httpd are real. The installer, the
 //! kubelets and OpenShift's operators are stand-ins.
 
 mod approval;
+mod enterprise;
 mod ignition;
 mod image_registry;
 mod installation;
 mod inventory;
 mod konvoy;
 mod servers;
+mod workers;
 
 use acceptance_tests::*;
 

@@ -1,7 +1,9 @@
 //! The inventory's files, in the programs that they are for.
 
 use std::fs;
-use std::net::{TcpListener, TcpStream};
+use std::io::{Read, Write};
+use std::net::{SocketAddr, TcpListener, TcpStream};
+use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
 use acceptance_tests::*;
@@ -45,6 +47,12 @@ fn the_real_programs_accept_the_files_of_every_kind_of_cluster() {
             "dual",
             network("10.0.0.0/24", "10.0.0.6") + dual,
             hosts(6, &|it| format!("address = \"10.0.0.{it}\"\naddress_ipv6 = \"fd10::{it}\"")),
+        ),
+        (
+            "routed",
+            network("10.0.0.0/24", "10.0.0.9")
+                + "gateway = \"10.0.0.254\"\npxe = true\nsubnet {\ncidr = \"10.1.0.0/24\"\ngateway = \"10.1.0.1\"\n}",
+            hosts(6, &|it| format!("address = \"10.{}.0.{it}\"", u8::from(it == 5))),
         ),
         (
             "single",
@@ -142,7 +150,85 @@ fn preflight_passes_on_the_files_and_names_what_is_then_broken(cli: Cli) {
     assert_eq!(failure.errors()[0].detail.matches("must be").count(), 4, "{failure}");
 }
 
+/// The status with which a web server answers a client at the loopback address `client`.
+fn status_for(client: &str, server: SocketAddr, path: &str) -> String {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build().unwrap();
+    let mut stream = runtime.block_on(async {
+        let socket = tokio::net::TcpSocket::new_v4().unwrap();
+        socket.bind(SocketAddr::new(client.parse().unwrap(), 0)).unwrap();
+        socket.connect(server).await.unwrap().into_std().unwrap()
+    });
+    stream.set_nonblocking(false).unwrap();
+    write!(stream, "GET {path} HTTP/1.0\r\n\r\n").unwrap();
+    let mut answer = String::new();
+    stream.read_to_string(&mut answer).unwrap();
+    answer.split(' ').nth(1).unwrap().to_owned()
+}
+
+fn httpd_gives_bootstrap_ign_to_its_host_alone_and_preflight_checks_what_it_serves(cli: Cli) {
+    let server = TcpListener::bind("127.0.0.9:0").unwrap().local_addr().unwrap();
+    let declared = |phase: &str| {
+        let settings = format!("phase = {phase:?}\nweb_port = {}\ninstall_disk = \"/dev/sda\"", server.port());
+        numbered("127.0.0", &settings, &[("boot", "bootstrap", 3), ("cp-1", "control-plane", 4)])
+            + &format!(
+                "resource \"upi_ignition\" \"okd\" {{\nprovider = hcp\ninventory = upi_inventory.okd.inventory\n\
+                 directory = \"install\"\nbase_url = \"http://{server}/a%22b\"\npull_secret_wo = var.pull_secret\n}}\n"
+            )
+    };
+    let test = Test::offline(cli);
+    test.provide_installer();
+    test.config(declared("bootstrap")).apply();
+
+    // httpd gives up root, so its files cannot be in the test's private folder.
+    let root = tempfile::tempdir().unwrap();
+    fs::set_permissions(root.path(), fs::Permissions::from_mode(0o755)).unwrap();
+    for name in ["bootstrap.ign", "master.ign", "worker.ign"] {
+        fs::write(root.path().join(name), test.read(&format!("install/{name}"))).unwrap();
+        fs::set_permissions(root.path().join(name), fs::Permissions::from_mode(0o644)).unwrap();
+    }
+    let modules = ["mpm_prefork", "authz_core", "authz_host", "alias"];
+    let modules = modules.map(|name| format!("LoadModule {name}_module /usr/lib/apache2/modules/mod_{name}.so\n"));
+    let ours = test
+        .state("upi_ignition.okd")
+        .text("/files/httpd.conf")
+        .replace("/var/www/upi/okd.example.test", root.path().to_str().unwrap());
+    let main = format!(
+        "{}ServerName helper\nUser nobody\nGroup nogroup\nPidFile httpd.pid\nErrorLog error.log\n{ours}",
+        modules.concat()
+    );
+    test.write("httpd/httpd.conf", main);
+    let mut httpd =
+        start(&test, "httpd", "apache2", &["-X", "-d", test.path("httpd").to_str().unwrap(), "-f", "httpd.conf"]);
+    httpd.until("it listens", || TcpStream::connect(server).is_ok());
+    for (client, file, expected) in [
+        ("127.0.0.3", "bootstrap.ign", "200"),
+        ("127.0.0.4", "bootstrap.ign", "403"),
+        ("127.0.0.4", "master.ign", "200"),
+        ("127.0.1.4", "master.ign", "403"),
+    ] {
+        assert_eq!(status_for(client, server, &format!("/a%22b/{file}")), expected, "{file} for {client}");
+    }
+
+    // No DNS server listens on this port, so the preflight always has that to report too.
+    let checked = |phase| {
+        declared(phase)
+            + "data \"upi_preflight\" \"okd\" {\nprovider = hcp\ninventory = upi_inventory.okd.inventory\nports = []\n\
+                 dns_server = \"127.0.0.9\"\ndns_port = 1\nbase_url = upi_ignition.okd.base_url\n\
+                 ignition_hashes = upi_ignition.okd.ignition_hashes\n}\n"
+    };
+    fs::write(root.path().join("worker.ign"), "{}").unwrap();
+    let failure = test.config(checked("bootstrap")).plan_fails();
+    failure.assert_error(&["worker.ign is not the file that the installer made", "destroy -refresh=false"]);
+    assert_eq!(failure.errors()[0].detail.matches(".ign").count(), 1, "{failure}");
+
+    drop(httpd);
+    test.config(checked("installed")).apply().assert_warning(&["master.ign cannot be fetched"]);
+    test.destroy();
+}
+
 on_both_clis!(
+    #[ignore = "needs apache2"]
+    httpd_gives_bootstrap_ign_to_its_host_alone_and_preflight_checks_what_it_serves,
     #[ignore = "needs dnsmasq, haproxy, named, port 80"]
     preflight_passes_on_the_files_and_names_what_is_then_broken
 );

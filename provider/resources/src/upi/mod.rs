@@ -3,16 +3,22 @@
 //! `inventory` validates what the user knows of the hosts into a `site`, from which `records` and `files` are derived.
 //! The other resources take that site as their `inventory`.
 
+mod boot_images;
 mod bootstrap;
 mod cluster;
 mod files;
 mod ignition;
 mod image_registry;
 mod inventory;
+mod link;
 mod preflight;
+mod proxy;
 mod records;
 mod site;
 mod topology;
+mod values;
+mod web_server;
+mod worker_media;
 
 pub use bootstrap::Bootstrap;
 pub use cluster::Cluster;
@@ -20,3 +26,4 @@ pub use ignition::Ignition;
 pub use image_registry::ImageRegistry;
 pub use inventory::Inventory;
 pub use preflight::Preflight;
+pub use worker_media::WorkerMedia;

@@ -35,7 +35,12 @@ pub enum RecordKind {
 pub fn of(site: &Site) -> Vec<Record> {
     let name = |label: &str| format!("{}.", site.full_name(label));
     let balanced = |label| site.load_balancers.iter().map(move |address| (name(label), *address));
-    let api = || balanced("api").chain(balanced("api-int"));
+    // Without a load balancer, the API's names also point at the bootstrap host, which serves the API at first. A client
+    // tries the next address when one refuses the connection.
+    let has_no_balancer = site.haproxy_addresses().is_empty();
+    let bootstrap =
+        |label| site.addresses_of(Role::Bootstrap).filter(move |_| has_no_balancer).map(move |it| (name(label), it));
+    let api = || ["api", "api-int"].into_iter().flat_map(|label| balanced(label).chain(bootstrap(label)));
     let hosts = || site.hosts.iter().flat_map(|(host, machine)| machine.addresses.iter().map(|it| (name(host), *it)));
     let forward = api().chain(balanced("*.apps")).chain(hosts()).map(|(name, address)| {
         let kind = if address.is_ipv4() { RecordKind::A } else { RecordKind::Aaaa };

@@ -1,12 +1,26 @@
 //! The validated inventory, with every default filled in and every value in its canonical spelling.
+//!
+//! A field that version 0.1.0 did not have is null until it is used, so that the states of that version plan no change.
 
 use std::collections::BTreeMap;
 use std::net::IpAddr;
 
-use engine::values::{Cidr, DevicePath, DnsLabel, DomainName, MacAddress, SshPublicKey};
-use schema::{Choice, Schema};
+use engine::values::{CertificateBundle, Cidr, DevicePath, DnsLabel, Document, DomainName, MacAddress, SshPublicKey};
+use schema::{Choice, Schema, Text};
 
+use super::link::Link;
+use super::proxy::Proxy;
 use super::topology::Topology;
+use super::values::{HostAddress, Repository};
+
+pub const DEFAULT_WEB_PORT: u16 = 8080;
+/// The ports that HAProxy listens on.
+pub const BALANCED_PORTS: [u16; 4] = [80, 443, 6443, 22623];
+/// The ports that the helper's firewall opens to everybody.
+pub const PUBLIC_PORTS: [u16; 3] = [80, 443, 6443];
+
+/// The mirrors of each repository, in the order in which they are tried.
+pub type Mirrors = BTreeMap<Repository, Vec<Repository>>;
 
 #[derive(Clone, Debug, PartialEq, Schema)]
 pub struct Site {
@@ -20,12 +34,22 @@ pub struct Site {
     pub machine_networks: Vec<Cidr>,
     /// The load balancer's address, for each address family.
     pub load_balancers: Vec<IpAddr>,
-    /// The router that DHCP announces.
+    /// The router of the first machine network.
     pub gateway: Option<IpAddr>,
+    /// For dual stack, the router of the IPv6 machine network.
+    pub gateway_ipv6: Option<IpAddr>,
+    /// Further networks that hold workers.
+    pub subnets: Option<Vec<Subnet>>,
+    /// How the hosts get their addresses. Null means `dhcp`.
+    pub addressing: Option<Addressing>,
+    /// Whether the hosts are installed by a network boot.
+    pub pxe: Option<bool>,
+    /// The port of the helper's web server. Null means 8080.
+    pub web_port: Option<u16>,
     /// The DNS servers that the hosts use.
     pub dns_servers: Vec<IpAddr>,
     /// The time servers that the hosts use.
-    pub ntp_servers: Vec<IpAddr>,
+    pub ntp_servers: Vec<HostAddress>,
     /// The public keys of the user `core`.
     pub ssh_public_key: Option<SshPublicKey>,
     /// Whether the control plane runs workloads and routers.
@@ -38,6 +62,18 @@ pub struct Site {
     pub host_prefix: u8,
     /// The network that OVN-Kubernetes uses in place of its default IPv4 join subnet.
     pub join_subnet: Option<Cidr>,
+    /// The hosts' processor architecture. Null means `amd64`.
+    pub architecture: Option<Architecture>,
+    /// Whether the cluster runs in FIPS mode.
+    pub fips: Option<bool>,
+    /// The proxy through which the cluster reaches the internet.
+    pub proxy: Option<Proxy>,
+    /// The mirrors of each repository.
+    pub image_mirrors: Option<Mirrors>,
+    /// Further CA certificates that the nodes trust.
+    pub additional_trust_bundle: Option<CertificateBundle>,
+    /// Further settings of `install-config.yaml`.
+    pub extra_install_config: Option<Document>,
     /// The hosts, by short name.
     pub hosts: BTreeMap<DnsLabel, Machine>,
 }
@@ -52,6 +88,57 @@ pub struct Machine {
     pub mac: Option<MacAddress>,
     /// The disk that CoreOS is written to.
     pub install_disk: Option<DevicePath>,
+    /// Whether CoreOS is on the host's disk already, if the inventory says so.
+    pub installed: Option<bool>,
+    #[schema(flatten)]
+    pub link: Link,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Schema)]
+pub struct Subnet {
+    /// The network. It must not overlap any other network of the cluster.
+    pub cidr: Cidr,
+    /// The network's router. For DHCP, the router must relay requests to the helper.
+    pub gateway: IpAddr,
+}
+
+/// A machine network or a subnet.
+#[derive(Clone, Copy)]
+pub struct Network {
+    pub cidr: Cidr,
+    pub gateway: Option<IpAddr>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Choice)]
+pub enum Addressing {
+    #[schema(rename = "dhcp")]
+    Dhcp,
+    #[schema(rename = "static")]
+    Static,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Choice)]
+pub enum Architecture {
+    #[schema(rename = "amd64")]
+    Amd64,
+    #[schema(rename = "arm64")]
+    Arm64,
+    #[schema(rename = "ppc64le")]
+    Ppc64le,
+    #[schema(rename = "s390x")]
+    S390x,
+}
+
+impl Architecture {
+    /// The name that CoreOS's images have for it.
+    pub fn coreos_name(self) -> &'static str {
+        match self {
+            Self::Amd64 => "x86_64",
+            Self::Arm64 => "aarch64",
+            Self::Ppc64le => "ppc64le",
+            Self::S390x => "s390x",
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Choice)]
@@ -75,6 +162,16 @@ pub enum Phase {
 }
 
 impl Role {
+    /// The name of the role's Ignition file, without `.ign`.
+    pub fn ignition_file(self) -> Option<&'static str> {
+        match self {
+            Self::Bootstrap => Some("bootstrap"),
+            Self::ControlPlane => Some("master"),
+            Self::Worker => Some("worker"),
+            Self::Helper => None,
+        }
+    }
+
     /// Whether the host becomes a Node.
     pub fn is_node(self) -> bool {
         matches!(self, Self::ControlPlane | Self::Worker)
@@ -106,5 +203,70 @@ impl Site {
     /// The hosts that become Nodes.
     pub fn nodes(&self) -> impl Iterator<Item = (&DnsLabel, &Machine)> {
         self.hosts.iter().filter(|(_, machine)| machine.role.is_node())
+    }
+
+    pub fn architecture(&self) -> Architecture {
+        self.architecture.unwrap_or(Architecture::Amd64)
+    }
+
+    pub fn web_port(&self) -> u16 {
+        self.web_port.unwrap_or(DEFAULT_WEB_PORT)
+    }
+
+    pub fn has_pxe(&self) -> bool {
+        self.pxe == Some(true)
+    }
+
+    /// The machine networks, and then the subnets.
+    pub fn networks(&self) -> impl Iterator<Item = Network> {
+        let main = self.machine_networks.iter().zip([self.gateway, self.gateway_ipv6]);
+        let subnets = self.subnets.iter().flatten().map(|it| Network { cidr: it.cidr, gateway: Some(it.gateway) });
+        main.map(|(cidr, gateway)| Network { cidr: *cidr, gateway }).chain(subnets)
+    }
+
+    pub fn network_of(&self, address: &IpAddr) -> Option<Network> {
+        self.networks().find(|network| network.cidr.contains(address))
+    }
+
+    pub fn addresses_of(&self, role: Role) -> impl Iterator<Item = IpAddr> {
+        self.hosts.values().filter(move |host| host.role == role).flat_map(|host| host.addresses.iter().copied())
+    }
+
+    /// The addresses of `load_balancers` that HAProxy serves. A single node that has such an address serves it itself.
+    pub fn haproxy_addresses(&self) -> Vec<IpAddr> {
+        let is_a_node = |address: &IpAddr| self.addresses_of(Role::ControlPlane).any(|own| own == *address);
+        self.load_balancers.iter().copied().filter(|address| !is_a_node(address)).collect()
+    }
+
+    /// The addresses of an address or a name, as far as the site's own records tell.
+    pub fn resolve(&self, host: &str) -> Vec<IpAddr> {
+        if let Ok(address) = host.parse() {
+            return vec![address];
+        }
+        let label = host.strip_suffix(&format!(".{}", self.domain())).unwrap_or(host);
+        let is_a_route = label != host && label.ends_with(".apps");
+        if ["api", "api-int"].contains(&label) || is_a_route {
+            return self.load_balancers.clone();
+        }
+        let machine = DnsLabel::parse(label).ok().and_then(|name| self.hosts.get(&name));
+        machine.map(|machine| machine.addresses.clone()).unwrap_or_default()
+    }
+
+    /// The addresses of the machines that load the generated files: the helpers, and then HAProxy's.
+    pub fn helper_addresses(&self) -> Vec<IpAddr> {
+        self.addresses_of(Role::Helper).chain(self.haproxy_addresses()).collect()
+    }
+
+    /// Whether an address or a name is a helper's.
+    pub fn is_helper(&self, host: &str) -> bool {
+        let helpers = self.helper_addresses();
+        self.resolve(host).iter().any(|address| helpers.contains(address))
+    }
+
+    /// Whether a network boot may install the host. Unless the host has `installed` set, every host may be installed
+    /// except the control plane of a running cluster.
+    pub fn awaits_installation(&self, host: &Machine) -> bool {
+        let is_running_control_plane = self.phase == Phase::Installed && host.role == Role::ControlPlane;
+        host.role != Role::Helper && !host.installed.unwrap_or(is_running_control_plane)
     }
 }

@@ -106,6 +106,18 @@ impl Cluster {
         }
     }
 
+    /// The warnings at the end of a wait.
+    fn afterwards(&self, admission: &Admission) -> Diagnostics {
+        let site = &self.inventory;
+        let unready = listing("The apply did not wait for:", progress::unready(admission, |_| true));
+        let exposed = site.nodes().filter(|(_, host)| site.has_pxe() && site.awaits_installation(host));
+        let heading = "These hosts have joined, and their iPXE scripts install them again if iPXE cannot boot their disks. \
+                       Set `installed = true` on them, and load the new scripts:";
+        let exposed = listing(heading, exposed.map(|(name, _)| name));
+        let warnings = [("Some Nodes are not Ready", unready), ("A network boot could wipe these hosts", exposed)];
+        warnings.into_iter().filter_map(|(summary, list)| Some(Diagnostic::warning(summary, list?))).collect()
+    }
+
     async fn approve(&self, approval: &Approval<'_>, cx: &Context) -> Result<()> {
         let (Approval { request, host, round }, cluster) = (approval, cx.kubernetes()?);
         if *round == Round::Client {
@@ -140,6 +152,18 @@ impl Definition for Cluster {
 
     fn predict(inputs: &mut Draft<Self>, _: Option<&Draft<Outputs>>) -> Draft<Outputs> {
         inputs.get(Self::INVENTORY).as_ref().map(urls).unwrap_or_default()
+    }
+
+    fn validate_update(&self, outputs: &Draft<Outputs>, next: &Draft<Self>) -> Diagnostics {
+        let (Some(next), Some(nodes)) = (next.get(Self::INVENTORY), outputs.get(Outputs::NODES)) else {
+            return Diagnostics::default();
+        };
+        let leaving = nodes.values().filter(|node| request::host_named(&next, node).is_none());
+        let steps = "\n\nFor each Node, run `oc adm drain <node> --ignore-daemonsets --delete-emptydir-data`, power the host \
+                     off, and run `oc delete node <node>`. Then load the inventory's new files on the helper. Wipe the \
+                     host's disk, or it rejoins when it starts. A control-plane host must also be removed from etcd.";
+        let list = listing("The provider neither drains nor deletes these Nodes:", leaving);
+        list.map(|list| Diagnostic::warning("Hosts leave the inventory, but stay in the cluster", list + steps)).into()
     }
 
     async fn preflight(&self, prior: Option<&Self>, _: &Context) -> Result<Diagnostics> {
@@ -186,7 +210,7 @@ impl WaitResource for Cluster {
             // Only the first wait includes the installation. A worker that is added later need not wait for an upgrade
             // to end.
             let installation = is_first.then(|| self.installation(live));
-            let verdict = progress::hosts(&admission, &joining).into_iter().chain(installation).collect();
+            let verdict = progress::hosts(&admission, &joining, is_first).into_iter().chain(installation).collect();
             let refusals = admission.refusals.iter().map(|(name, why)| format!("{name}: {why}"));
             let refusals = listing("These stay pending:", refusals);
             let verdict = match (verdict, &refusals) {
@@ -197,6 +221,7 @@ impl WaitResource for Cluster {
                 cx.report(
                     refusals.map(|list| Diagnostic::warning("Some certificate requests were not approved", list)),
                 );
+                cx.report(self.afterwards(&admission));
                 return Ok(());
             }
             for batch in admission.approvals.chunks(APPROVALS_AT_ONCE) {

@@ -26,14 +26,11 @@ pub fn completed_version(live: &Snapshot) -> Option<&str> {
 /// What the hosts still lack. `joining` are the hosts that had no Node at some time during this wait. Kubernetes
 /// deletes an approved request after an hour, so a serving request is expected only of a joining host, or of a host
 /// whose approved request to join still exists.
-pub fn hosts(admission: &Admission, joining: &BTreeSet<DnsLabel>) -> [Readiness; 5] {
+pub fn hosts(admission: &Admission, joining: &BTreeSet<DnsLabel>, is_first: bool) -> [Readiness; 5] {
     let (admitted, silent): (Vec<_>, _) = admission.absent().partition(|host| admission.was_admitted(host));
-    let nodes = || admission.nodes.iter();
-    let unready = nodes().filter(|(_, node)| !node.is("Ready")).map(|(_, node)| match node.condition("Ready") {
-        Some(condition) => format!("{}: {condition}", node.key.name),
-        None => node.key.name.clone(),
-    });
-    let new = nodes().map(|(host, _)| *host).filter(|host| joining.contains(*host) || admission.was_admitted(host));
+    // After the installation only the new Nodes are awaited, so that a Node that is down holds up no other host.
+    let unready = unready(admission, |host| is_first || joining.contains(host));
+    let new = admission.nodes.keys().copied().filter(|host| joining.contains(*host) || admission.was_admitted(host));
     [
         lacking("These hosts have no Node, and no request to join was approved. Check that they have booted:", silent),
         lacking("These hosts were approved, and have not registered a Node:", admitted),
@@ -41,6 +38,16 @@ pub fn hosts(admission: &Admission, joining: &BTreeSet<DnsLabel>) -> [Readiness;
         lacking("These hosts have no serving certificate yet:", new.filter(|host| !admission.serves(host))),
         lacking("These requests are being approved:", admission.approvals.iter().map(|it| &it.request.key.name)),
     ]
+}
+
+/// Describes each Node that is not Ready, among the hosts that `is_included` picks.
+pub fn unready(admission: &Admission, is_included: impl Fn(&DnsLabel) -> bool) -> Vec<String> {
+    let nodes = admission.nodes.iter().filter(|(host, node)| is_included(host) && !node.is("Ready"));
+    let described = nodes.map(|(_, node)| match node.condition("Ready") {
+        Some(condition) => format!("{}: {condition}", node.key.name),
+        None => node.key.name.clone(),
+    });
+    described.collect()
 }
 
 /// Whether the installation is complete, by the rule of `openshift-install wait-for install-complete`. The condition

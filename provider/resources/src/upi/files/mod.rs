@@ -1,20 +1,24 @@
 //! The configuration files of a site, each from the template of its name.
 //!
-//! Every value that reaches a template has been parsed as a name, an address or a number, except the SSH key and the
-//! pull secret, which are quoted.
+//! Every value that reaches a template has been parsed as a name, an address or a number, or is written as JSON.
 
-use std::collections::{BTreeMap, BTreeSet};
+mod dhcp;
+mod install_config;
+mod serving;
 
-use engine::values::PullSecret;
+use std::collections::BTreeMap;
+
+pub use install_config::{Secrets, install_config};
 use ipnet::IpNet;
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
-use minijinja::{Environment, UndefinedBehavior, Value, context};
+use minijinja::{Environment, UndefinedBehavior, Value};
 use schema::{Diagnostic, Result, Typed};
 use serde_json::{Value as Json, json};
+pub use serving::{BOOT_SCRIPT, HTTPD_CONF, for_serving};
 
 use super::records::{self, Record};
-use super::site::{Role, Site};
+use super::site::{PUBLIC_PORTS, Role, Site};
 
 pub const INSTALL_CONFIG: &str = "install-config.yaml";
 
@@ -34,10 +38,14 @@ pub fn of(site: &Site, records: &[Record]) -> Result<BTreeMap<String, String>> {
         "domain": site.domain(),
         "origins": Vec::from_iter(zones.keys()),
         "records": table(records),
-        "ipv6_links": ipv6_links(site),
+        "networks": Vec::from_iter(site.networks().map(|network| network.cidr.to_string())),
+        "haproxy_addresses": site.haproxy_addresses(),
+        "public_ports": PUBLIC_PORTS,
+        "internal_ports": internal_ports(site),
+        "dhcp": dhcp::values(site),
         "has_reservations": site.hosts.values().any(|machine| machine.mac.is_some()),
     })));
-    let mut files = BTreeMap::from([(INSTALL_CONFIG.to_owned(), install_config(site, None)?)]);
+    let mut files = BTreeMap::from([(INSTALL_CONFIG.to_owned(), install_config(site, Secrets::default())?)]);
     for (path, template) in SERVER_TEMPLATES {
         files.insert(path.to_owned(), render(template, shared.clone())?);
     }
@@ -50,27 +58,22 @@ pub fn of(site: &Site, records: &[Record]) -> Result<BTreeMap<String, String>> {
     Ok(files)
 }
 
-pub fn install_config(site: &Site, pull_secret: Option<&PullSecret>) -> Result<String> {
-    let values = context! {
-        site => Value::from(Serde(Site { hosts: BTreeMap::new(), ..site.clone() }.encode().to_json())),
-        replicas => site.with_role(Role::ControlPlane).count(),
-        pull_secret => pull_secret.map(ToString::to_string),
-    };
-    render(include_str!("install-config.yaml.j2"), values)
+/// The ports that the helper's firewall opens only to the hosts' networks.
+fn internal_ports(site: &Site) -> Vec<(&'static str, u16)> {
+    let serves_time = site.ntp_servers.iter().any(|server| site.is_helper(server));
+    let ports = [
+        (true, ("udp", 53)),
+        (true, ("tcp", 53)),
+        (site.has_pxe(), ("udp", 69)),
+        (serves_time, ("udp", 123)),
+        (!PUBLIC_PORTS.contains(&site.web_port()), ("tcp", site.web_port())),
+        (true, ("tcp", 22623)),
+    ];
+    ports.into_iter().filter(|(is_needed, _)| *is_needed).map(|(_, port)| port).collect()
 }
 
 fn table<'a>(records: impl IntoIterator<Item = &'a Record>) -> Json {
     records.into_iter().map(|record| json!([record.name, record.kind.to_string(), record.value])).collect()
-}
-
-/// The IPv6 networks that hold hosts, cut into /64s, because dnsmasq serves no wider range.
-fn ipv6_links(site: &Site) -> BTreeSet<(String, u8)> {
-    let Some(network) = site.machine_networks.iter().find(|network| network.addr().is_ipv6()) else {
-        return BTreeSet::new();
-    };
-    let addresses = site.hosts.values().flat_map(|machine| &machine.addresses).filter(|address| address.is_ipv6());
-    let links = addresses.filter_map(|address| IpNet::new(*address, network.prefix_len().max(64)).ok());
-    links.map(|link| (link.network().to_string(), link.prefix_len())).collect()
 }
 
 fn render(template: &str, values: Value) -> Result<String> {
@@ -82,6 +85,7 @@ fn render(template: &str, values: Value) -> Result<String> {
         engine.set_undefined_behavior(UndefinedBehavior::Strict);
         engine.add_test("ipv6", |text: &str| text.contains(':'));
         engine.add_filter("netmask", |cidr: &str| cidr.parse().map(|it: IpNet| it.netmask().to_string()).ok());
+        engine.add_filter("hex16", |number: u16| format!("{number:#06x}"));
         engine.render_str(template, values)
     };
     render()

@@ -27,7 +27,16 @@ pub fn baked_changes(before: &Site, after: &Site) -> Vec<(&'static str, bool)> {
             "`control_plane_schedulable`",
             is_installing,
         ),
+        (before.architecture != after.architecture, "`architecture`", is_installing),
+        (before.fips != after.fips, "`fips`", is_installing),
+        (before.proxy != after.proxy, "`proxy`", is_installing),
+        (before.image_mirrors != after.image_mirrors, "`image_mirrors`", is_installing),
+        (before.additional_trust_bundle != after.additional_trust_bundle, "`additional_trust_bundle`", is_installing),
+        (before.extra_install_config != after.extra_install_config, "`extra_install_config`", is_installing),
         (before.ssh_public_key != after.ssh_public_key, "`ssh_public_key`", false),
+        (before.ntp_servers != after.ntp_servers, "`ntp_servers`", false),
+        // The subnets matter to the installer only as networks that bypass the proxy.
+        (after.proxy.is_some() && before.subnets != after.subnets, "the subnets that bypass the proxy", false),
     ];
     settings.into_iter().filter(|(differs, ..)| *differs).map(|(_, what, fatal)| (what, fatal)).collect()
 }

@@ -1,4 +1,4 @@
-//! The directory of an installation. Files are only ever added to it.
+//! The directory of an installation. The installer's files in it are never changed or deleted.
 
 use std::collections::BTreeMap;
 use std::io::Write;
@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
 use super::Ignition;
+use crate::upi::boot_images::PxeImages;
 use crate::upi::files::INSTALL_CONFIG;
 
 pub const IGNITION_FILES: [&str; 3] = ["bootstrap", "master", "worker"];
@@ -48,6 +49,10 @@ pub struct Receipt {
     pub hashes: BTreeMap<String, String>,
     pub expires_at: Timestamp,
     pub iso_urls: BTreeMap<String, String>,
+    #[serde(default)]
+    pub pxe_images: PxeImages,
+    /// The [`manifests_hash`] of the manifests that were added. Version 0.1.0 added none, and recorded nothing.
+    pub manifests: Option<String>,
 }
 
 impl Receipt {
@@ -66,6 +71,10 @@ impl Receipt {
 
 pub fn fingerprint(install_config: &str, schedulable: bool) -> String {
     hash(format!("{install_config}{schedulable}").as_bytes())
+}
+
+pub fn manifests_hash(manifests: &BTreeMap<String, String>) -> String {
+    hash(serde_json::json!(manifests).to_string().as_bytes())
 }
 
 /// The hash of `content`, in the form that `coreos-installer --ignition-hash` takes.
@@ -135,6 +144,17 @@ impl Directory {
         }
         fs::write(self.join(RECEIPT), serde_json::to_vec_pretty(receipt)?)?;
         keep_private(&self.join(RECEIPT))
+    }
+
+    /// Makes a folder for generated files anew. Only its owner may enter it, and Git ignores it.
+    pub fn empty_private_folder(&self, name: &str) -> io::Result<PathBuf> {
+        let folder = self.join(name);
+        self.keep_out_of_git([name.to_owned()])?;
+        if folder.exists() {
+            fs::remove_dir_all(&folder)?;
+        }
+        fs::create_dir(&folder)?;
+        keep_private(&folder).map(|()| folder)
     }
 
     /// Adds `names` to the directory's `.gitignore`, because the directory usually lies in a Git repository. A

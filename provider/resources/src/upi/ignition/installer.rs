@@ -1,6 +1,5 @@
 //! Runs the user's `openshift-install`.
 
-use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::fs;
 use std::path::Path;
@@ -9,17 +8,19 @@ use std::process::Stdio;
 use engine::Context;
 use engine::environment::expand_home;
 use engine::redact::Redactor;
-use engine::values::{find, put};
+use engine::values::put;
 use jiff::Timestamp;
 use schema::{Diagnostic, ErrorKind, Result};
 use serde_json::Value as Json;
 use tokio::process::Command;
 
-use super::Ignition;
 use super::directory::{self, CERTIFICATE_LIFETIME, Directory, IGNITION_FILES, KUBECONFIG, Receipt};
-use crate::upi::files::INSTALL_CONFIG;
+use super::{Ignition, manifests};
+use crate::upi::boot_images::Stream;
+use crate::upi::files::{INSTALL_CONFIG, Secrets};
 
 const SCHEDULER: &str = "manifests/cluster-scheduler-02-config.yml";
+const EXTRA_MANIFESTS: &str = "openshift";
 const LINES_QUOTED: usize = 20;
 
 /// Makes a new cluster's files in `directory`.
@@ -27,7 +28,7 @@ pub async fn generate(ignition: &Ignition, directory: &Directory, cx: &Context) 
     let started = Timestamp::from_second(Timestamp::now().as_second());
     let expires_at = started.and_then(|now| now.checked_add(CERTIFICATE_LIFETIME)).map_err(failed("read the clock"))?;
     let (install_config, schedulable) = (ignition.install_config()?, ignition.inventory.control_plane_schedulable);
-    let iso_urls = iso_urls(&run(ignition, ["coreos", "print-stream-json"], None, cx).await?);
+    let stream = Stream::parse(&run(ignition, ["coreos", "print-stream-json"], None, cx).await?);
 
     let workshop = directory.workshop().map_err(failed(format!("write to {directory}")))?;
     let folder = workshop.path();
@@ -35,13 +36,22 @@ pub async fn generate(ignition: &Ignition, directory: &Directory, cx: &Context) 
     run(ignition, ["create", "manifests"], Some(folder), cx).await?;
     set_schedulable(&folder.join(SCHEDULER), schedulable)
         .map_err(failed(format!("edit the installer's {SCHEDULER}")))?;
+    let manifests = manifests::all(&ignition.inventory, &ignition.manifests);
+    manifests.iter().try_for_each(|(name, text)| add_manifest(folder, name, text))?;
     run(ignition, ["create", "ignition-configs"], Some(folder), cx).await?;
 
     let read = |name: &str| fs::read(folder.join(name)).map_err(failed(format!("read the installer's {name}")));
     read(KUBECONFIG)?;
     let hashes = IGNITION_FILES.map(|name| Ok((name.to_owned(), directory::hash(&read(&format!("{name}.ign"))?))));
     let settings = directory::fingerprint(&install_config, schedulable);
-    let receipt = Receipt { settings, hashes: hashes.into_iter().collect::<Result<_>>()?, expires_at, iso_urls };
+    let receipt = Receipt {
+        settings,
+        hashes: hashes.into_iter().collect::<Result<_>>()?,
+        expires_at,
+        iso_urls: stream.iso_urls(),
+        pxe_images: stream.pxe_images(ignition.inventory.architecture()),
+        manifests: Some(directory::manifests_hash(&manifests)),
+    };
     directory.receive(folder, &receipt).map_err(failed(format!("move the files into {directory}")))?;
     Ok(receipt)
 }
@@ -57,13 +67,14 @@ fn set_schedulable(path: &Path, schedulable: bool) -> Result<(), Box<dyn std::er
     Ok(fs::write(path, serde_saphyr::to_string(&scheduler)?)?)
 }
 
-fn iso_urls(stream: &[u8]) -> BTreeMap<String, String> {
-    let stream: Json = serde_json::from_slice(stream).unwrap_or_default();
-    let architectures = find(&stream, "architectures").as_object().into_iter().flatten();
-    let urls = architectures.filter_map(|(name, images)| {
-        Some((name.clone(), find(images, "artifacts.metal.formats.iso.disk.location").as_str()?.to_owned()))
-    });
-    urls.collect()
+fn add_manifest(folder: &Path, name: &str, text: &str) -> Result<()> {
+    if [folder.join("manifests"), folder.join(EXTRA_MANIFESTS)].iter().any(|it| it.join(name).exists()) {
+        let detail = format!("the installer has a manifest {name} of its own. Choose another name.");
+        return Err(Diagnostic::invalid(detail).at(Ignition::MANIFESTS));
+    }
+    let write = fs::create_dir_all(folder.join(EXTRA_MANIFESTS))
+        .and_then(|()| fs::write(folder.join(EXTRA_MANIFESTS).join(name), text));
+    write.map_err(failed(format!("add the manifest {name}")))
 }
 
 /// Runs the installer, and returns its standard output. It is killed if the apply is interrupted or runs out of time.
@@ -84,7 +95,9 @@ async fn run(ignition: &Ignition, words: [&str; 2], folder: Option<&Path>, cx: &
         return Ok(output.stdout);
     }
     // The installer quotes the values that it refuses, and those may be secret.
-    let redactor = Redactor::new(ignition.pull_secret_wo.iter().map(|secret| secret.expose().to_string()));
+    let Secrets { pull_secret, proxy_credentials } = ignition.secrets();
+    let proxy_credentials = proxy_credentials.into_iter().flat_map(|it| [it.to_string(), it.encoded()]);
+    let redactor = Redactor::new(proxy_credentials.chain(pull_secret.map(ToString::to_string)));
     let log = redactor.redact(&String::from_utf8_lossy(&output.stderr));
     let mut last: Vec<_> = log.lines().rev().take(LINES_QUOTED).collect();
     last.reverse();

@@ -11,7 +11,7 @@ use super::hosts::{self, Host, Hosts};
 use super::konvoy::Konvoy;
 use super::networking::{self, Networking};
 use crate::upi::records::RESERVED_NAMES;
-use crate::upi::site::{Phase, Role};
+use crate::upi::site::{Addressing, Phase, Role, Subnet};
 
 /// The kernel's limit on a host name, which is also a Node's name and the value of its `hostname` label.
 const LONGEST_NODE_NAME: usize = 63;
@@ -43,17 +43,53 @@ pub fn names(hosts: &Hosts, cluster_name: &DomainName, base_domain: &Option<Doma
     found
 }
 
-pub fn addresses(hosts: &Hosts, network: &Option<Cidr>, network_ipv6: &Option<Cidr>) -> Diagnostics {
+pub fn addresses(
+    hosts: &Hosts,
+    network: &Option<Cidr>,
+    network_ipv6: &Option<Cidr>,
+    subnets: &[Subnet],
+) -> Diagnostics {
     limited(hosts.iter().flat_map(|(label, host)| {
-        let first = network.and_then(|network| networking::check_member(host.address, &network).err());
+        let first = network.and_then(|network| match host.address.ip() {
+            Some(address) => check_place(address, host.role, &network, subnets).err(),
+            None => Some("must be an IP address, because the DNS records are made from it.".to_owned()),
+        });
         let second = match (host.address_ipv6, network_ipv6) {
-            (Some(address), Some(network)) => networking::check_member(address, network).err(),
+            (Some(address), Some(network)) => check_place(address, host.role, network, subnets).err(),
             (Some(_), None) => Some("set `machine_network_ipv6` too.".to_owned()),
             (None, Some(_)) if host.role != Role::Helper => Some("is required in a dual-stack cluster.".to_owned()),
             (None, _) => None,
         };
         let first = first.map(|problem| at_host(label, Host::ADDRESS, problem));
         first.into_iter().chain(second.map(|problem| at_host(label, Host::ADDRESS_IPV6, problem)))
+    }))
+}
+
+/// Whether a host can have `address`, in `network` or in a subnet of the same address family.
+fn check_place(address: IpAddr, role: Role, network: &Cidr, subnets: &[Subnet]) -> Result<(), String> {
+    let has_family = address.is_ipv4() == network.addr().is_ipv4();
+    match subnets.iter().find(|subnet| has_family && subnet.cidr.contains(&address)) {
+        None => networking::check_member(address, network),
+        Some(Subnet { cidr, .. }) if matches!(role, Role::ControlPlane | Role::Bootstrap) => Err(format!(
+            "{address} is in the subnet {cidr}, and a {role} host must be in the machine network, {network}."
+        )),
+        Some(Subnet { cidr, gateway }) if *gateway == address => {
+            Err(format!("{address} is also the gateway of {cidr}."))
+        }
+        Some(Subnet { cidr, .. }) => networking::check_member(address, cidr),
+    }
+}
+
+/// A static address needs an interface to go to, and a network boot tells the hosts apart by their MAC addresses.
+pub fn can_be_identified(hosts: &Hosts, addressing: &Addressing, pxe: &bool) -> Diagnostics {
+    let without_mac = hosts.iter().filter(|(_, host)| host.role != Role::Helper && host.mac.is_none());
+    limited(without_mac.filter(|(_, host)| host.installed != Some(true)).filter_map(|(label, host)| {
+        if *pxe {
+            return Some(at_host(label, Host::MAC, "is required with `pxe`, to pick the host's script.".to_owned()));
+        }
+        let problem = "a static address needs `interface`, `bond_interfaces` or `mac`, to find its interface.";
+        let is_ambiguous = *addressing == Addressing::Static && !host.link.names_an_interface();
+        is_ambiguous.then(|| at_host(label, Path::default(), problem.to_owned()))
     }))
 }
 
@@ -65,6 +101,7 @@ pub fn duplicates(
 ) -> Diagnostics {
     let single_node = hosts::count(hosts, Role::ControlPlane) == 1;
     let (mut addresses, mut macs, mut found) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
+    let mut names = BTreeMap::new();
     for (label, host) in hosts {
         for (address, path) in host.addresses().zip([Path::from(Host::ADDRESS), Host::ADDRESS_IPV6.into()]) {
             let is_load_balancer = [load_balancer, load_balancer_ipv6].contains(&&Some(address));
@@ -77,6 +114,13 @@ pub fn duplicates(
                 None => continue,
             };
             found.push(at_host(label, path, format!("{address} is also the address of {conflicting}.")));
+        }
+        if let (None, Some(other)) = (host.address.ip(), names.insert(&host.address, label)) {
+            found.push(at_host(
+                label,
+                Host::ADDRESS,
+                format!("{} is also the address of the host {other}.", host.address),
+            ));
         }
         if let Some((mac, other)) = host.mac.as_ref().and_then(|mac| Some((mac, macs.insert(mac, label)?))) {
             found.push(at_host(label, Host::MAC, format!("{mac} is also the MAC address of the host {other}.")));

@@ -6,8 +6,10 @@ use std::net::IpAddr;
 use engine::values::{DevicePath, DnsLabel, DomainName, MacAddress, Quantity};
 use schema::{Schema, Text};
 
+use crate::upi::link::Link;
 use crate::upi::site::Role;
 use crate::upi::topology::Topology;
+use crate::upi::values::HostAddress;
 
 pub type Hosts = BTreeMap<DomainName, Host>;
 
@@ -15,14 +17,20 @@ pub type Hosts = BTreeMap<DomainName, Host>;
 pub struct Host {
     /// What the host is for. A `helper` gets DNS records and a DHCP reservation, and is never installed.
     pub role: Role,
-    /// The host's address in `machine_network`.
-    pub address: IpAddr,
+    /// The host's address in `machine_network`, or for a worker in a `subnet`. In an inventory for Konvoy alone,
+    /// without `base_domain`, it may be a DNS name.
+    pub address: HostAddress,
     /// For dual stack, the host's address in `machine_network_ipv6`.
     pub address_ipv6: Option<IpAddr>,
     /// The host's MAC address, in any usual spelling. A host without a MAC address gets no DHCP reservation.
     pub mac: Option<MacAddress>,
     /// The disk that CoreOS overwrites, in place of the inventory's `install_disk`.
     pub install_disk: Option<DevicePath>,
+    /// Whether CoreOS is on the host's disk already. A network boot never installs such a host. If left out, it is true
+    /// only for the control plane, once `phase` is `installed`. Set it to `false` to replace a control-plane host.
+    pub installed: Option<bool>,
+    #[schema(flatten)]
+    pub link: Link,
     /// A worker's Konvoy pool, such as `gpu`. By default, `md-0`.
     #[schema(check = is_for_a_worker(role))]
     pub pool: Option<DnsLabel>,
@@ -49,7 +57,7 @@ fn is_for_a_worker(pool: &Option<DnsLabel>, role: &Role) -> Result<(), String> {
 
 impl Host {
     pub fn addresses(&self) -> impl Iterator<Item = IpAddr> + use<> {
-        [self.address].into_iter().chain(self.address_ipv6)
+        self.address.ip().into_iter().chain(self.address_ipv6)
     }
 
     /// The host's Konvoy pool. Bootstrap hosts and helpers are in no pool.

@@ -5,6 +5,8 @@ use std::net::IpAddr;
 use engine::values::Cidr;
 use schema::{Diagnostic, Diagnostics, Schema, Text};
 
+use crate::upi::site::Subnet;
+
 #[derive(Clone, Debug, Schema)]
 pub struct Networking {
     /// The pods' networks. By default `10.128.0.0/14` for IPv4, which has room for 512 nodes, and `fd01::/48` for IPv6.
@@ -117,6 +119,31 @@ pub fn leaves_room(network: &Option<Cidr>, networking: &Networking) -> Diagnosti
     let mut found: Diagnostics =
         overlaps.map(|(claim, what)| Diagnostic::invalid(format!("{network} overlaps {claim}, {what}."))).collect();
     found.add(check_usable(network));
+    found
+}
+
+pub fn subnets_fit(
+    subnets: &[Subnet],
+    network: &Option<Cidr>,
+    network_ipv6: &Option<Cidr>,
+    networking: &Networking,
+) -> Diagnostics {
+    let mut taken = Vec::from_iter(network.iter().chain(network_ipv6).copied());
+    let mut found = Diagnostics::default();
+    for (index, Subnet { cidr, gateway }) in subnets.iter().enumerate() {
+        let mut problems = leaves_room(&Some(*cidr), networking);
+        if !network.iter().chain(network_ipv6).any(|like| is_ipv4(like) == is_ipv4(cidr)) {
+            problems.add(Diagnostic::invalid(format!("{cidr} is in an address family that has no machine network.")));
+        }
+        let overlap = taken.iter().find(|other| other.overlaps(cidr));
+        problems
+            .add(overlap.map(|other| Diagnostic::invalid(format!("{cidr} overlaps {other}, which holds hosts too."))));
+        found.add(problems.at(Subnet::CIDR).at(index));
+        let misplaced = on_link(&Some(*gateway), &Some(*cidr)).err();
+        let misplaced = misplaced.map(|_| Diagnostic::invalid(format!("no router of {cidr} can have {gateway}.")));
+        found.add(misplaced.map(|error| error.at(Subnet::GATEWAY).at(index)));
+        taken.push(*cidr);
+    }
     found
 }
 

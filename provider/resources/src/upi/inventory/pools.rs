@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use engine::kubernetes::{Key, Kind, Object, Query, Snapshot, mapping, patch};
+use engine::kubernetes::{Key, Kind, Object, Query, SECRET, Snapshot, mapping, patch};
 use engine::messages::abridged;
 use engine::values::{find, put};
 use engine::{Context, Desired, Objects, Role};
@@ -11,6 +11,7 @@ use serde_json::{Value as Json, json};
 
 use super::hosts::{CONTROL_PLANE_POOL, DEFAULT_WORKER_POOL, Hosts};
 use super::konvoy::{Konvoy, usual_secret};
+use crate::upi::values::HostAddress;
 
 const INVENTORY: Kind =
     Kind::new("infrastructure.cluster.konvoy.d2iq.io/v1alpha1", "PreprovisionedInventory", "preprovisionedinventories")
@@ -46,6 +47,12 @@ impl<'a> Pools<'a> {
 
     pub fn main(&self) -> Key {
         main_key(&self.konvoy.namespace, self.cluster_name)
+    }
+
+    /// The Secret with the key by which Konvoy logs in to the hosts.
+    pub fn ssh_secret(&self) -> Key {
+        let name = self.konvoy.ssh_private_key_secret_name.as_ref();
+        SECRET.key(&self.konvoy.namespace, &name.map_or_else(|| usual_secret(self.cluster_name), ToString::to_string))
     }
 
     pub fn id(&self) -> String {
@@ -149,8 +156,7 @@ impl<'a> Pools<'a> {
         if self.is_for_konvoy && pools.len() == 1 {
             pools.insert(DEFAULT_WORKER_POOL, Vec::new());
         }
-        let Konvoy { namespace, ssh_private_key_secret_name: secret, .. } = &self.konvoy;
-        let secret = secret.as_ref().map_or_else(|| usual_secret(self.cluster_name), ToString::to_string);
+        let (namespace, secret) = (&self.konvoy.namespace, self.ssh_secret().name);
         let pools = pools.into_iter().map(|(pool, mut addresses)| {
             let key = INVENTORY.key(namespace, &format!("{}-{pool}", self.cluster_name));
             // Konvoy may use only the first hosts of a list, so the live order is kept and new hosts go last.
@@ -178,5 +184,5 @@ pub fn as_loss(pool: &Object) -> Option<String> {
 
 fn listed(pool: &Object) -> impl Iterator<Item = String> {
     let addresses = pool.items("spec.hosts").iter().filter_map(|host| host.get("address")?.as_str());
-    addresses.map(|text| std::net::IpAddr::parse(text).map_or_else(|_| text.to_owned(), |address| address.to_string()))
+    addresses.map(|text| HostAddress::parse(text).map_or_else(|_| text.to_owned(), |address| address.to_string()))
 }

@@ -65,7 +65,18 @@ impl Definition for Inventory {
         }
         let leaving = abridged(pools.leaving(&live), ", ");
         let detail = format!("No host has {leaving}, which the cluster lists. Nothing here drains or wipes a machine.");
-        Ok((!leaving.is_empty()).then(|| Diagnostic::warning("Addresses leave Konvoy's inventory", detail)).into())
+        let mut found = Diagnostics::default();
+        found.add((!leaving.is_empty()).then(|| Diagnostic::warning("Addresses leave Konvoy's inventory", detail)));
+        // Only a warning, because the Secret may be made later. A user who may not read Secrets is told nothing.
+        let secret = pools.ssh_secret();
+        if let Ok(None) = cx.kubernetes()?.get(&secret).await {
+            let detail = format!(
+                "{secret} does not exist, so Konvoy cannot log in to the hosts. Create it with the private key as \
+                 `ssh-privatekey`, or name another Secret in `ssh_private_key_secret_name`."
+            );
+            found.add(Diagnostic::warning("The SSH key's Secret is missing", detail).at(Self::KONVOY));
+        }
+        Ok(found)
     }
 
     async fn losses(&self, successor: Successor<'_, Self>, cx: &Context) -> Result<Vec<String>> {

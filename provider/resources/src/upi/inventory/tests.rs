@@ -3,7 +3,7 @@ use serde_json::{Value as Json, json};
 
 use super::*;
 
-fn config(changes: Json) -> Value {
+pub fn config(changes: Json) -> Value {
     let mut config = json!({
         "cluster_name": "okd",
         "base_domain": "example.test",
@@ -18,16 +18,16 @@ fn config(changes: Json) -> Value {
     Value::from(&config)
 }
 
-fn findings(changes: Json, severity: Severity) -> String {
+pub fn findings(changes: Json, severity: Severity) -> String {
     let found = Inventory::block().validate(&config(changes)).into_iter().filter(|found| found.severity == severity);
     found.map(|found| format!("{found}\n")).collect()
 }
 
-fn worker(label: &str, address: &str) -> Json {
+pub fn worker(label: &str, address: &str) -> Json {
     json!({ "host": { label: { "role": "worker", "address": address } } })
 }
 
-fn workers(count: u32) -> Json {
+pub fn workers(count: u32) -> Json {
     let host = |number: u32| json!({ "role": "worker", "address": IpAddr::from((0x0a00_0100 + number).to_be_bytes()) });
     json!({ "machine_network": "10.0.0.0/16", "host": Json::from_iter((0..count).map(|it| (format!("w{it}"), host(it)))) })
 }
