@@ -16,6 +16,8 @@ resource "hcp_azure_infra" "this" {
   dns_zone_resource_group_name = var.dns_zone_resource_group_name
   identities                   = hcp_azure_iam.this.identities
   resource_group_name          = var.resource_group_name
+  address_space                = var.address_space
+  subnet_prefix                = var.subnet_prefix
   vnet_id                      = var.vnet_id
   subnet_id                    = var.subnet_id
   network_security_group_id    = var.network_security_group_id

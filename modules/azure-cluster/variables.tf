@@ -132,6 +132,32 @@ variable "resource_group_name" {
   default     = null
 }
 
+variable "address_space" {
+  description = "The range of the network that is made. By default, 10.0.0.0/16. It cannot change."
+  type        = string
+  default     = null
+}
+
+variable "subnet_prefix" {
+  description = "The range of the nodes' subnet, in address_space. By default, 10.0.0.0/24. It cannot change."
+  type        = string
+  default     = null
+
+  # Two ranges overlap if they are equal when both are cut to the shorter prefix.
+  validation {
+    condition = var.vnet_id != null || alltrue([
+      for pair in setproduct(
+        [coalesce(var.subnet_prefix, "10.0.0.0/24")],
+        concat(coalesce(var.cluster_cidrs, ["10.132.0.0/14"]), coalesce(var.service_cidrs, ["172.31.0.0/16"])),
+      ) :
+      length(distinct([
+        for range in pair : cidrhost("${split("/", range)[0]}/${min([for it in pair : split("/", it)[1]]...)}", 0)
+      ])) == 2 if !strcontains(pair[1], ":")
+    ])
+    error_message = "The nodes' subnet overlaps cluster_cidrs or service_cidrs, which by default are 10.132.0.0/14 and 172.31.0.0/16."
+  }
+}
+
 variable "vnet_id" {
   description = "An existing virtual network. By default one is made."
   type        = string

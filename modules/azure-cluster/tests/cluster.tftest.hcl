@@ -37,9 +37,23 @@ run "a_public_cluster_has_nothing_to_link" {
   expect_failures = [var.linked_vnet_ids]
 }
 
+run "the_subnet_must_not_overlap_the_pods" {
+  command = plan
+
+  variables {
+    hub           = run.hub.hub
+    address_space = "10.133.0.0/16"
+    subnet_prefix = "10.133.0.0/24"
+  }
+
+  expect_failures = [var.subnet_prefix]
+}
+
 run "the_cluster_has_a_pool_in_each_zone" {
   variables {
-    hub = run.hub.hub
+    hub           = run.hub.hub
+    address_space = "10.40.0.0/20"
+    subnet_prefix = "10.40.0.0/23"
 
     node_pools = {
       default = { replicas = 2, availability_zone = "1" }

@@ -86,3 +86,14 @@ fn the_delegation_follows_the_zone_and_spares_anothers() {
     test.destroy().assert_warning(&["left in place", "NS record set hcp"]);
     assert!(azure.resource(&delegation).is_some() && azure.applications().is_empty() && test.names(SECRET).is_empty());
 }
+
+#[test]
+fn a_second_zone_is_told_whose_secret_it_would_take() {
+    let (test, _azure, _) = configured(Cli::Tofu);
+    test.apply();
+    let first = credentials(&test);
+    let second = EXTERNAL_DNS.replace("\"hub\"", "\"second\"").replace("hcp.example.com", "second.example.com");
+    let refusal = test.config(format!("{EXTERNAL_DNS}{second}")).apply_fails();
+    refusal.assert_error_at("credentials_secret", &["hcp.example.com", "do not remove it"]);
+    assert_eq!(credentials(&test), first);
+}

@@ -95,12 +95,14 @@ fn private(cli: Cli, sandbox: &Arc<Sandbox>) {
     test.env("TF_VAR_peered_vnet_id", &peered);
     let before = azure.snapshot();
 
-    // The test plays the control plane operator, which makes this zone, and deletes it with the cluster.
+    // The test plays the control plane operator, which makes these zones, and deletes them with the cluster.
     let zone = network_id(&azure, CLUSTER_GROUP, "privateDnsZones/demo.hypershift.local");
+    let api_zone = network_id(&azure, CLUSTER_GROUP, "privateDnsZones/hcp.example.com");
     std::thread::scope(|threads| {
         threads.spawn(|| {
             eventually("the cluster exists", || test.exists(HOSTED_CLUSTER, "demo"));
             azure.seed(&zone, json!({"location": "global"}));
+            azure.seed(&api_zone, json!({"location": "global"}));
         });
         apply("azure-private", &test, &azure);
     });
@@ -118,10 +120,13 @@ fn private(cli: Cli, sandbox: &Arc<Sandbox>) {
     let properties = json!({"virtualNetwork": {"id": management}, "registrationEnabled": false});
     azure.seed(&distant_link, json!({"location": "global", "properties": properties}));
     let address = "module.cluster.hcp_azure_dns_link.this[\"peered-vnet-link\"]";
-    for id in [&distant_link, &link] {
+    for (id, zones) in [
+        (&distant_link, json!(["demo.hypershift.local"])),
+        (&link, json!(["demo.hypershift.local", "hcp.example.com"])),
+    ] {
         test.run(&["state", "rm", address]).expect_success();
         test.import(address, id);
-        assert_eq!(test.state(address)["zones"], json!(["demo.hypershift.local"]));
+        assert_eq!(test.state(address)["zones"], zones);
         assert_eq!(test.state(address)["hosted_cluster_id"], format!("{}/demo", test.namespace));
     }
     [distant_link, distant_zone].iter().for_each(|id| azure.remove(id));
@@ -132,6 +137,7 @@ fn private(cli: Cli, sandbox: &Arc<Sandbox>) {
     destroy.until("the cluster is being deleted", || test.get(HOSTED_CLUSTER, "demo").is_terminating());
     assert_eq!(azure.resource(&link), None);
     azure.remove(&zone);
+    azure.remove(&api_zone);
     operator.release(step::TEARDOWN);
     destroy.finish().expect_success();
     assert_eq!(azure.snapshot().changes_since(&before), NOTHING);

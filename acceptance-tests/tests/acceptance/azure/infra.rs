@@ -212,3 +212,32 @@ fn a_lasting_refusal_names_its_cause_and_the_next_apply_resumes() {
     test.destroy();
     assert_eq!(azure.snapshot().changes_since(&before), NOTHING);
 }
+
+fn the_network_has_the_given_ranges_and_one_that_cannot_work_is_refused_before_anything_exists(cli: Cli) {
+    let (test, azure, _) = configured(cli);
+    let space = "address_space = \"10.40.0.0/20\"\n";
+    test.config(stack(space)).validate_fails().assert_error(&["subnet_prefix", "10.0.0.0/24 is outside"]);
+    let network = seed_network(&azure, "edge");
+    let brought = format!("vnet_id = \"{network}\"\nsubnet_id = \"{network}/subnets/nodes\"\n");
+    test.config(stack(&(brought.clone() + space))).validate_fails().assert_error_at("address_space", &["no effect"]);
+    test.config(stack(&brought)).plan().assert_warning(&["has no network security group"]);
+    test.config(stack(&brought).replace("\"eastus\"", "\"westus2\""));
+    test.plan_fails().assert_error_at("vnet_id", &["is in eastus", "westus2"]);
+
+    test.config(stack(&format!("{space}subnet_prefix = \"10.40.2.0/23\""))).apply();
+    let made = network_id(&azure, NETWORK_GROUP, "virtualNetworks/demo-demo-abc12");
+    assert_eq!(
+        azure.resource(&made).unwrap()["properties"]["addressSpace"]["addressPrefixes"],
+        json!(["10.40.0.0/20"])
+    );
+    assert_eq!(
+        azure.resource(&format!("{made}/subnets/default")).unwrap()["properties"]["addressPrefix"],
+        "10.40.2.0/23"
+    );
+    let id = test.state(ADDRESS).text("/id").to_owned();
+    test.run(&["state", "rm", ADDRESS]).expect_success();
+    test.import(ADDRESS, &id);
+    assert_eq!(test.state(ADDRESS)["subnet_prefix"], "10.40.2.0/23");
+}
+
+on_both_clis!(the_network_has_the_given_ranges_and_one_that_cannot_work_is_refused_before_anything_exists);

@@ -115,7 +115,7 @@ fn an_issuer_that_lost_its_account_keeps_the_key_of_its_clusters(cli: Cli) {
     });
     test.create(HOSTED_CLUSTER, "user", json!({"spec": spec}));
     azure.remove(&azure.group_id("common"));
-    test.destroy_fails().assert_error(&["/user, which needs it for its signing key"]);
+    test.destroy_fails().assert_error(&["hcp_azure_oidc_issuer /", "/user, which needs it for its signing key"]);
     assert!(test.exists(SECRET, "signing-key"));
 }
 

@@ -1,6 +1,6 @@
 //! The provider's `azure` block, and the file and variables that complete it.
 
-use schema::{Diagnostic, ErrorKind, Primitive, Result, Schema, Secret, Text, Type, Typed, Value};
+use schema::{Diagnostic, ErrorKind, Primitive, Result, Schema, Secret, Type, Typed, Value};
 
 use super::cloud::Environment;
 use crate::environment::expand_home;
@@ -9,7 +9,8 @@ use crate::values::{AzureCredentials, Guid, clean_text};
 /// How to sign in to Azure. A setting that is left out is read from the variable that azurerm reads.
 #[derive(Clone, Debug, Default, Schema)]
 pub struct Settings {
-    /// The JSON file that `hcp --azure-creds` takes: `subscriptionId`, `tenantId`, `clientId` and `clientSecret`.
+    /// The JSON or YAML file that `hcp --azure-creds` takes: `subscriptionId`, `tenantId`, `clientId` and
+    /// `clientSecret`.
     #[schema(min = 1)]
     pub credentials_file: Option<String>,
     /// The subscription to manage, or `ARM_SUBSCRIPTION_ID`.
@@ -58,7 +59,9 @@ impl Settings {
     /// These settings, with the values of the credentials file wherever a setting is left out.
     pub(super) fn with_file(&self) -> Result<Self> {
         let Some(path) = &self.credentials_file else { return Ok(self.clone()) };
-        let file = AzureCredentials::parse(&read_file("credentials_file", path)?)
+        let content = std::fs::read(expand_home(path))
+            .map_err(|why| invalid(format!("credentials_file: cannot read {path}: {why}.")))?;
+        let file = AzureCredentials::read(content.as_slice())
             .map_err(|why| invalid(format!("credentials_file: {path} is not valid: {why}.")))?;
         self.or(Self {
             subscription_id: Some(file.subscription_id),

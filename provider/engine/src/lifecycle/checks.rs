@@ -26,9 +26,19 @@ pub async fn online<R: Definition, B: Backend<R>>(
         findings.add(skip_in_a_plan(B::dry_run(current, next, has_open_inputs, cx).await)?);
     }
     if let Some((in_use, current)) = R::TYPE.in_use.zip(current).filter(|_| !planned.guards().force_destroy) {
-        findings.add(skip_in_a_plan(in_use.ensure_unused(current, Some(next), cx).await)?);
+        let refusals = skip_in_a_plan(in_use.ensure_unused(current, Some(next), cx).await)?;
+        findings.add(refusals.into_iter().map(|refusal| name_if_in_use(refusal, planned)).collect::<Diagnostics>());
     }
     Ok(findings)
+}
+
+/// Starts an in-use error with the resource's name, because the CLI gives no address for a resource that has left the
+/// configuration.
+pub fn name_if_in_use(mut error: Diagnostic, state: &State) -> Diagnostic {
+    if error.kind == ErrorKind::InUse {
+        error.detail = format!("{} is in use. {}", state.subject(), error.detail);
+    }
+    error
 }
 
 /// The warning that a change deletes `losses`, or an error if the guards of `state` forbid that.

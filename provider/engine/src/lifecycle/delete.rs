@@ -3,7 +3,7 @@
 use schema::Result;
 
 use super::observe::{Located, disowned, locate};
-use super::{Cause, Decision, Found, Guards, Intent, Ownership, State};
+use super::{Cause, Decision, Found, Guards, Intent, Ownership, State, checks};
 use crate::{Backend, Context, Definition};
 
 /// A request to delete a resource.
@@ -42,7 +42,7 @@ pub async fn delete<R: Definition, B: Backend<R>>(request: Delete<'_>, cx: &Cont
             return Ok(Deleted::HandedOn(predecessor));
         }
         Decision::DeleteIfUnused => {
-            ensure_unused(&resource, is_recreated, cx).await?;
+            ensure_unused(&resource, is_recreated, cx).await.map_err(|error| checks::name_if_in_use(error, state))?;
             B::delete(&resource, live, &ownership, cx).await?;
         }
         Decision::Delete => B::delete(&resource, live, &ownership, cx).await?,

@@ -1,9 +1,11 @@
 //! Azure's names, and the objects that pass whole from the Azure resources to a hosted cluster.
 
 use std::fmt;
+use std::io::Read;
 
 use schema::{Schema, Secret, Text};
 use serde_json::{Value as Json, json};
+use serde_saphyr::options::DuplicateKeyPolicy;
 
 use super::{ArmId, DnsLabel, DomainName, clean_text, text_type};
 
@@ -69,8 +71,20 @@ pub struct AzureCredentials {
 
 impl Text for AzureCredentials {
     fn parse(text: &str) -> Result<Self, String> {
-        let document: Json = serde_json::from_str(&clean_text(text)?)
-            .map_err(|error| format!("it is not JSON (line {}, column {})", error.line(), error.column()))?;
+        Self::read(clean_text(text)?.as_bytes())
+    }
+}
+
+impl AzureCredentials {
+    /// Reads JSON or YAML, in UTF-8 or in the UTF-16 that PowerShell writes.
+    pub fn read(mut source: impl Read) -> Result<Self, String> {
+        let options = serde_saphyr::options! { duplicate_keys: DuplicateKeyPolicy::LastWins };
+        let first = serde_saphyr::read_with_options::<_, Json>(&mut source, options).next();
+        // The parser's own message quotes the lines around the mistake, the password included.
+        let document = first.unwrap_or(Ok(Json::Null)).map_err(|error| {
+            let line = error.location().map(|place| format!(" (line {})", place.line()));
+            format!("it is neither JSON nor YAML{}", line.unwrap_or_default())
+        })?;
         // Go, in which the upstream tools read it, ignores the letter case of members.
         let member = |name: &str| {
             let found = document.as_object().into_iter().flatten().find(|(key, _)| key.eq_ignore_ascii_case(name));

@@ -33,3 +33,18 @@ fn every_canonical_spelling_is_stable() {
         r#"\{"auths": ?\{("[a-z.]{0,5}": \{"auth": "[a-zA-Z=]{0,8}"\})?\}\}?\r?\n?"#,
     );
 }
+
+#[test]
+fn a_credentials_file_may_be_yaml_or_come_from_powershell() {
+    let id = "11111111-1111-4111-8111-111111111111";
+    let yaml = format!("subscriptionId: {id}\ntenantId: {id}\nclientId: {id}\nclientSecret: a~b.c\n");
+    let json = format!(
+        "{{\r\n\t\"subscriptionId\": \"{id}\", \"tenantId\": \"{id}\", \"clientId\": \"{id}\",\r\n\t\"clientSecret\": \"a~b.c\"\r\n}}"
+    );
+    let utf16: Vec<u8> = format!("\u{feff}{json}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for file in [yaml.as_bytes(), json.as_bytes(), &utf16] {
+        assert_eq!(AzureCredentials::read(file).unwrap().client_secret.expose(), "a~b.c");
+    }
+    let problem = AzureCredentials::read(&b"clientSecret: [hunter2"[..]).map(drop).unwrap_err();
+    assert!(problem.contains("neither JSON nor YAML") && !problem.contains("hunter2"), "{problem}");
+}

@@ -13,7 +13,7 @@ use serde_json::json;
 
 use super::lookups::{cannot_import, given, group_named, group_of};
 use super::users::names;
-use crate::hosted::HOSTED_CLUSTER;
+use crate::hosted::{HOSTED_CLUSTER, needs};
 
 const CLUSTER_GROUP: &str = "spec.platform.azure.resourceGroup";
 const NETWORK: &str = "properties.virtualNetwork.id";
@@ -30,8 +30,9 @@ pub struct DnsLink {
     /// The network that is to resolve the names.
     #[schema(immutable, check = |id| VIRTUAL_NETWORK.expect(id))]
     vnet_id: ArmId,
-    /// The private zones to link. By default, `<cluster>.hypershift.local`. The cluster also has a private zone with
-    /// the name of its `external_dns_domain`, or of its base domain if it has no external one.
+    /// The private zones to link. By default, `<cluster>.hypershift.local` and the zone of the cluster's
+    /// `external_dns_domain`, which holds the API's name. If `resource_group_name` is set, the cluster is not read, and
+    /// the default is `<cluster>.hypershift.local` alone.
     #[schema(immutable, computed, min = 1, max = 10)]
     zones: BTreeSet<DomainName>,
     /// The resource group that holds the zones. By default, the hosted cluster's resource group.
@@ -70,6 +71,15 @@ async fn group_of_cluster(id: &NamespacedName, cx: &Context) -> Result<ResourceG
     group.ok_or_else(|| refusal(format!("is not in the provider's Azure subscription, {subscription}")))
 }
 
+/// The private zone that holds the API's name, `api-<cluster>.<external DNS domain>`, if the cluster has such a name.
+async fn api_zone(id: &NamespacedName, cx: &Context) -> Result<Option<DomainName>> {
+    let Some(cluster) = cx.kubernetes()?.get(&HOSTED_CLUSTER.key(&id.namespace, &id.name)).await? else {
+        return Ok(None);
+    };
+    let prefix = format!("api-{}.", id.name);
+    Ok(needs::published_hosts(&cluster).find_map(|host| DomainName::parse(host.strip_prefix(&prefix)?).ok()))
+}
+
 fn local_zone(cluster: &str) -> String {
     format!("{cluster}.hypershift.local")
 }
@@ -103,6 +113,9 @@ impl Definition for DnsLink {
         if self.zones.is_empty() {
             let zone = DomainName::parse(&local_zone(&self.hosted_cluster_id.name));
             self.zones.insert(zone.map_err(|why| Diagnostic::invalid(why).at(Self::HOSTED_CLUSTER_ID))?);
+            if self.resource_group_name.is_none() {
+                self.zones.extend(api_zone(&self.hosted_cluster_id, cx).await?);
+            }
         }
         if self.resource_group_name.is_none() {
             self.resource_group_name = Some(group_of_cluster(&self.hosted_cluster_id, cx).await?);

@@ -4,7 +4,7 @@ use engine::Context;
 use engine::azure::kind::group;
 use engine::azure::{Key, Object};
 use engine::kubernetes::INFRASTRUCTURE;
-use engine::values::{ArmId, ResourceGroupName};
+use engine::values::{ArmId, Cidr, ResourceGroupName};
 use schema::{Diagnostic, Draft, ErrorKind, FieldRef, Path, Result, Schema, Text, Typed};
 
 /// The error for an object that the user named in `attribute`, if the object does not exist.
@@ -50,4 +50,11 @@ pub async fn existing(key: &Key, cx: &Context) -> Result<Object> {
 
 pub fn cannot_import(detail: impl Into<String>) -> Diagnostic {
     Diagnostic::error("Cannot import", detail).of_kind(ErrorKind::Conflict)
+}
+
+/// The ranges of a subnet, or of a network's address space.
+pub fn ranges(object: &Object, path: &str) -> Vec<Cidr> {
+    let several = object.at(path).get("addressPrefixes").and_then(|list| list.as_array()).into_iter().flatten();
+    let all = object.at(path).get("addressPrefix").into_iter().chain(several);
+    all.filter_map(|range| Cidr::parse(range.as_str()?).ok()).collect()
 }

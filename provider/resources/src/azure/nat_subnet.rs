@@ -10,7 +10,7 @@ use ipnet::IpNet;
 use schema::{Diagnostic, Diagnostics, Draft, ErrorKind, Result, Schema, Text};
 use serde_json::json;
 
-use super::lookups::{existing, given, group_named, management_group, missing};
+use super::lookups::{existing, given, group_named, management_group, missing, ranges};
 use super::users::names;
 use crate::hosted::needs;
 
@@ -28,13 +28,6 @@ pub struct NatSubnet {
     /// The subnet's range. By default, the network's first free /24.
     #[schema(immutable, computed)]
     address_prefix: Option<Cidr>,
-}
-
-/// The ranges of a subnet, or of a network's address space.
-fn ranges(object: &Object, path: &str) -> Vec<Cidr> {
-    let several = object.at(path).get("addressPrefixes").and_then(|list| list.as_array()).into_iter().flatten();
-    let all = object.at(path).get("addressPrefix").into_iter().chain(several);
-    all.filter_map(|range| Cidr::parse(range.as_str()?).ok()).collect()
 }
 
 impl NatSubnet {

@@ -34,6 +34,11 @@ impl KeptSecret {
         self.found.is_some() && self.own().is_none()
     }
 
+    /// The other resource of this provider that made the Secret, as in `hcp_azure_oidc_issuer demo`.
+    pub fn other_owner(&self) -> Option<&str> {
+        self.found.as_ref()?.annotation(marks::OWNER).filter(|owner| *owner != self.owner)
+    }
+
     pub fn refusal(&self, why: &str, cx: &Context) -> Diagnostic {
         let detail = format!("{} was not made by this resource, so it is left as it is. {why}", self.key);
         cx.error_at_apply("The Secret already exists", detail).of_kind(ErrorKind::Conflict)

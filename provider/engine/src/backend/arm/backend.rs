@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use async_trait::async_trait;
-use schema::{Diagnostic, Draft, ErrorKind, Result, Text, Value};
+use schema::{Diagnostic, Diagnostics, Draft, ErrorKind, Result, Text, Value};
 
 use super::bundle::Bundle;
 use super::write::Writer;
@@ -145,6 +145,10 @@ impl<R: AzureResource> Backend<R> for Arm {
 
     async fn changed_secrets(resource: &R, cx: &Context) -> Result<Vec<String>> {
         R::Companion::changed_secrets(resource, cx).await
+    }
+
+    async fn probe(inputs: &Draft<R>, cx: &Context) -> Result<Diagnostics> {
+        R::check_known_inputs(inputs, cx).await
     }
 
     async fn namesake(planned: &Draft<R>, cx: &Context) -> Result<Option<Namesake>> {

@@ -31,7 +31,7 @@ pub use companion::Companion;
 pub use inventory::Inventory;
 pub use marks::{Tagged, fingerprint};
 pub use part::Part;
-use schema::{Draft, Result};
+use schema::{Diagnostics, Draft, Result};
 
 use crate::azure::{Account, Key};
 use crate::values::{ArmId, Guid};
@@ -63,6 +63,11 @@ pub trait AzureResource: Definition {
 
     fn outputs(&self, _live: &Live<Self::Companion>) -> Draft<Self::Outputs> {
         Draft::default()
+    }
+
+    /// Checks what it can in a plan that cannot run [`Definition::preflight`], because some inputs are unknown.
+    async fn check_known_inputs(_inputs: &Draft<Self>, _cx: &Context) -> Result<Diagnostics> {
+        Ok(Diagnostics::default())
     }
 
     /// The inputs that an import ID holds, or `None` if the ID is not of [`Self::ID_FORM`].

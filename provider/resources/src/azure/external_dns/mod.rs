@@ -105,11 +105,14 @@ impl Definition for ExternalDns {
         if !cx.is_planning() {
             let Principal { application, secret, .. } =
                 Principal::of_zone(self, &self.main(&subscription).id, cx).await?;
-            found.add(
-                secret
-                    .is_foreign()
-                    .then(|| secret.refusal("Remove it, or name another.", cx).at(Self::CREDENTIALS_SECRET)),
-            );
+            let advice = match secret.other_owner() {
+                Some(owner) => format!(
+                    "It holds the credentials of {owner}, so do not remove it. Name another Secret. HyperShift runs one \
+                     external-dns for each management cluster, so only one zone can be in use there at a time."
+                ),
+                None => "Remove it, or name another.".to_owned(),
+            };
+            found.add(secret.is_foreign().then(|| secret.refusal(&advice, cx).at(Self::CREDENTIALS_SECRET)));
             // The provider makes its application after the zone. An application that exists before the zone is
             // therefore somebody else's, and they may know its passwords.
             found.add(application.filter(|_| prior.is_none()).map(|application| {

@@ -9,7 +9,7 @@ use schema::{Draft, Result, Text};
 
 use super::Infrastructure as Inputs;
 use super::layout::Layout;
-use crate::azure::lookups::{cannot_import, existing, given, group_of};
+use crate::azure::lookups::{cannot_import, existing, given, group_of, ranges};
 
 pub fn parse_id(id: &ArmId) -> Option<Draft<Inputs>> {
     let (name, base_domain) = PRIVATE_ZONE.recognise(id).and(id.name().split_once('.'))?;
@@ -56,7 +56,15 @@ pub async fn discover(inputs: &mut Draft<Inputs>, cx: &Context) -> Result<()> {
     let so_far = inputs.complete()?;
     let usual = Layout::of(&so_far, &subscription);
     let subnet = if network == usual.network.id {
-        existing(&usual.subnet, cx).await?
+        let subnet = existing(&usual.subnet, cx).await?;
+        let spaces = ranges(&existing(&usual.network, cx).await?, "properties.addressSpace");
+        if let Some(prefix) = ranges(&subnet, "properties").first()
+            && let Some(space) = spaces.iter().find(|space| space.contains(&**prefix))
+        {
+            inputs.set(Inputs::ADDRESS_SPACE, *space);
+            inputs.set(Inputs::SUBNET_PREFIX, *prefix);
+        }
+        subnet
     } else {
         // Azure does not record which subnet holds the nodes, so prefer a subnet with a security group. If the
         // configuration names another subnet, no object changes.

@@ -62,9 +62,8 @@ impl<'a> Layout<'a> {
             parts.push(Part::new(self.security_group.clone(), json!({ "location": location })));
         }
         if self.inputs.vnet_id.is_none() {
-            let space = json!({ "addressSpace": { "addressPrefixes": ["10.0.0.0/16"] } });
-            let subnet =
-                json!({ "addressPrefix": "10.0.0.0/24", "networkSecurityGroup": { "id": self.security_group.id } });
+            let space = json!({ "addressSpace": { "addressPrefixes": [self.inputs.address_space.to_string()] } });
+            let subnet = json!({ "addressPrefix": self.inputs.subnet_prefix.to_string(), "networkSecurityGroup": { "id": self.security_group.id } });
             parts.push(Part::new(self.network.clone(), json!({ "location": location, "properties": space })));
             let subnet = Part::new(self.subnet.clone(), json!({ "properties": subnet }));
             parts.push(subnet.keeping(&["properties.networkSecurityGroup.id"]));

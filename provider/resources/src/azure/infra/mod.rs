@@ -2,6 +2,7 @@
 
 mod import;
 mod layout;
+mod network;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -11,7 +12,7 @@ use engine::arm::{AzureResource, Live, Part, Tagged};
 use engine::azure::Key;
 use engine::azure::kind::{PRIVATE_ZONE, SECURITY_GROUP, SUBNET, VIRTUAL_NETWORK};
 use engine::kubernetes::Object;
-use engine::values::{ArmId, DnsLabel, DomainName, Guid, Identities, Infra, Location, ResourceGroupName};
+use engine::values::{ArmId, Cidr, DnsLabel, DomainName, Guid, Identities, Infra, Location, ResourceGroupName};
 use engine::{Context, Definition, Dependents, InUse, Protection, Type};
 use futures::future::try_join_all;
 use layout::Layout;
@@ -56,7 +57,14 @@ pub struct Infrastructure {
     /// and the security group.
     #[schema(identity)]
     resource_group_name: Option<ResourceGroupName>,
-    /// An existing virtual network, which is never changed. By default a network is made, with the range `10.0.0.0/16`.
+    /// The range of the network that is made. It must not overlap the networks that you peer with it.
+    #[schema(immutable, default = network::DEFAULT_ADDRESS_SPACE, check = network::check_address_space(vnet_id))]
+    address_space: Cidr,
+    /// The range of the nodes' subnet, in `address_space`. It must not overlap the cluster's pod or Service network.
+    #[schema(immutable, default = network::DEFAULT_SUBNET_PREFIX)]
+    #[schema(check = network::check_subnet_prefix(address_space, vnet_id))]
+    subnet_prefix: Cidr,
+    /// An existing virtual network in the cluster's region, which is never changed. By default a network is made.
     #[schema(immutable, requires(subnet_id), check = |id| VIRTUAL_NETWORK.expect_any(id))]
     vnet_id: Option<ArmId>,
     /// The nodes' subnet in `vnet_id`. Attach the security group to the subnet yourself.
@@ -97,6 +105,17 @@ fn lies_in(subnet: &Option<ArmId>, network: &Option<ArmId>) -> Result<(), String
     if is_elsewhere { Err("must be a subnet of `vnet_id`.".to_owned()) } else { Ok(()) }
 }
 
+async fn check_network(
+    vnet_id: Option<&ArmId>,
+    subnet_id: Option<&ArmId>,
+    location: &Location,
+    cx: &Context,
+) -> Result<Diagnostics> {
+    let (region, protection) =
+        futures::try_join!(network::wrong_region(vnet_id, location, cx), network::unprotected_subnet(subnet_id, cx))?;
+    Ok(region.into_iter().chain(protection).collect())
+}
+
 #[async_trait]
 impl Definition for Infrastructure {
     const TYPE: Type<Self> = Type {
@@ -130,7 +149,11 @@ impl Definition for Infrastructure {
         let checks: Vec<_> =
             brought.into_iter().filter(|(given, ..)| *given).map(|(_, key, path)| missing(key, path, cx)).collect();
         let tags = self.tagged.dns_warning(prior.map(|prior| &prior.tagged), &PRIVATE_ZONE, false);
-        Ok(try_join_all(checks).await?.into_iter().flatten().chain(tags).collect())
+        let mut found: Diagnostics = try_join_all(checks).await?.into_iter().flatten().chain(tags).collect();
+        if prior.is_none() {
+            found.add(check_network(self.vnet_id.as_ref(), self.subnet_id.as_ref(), &self.location, cx).await?);
+        }
+        Ok(found)
     }
 }
 
@@ -201,6 +224,13 @@ impl AzureResource for Infrastructure {
     fn outputs(&self, live: &Live) -> Draft<Outputs> {
         let account = &live.arm.account;
         Draft::from(&Outputs { infra: Layout::of(self, &account.subscription).infra(account) })
+    }
+
+    /// `identities` is unknown until they exist, and a wrong network should be found before that.
+    async fn check_known_inputs(inputs: &Draft<Self>, cx: &Context) -> Result<Diagnostics> {
+        let Some(location) = inputs.get(Self::LOCATION) else { return Ok(Diagnostics::default()) };
+        let [vnet_id, subnet_id] = [Self::VNET_ID, Self::SUBNET_ID].map(|field| inputs.get(field).flatten());
+        check_network(vnet_id.as_ref(), subnet_id.as_ref(), &location, cx).await
     }
 
     fn parse_id(id: &ArmId) -> Option<Draft<Self>> {
