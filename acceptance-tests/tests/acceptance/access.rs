@@ -125,6 +125,7 @@ fn other_providers_configure_a_cluster_in_the_apply_that_creates_it(cli: Cli) {
     let expected = json!({
         "hosted_cluster_id": format!("{}/hc", test.namespace),
         "port_forward": false,
+        "use_api_dns_name": null,
         "raw": published("hc-admin-kubeconfig", "kubeconfig"),
         "host": guest.url(),
         "cluster_ca_certificate": guest.ca_certificate,
@@ -227,6 +228,8 @@ fn data_sources_describe_the_clusters_that_exist(cli: Cli) {
         "release_image": RELEASE_IMAGE,
         "infra_id": live["spec"]["infraID"],
         "available": true,
+        "available_updates": [],
+        "oauth_callback_url": live["status"]["oauthCallbackURLTemplate"].as_str().unwrap(),
         "api_url": test.sandbox().admin().url(),
         "console_url": "https://console-openshift-console.apps.hc.apps.sandbox.test",
         "version": "4.18.28",
