@@ -31,5 +31,6 @@ resource "hcp_azure_dns_link" "this" {
   hosted_cluster_id = hcp_hosted_cluster.this.id
   name              = each.key
   vnet_id           = each.value
+  zones             = var.linked_zones
   tags              = var.tags
 }

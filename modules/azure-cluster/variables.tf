@@ -145,7 +145,7 @@ variable "subnet_prefix" {
 
   # Two ranges overlap if they are equal when both are cut to the shorter prefix.
   validation {
-    condition = var.vnet_id != null || alltrue([
+    condition = var.subnet_prefix == null || alltrue([
       for pair in setproduct(
         [coalesce(var.subnet_prefix, "10.0.0.0/24")],
         concat(coalesce(var.cluster_cidrs, ["10.132.0.0/14"]), coalesce(var.service_cidrs, ["172.31.0.0/16"])),
@@ -156,6 +156,12 @@ variable "subnet_prefix" {
     ])
     error_message = "The nodes' subnet overlaps cluster_cidrs or service_cidrs, which by default are 10.132.0.0/14 and 172.31.0.0/16."
   }
+}
+
+variable "linked_zones" {
+  description = "The private zones that linked_vnet_ids are linked to. By default, <name>.hypershift.local and the zone of the API's name."
+  type        = set(string)
+  default     = null
 }
 
 variable "vnet_id" {

@@ -2,9 +2,6 @@ locals {
   # Without var.phase, the inventory stays in the phase that it has reached.
   installed = coalesce(var.phase, upi_inventory.this.phase) == "installed"
 
-  # The port in base_url. Without one it is 80 or 443, and the firewall opens both.
-  web_port = try(tonumber(regex("^[^/]+//[^/]*:([0-9]+)(?:/|$)", var.base_url)[0]), 80)
-
   ignition_hashes = merge(upi_ignition.this.ignition_hashes, [for media in data.upi_worker_media.this : { worker = media.ignition_hash }]...)
 }
 
@@ -27,7 +24,7 @@ resource "upi_inventory" "this" {
   gateway_ipv6         = var.gateway_ipv6
   addressing           = var.addressing
   pxe                  = var.pxe
-  web_port             = local.web_port
+  web_port             = var.web_port
 
   control_plane_schedulable = var.control_plane_schedulable
   architecture              = var.architecture

@@ -94,6 +94,12 @@ variable "addressing" {
   default     = null
 }
 
+variable "web_port" {
+  description = "The port of the helper's web server, which its firewall opens. Set it if base_url has another port than 8080."
+  type        = number
+  default     = null
+}
+
 variable "pxe" {
   description = "Whether to install the hosts by a network boot."
   type        = bool

@@ -25,6 +25,7 @@ variables {
   dns_servers       = ["127.0.30.9"]
   addressing        = "static"
   pxe               = true
+  web_port          = 8081
   architecture      = "arm64"
   subnets           = [{ cidr = "127.0.31.0/24", gateway = "127.0.31.1" }]
   proxy             = { https_proxy = "http://proxy.example.test:3128" }

@@ -207,3 +207,20 @@ fn pool_settings_that_the_operator_would_refuse_or_stall_on_fail_validation() {
     let repeated = offline_errors("KubeVirt", &json!({"node_pools": {"default": {}}}));
     assert_eq!(repeated, ["node_pools[\"default\"]: is the label of a `node_pool` block too."]);
 }
+
+#[test]
+fn a_plan_names_what_others_have_put_in_a_list_that_it_replaces() {
+    let test = Test::new(Cli::Tofu);
+    test.config(cluster("wait_for = \"none\"\nnode_pool \"default\" {}")).apply();
+    let lists = json!({"config": [{"name": "their-chrony"}], "tuningConfig": [{"name": "their-profile"}]});
+    test.patch(NODE_POOL, "hc", json!({"spec": lists}));
+    let login = json!({"name": "their-users", "type": "HTPasswd", "htpasswd": {"fileData": {"name": "users"}}});
+    test.patch(HOSTED_CLUSTER, "hc", json!({"spec": {"configuration": {"oauth": {"identityProviders": [login]}}}}));
+    test.plan().assert_empty();
+
+    let login = "identity_provider {\n name = \"ours\"\n htpasswd { file_wo = \"admin:$2y$05$abc\" }\n}";
+    let pool = format!("node_pool \"default\" {{\n{}\n}}", inline_configuration(300));
+    let plan = test.config(cluster(&format!("wait_for = \"none\"\n{login}\n{pool}"))).plan();
+    plan.assert_warning(&["removes node configuration", "their-chrony", "their-profile"]);
+    plan.assert_warning(&["made elsewhere", "their-users"]);
+}

@@ -96,7 +96,9 @@ fn every_setting_reaches_the_installer_and_no_password_the_state(cli: Cli) {
     test.config(other_proxy).plan_fails().assert_error_at("inventory", &["`proxy`", "never made again"]);
     test.config(config("", "")).plan_fails().assert_error(&["`manifests`", "never made again"]);
 
+    test.write("install/upi_helper/www/kernel", "the user's own");
     test.config(config("phase = \"installed\"", MANIFESTS)).apply();
+    assert_eq!(helper("www/kernel"), "the user's own");
     assert!(
         !test.path("install/upi_helper/www/bootstrap.ign").exists() && !helper("www/ipxe/cp-1.ipxe").contains("kernel")
     );

@@ -263,10 +263,9 @@ impl Site {
         self.resolve(host).iter().any(|address| helpers.contains(address))
     }
 
-    /// Whether a network boot may install the host. Unless the host has `installed` set, every host may be installed
-    /// except the control plane of a running cluster.
+    /// Whether a network boot may install the host. Any host of a running cluster may be in service, so it is installed
+    /// only if the user says that it is not installed yet.
     pub fn awaits_installation(&self, host: &Machine) -> bool {
-        let is_running_control_plane = self.phase == Phase::Installed && host.role == Role::ControlPlane;
-        host.role != Role::Helper && !host.installed.unwrap_or(is_running_control_plane)
+        host.role != Role::Helper && !host.installed.unwrap_or(self.phase == Phase::Installed)
     }
 }

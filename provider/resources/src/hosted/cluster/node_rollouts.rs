@@ -40,7 +40,10 @@ impl NodeRollouts {
         let resumes = live.get(&wanted.key()).is_some_and(|main| main.annotation(marks::UPDATING).is_some());
         let has_nodes = |pool: &&Object| pool.number("status.replicas").unwrap_or(0) > 0;
         let staying = wanted.pools().filter(|(_, pool)| pool.spec.size().1 > 0);
-        let pools: Vec<_> = staying.filter_map(|(key, _)| live.get(&key).filter(has_nodes)).collect();
+        // Under `OnDelete`, a node is replaced only when somebody deletes it.
+        let rolls_by_itself = |pool: &&Object| pool.at("spec.management.replace.strategy") != "OnDelete";
+        let pools: Vec<_> =
+            staying.filter_map(|(key, _)| live.get(&key)).filter(has_nodes).filter(rolls_by_itself).collect();
         if !(starts_any || resumes) || pools.is_empty() || !readiness::awaits_pools(wanted) {
             return Ok(None);
         }

@@ -1,6 +1,7 @@
 //! What the management cluster lacks, found before the long wait rather than at its end.
 
 use engine::kubernetes::{CONFIG_MAP, Cluster, INGRESS_CONTROLLER, NETWORK, Object, STORAGE_CLASS, Snapshot};
+use engine::messages::listing;
 use engine::values::{Cidr, ReleaseImage, find};
 use engine::{Context, KubeResource, Readiness};
 use schema::{Diagnostic, Diagnostics, ErrorKind, Path, Result, Text};
@@ -32,12 +33,48 @@ pub async fn check(cluster: &HostedCluster, prior: Option<&HostedCluster>, cx: &
     if !cx.is_planning() {
         await_new_references(cluster, prior, cx).await?;
     }
+    found.add(warn_of_replaced_lists(cluster, prior, cx).await?);
     if prior.extra_spec != cluster.extra_spec {
         let live = cx.kubernetes()?.list_for_check(&cluster.key().into()).await?.unwrap_or_default();
         let refusal = live
             .first()
             .and_then(|live| extra_spec::check_against(cluster.extra_spec.as_ref(), live, IMMUTABLE_EXTRAS));
         found.add(refusal.map(|refusal| refusal.at(HostedCluster::EXTRA_SPEC)));
+    }
+    Ok(found)
+}
+
+/// The first `identity_provider` or `api_certificate` block replaces the whole list in the spec. The plan shows only an
+/// addition, so this names the entries that were set in some other way, and that go.
+async fn warn_of_replaced_lists(cluster: &HostedCluster, prior: &HostedCluster, cx: &Context) -> Result<Diagnostics> {
+    let lists = [
+        (
+            HostedCluster::IDENTITY_PROVIDER.name(),
+            prior.identity_provider.is_empty() && !cluster.identity_provider.is_empty(),
+            "spec.configuration.oauth.identityProviders",
+            "name",
+        ),
+        (
+            HostedCluster::API_CERTIFICATE.name(),
+            prior.api_certificate.is_empty() && !cluster.api_certificate.is_empty(),
+            "spec.configuration.apiServer.servingCerts.namedCertificates",
+            "servingCertificate.name",
+        ),
+    ];
+    let mut found = Diagnostics::default();
+    for (block, _, path, name_path) in lists.into_iter().filter(|(_, is_first, ..)| *is_first) {
+        let live = cx.kubernetes()?.list_for_check(&cluster.key().into()).await?.unwrap_or_default();
+        let wanted = cluster.render();
+        let is_wanted =
+            |name| find(&wanted, path).as_array().into_iter().flatten().any(|it| find(it, name_path) == name);
+        let names = live.iter().flat_map(|main| main.items(path)).map(|entry| find(entry, name_path));
+        let heading = "replaces the cluster's whole list. Give these a block too, or they are removed:";
+        let list = listing(heading, names.filter(|name| !is_wanted(*name)));
+        found.add(
+            list.map(|list| {
+                Diagnostic::warning("This change removes settings that were made elsewhere", list).at(block)
+            }),
+        );
     }
     Ok(found)
 }

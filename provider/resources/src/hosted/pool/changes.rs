@@ -2,7 +2,8 @@
 
 use engine::Context;
 use engine::kubernetes::{Key, Object};
-use engine::values::ReleaseImage;
+use engine::messages::listing;
+use engine::values::{ReleaseImage, find};
 use schema::{Diagnostic, Diagnostics, ErrorKind, Result};
 
 use super::{PoolBlock, PoolSpec};
@@ -45,13 +46,27 @@ pub async fn check(key: &Key, before: Revision<'_>, after: Revision<'_>, cx: &Co
     let is_evident = old.replicas.is_some() && new.size().1 > 0;
     let may_shrink_unseen = new.is_sized() && new.size() != old.size() && !is_evident;
     let mut found = Diagnostics::default();
-    if (may_shrink_unseen || old_release != new_release)
+    let rewritten_lists = old.node_config.rewritten_lists(&new.node_config, &key.name);
+    if (may_shrink_unseen || old_release != new_release || !rewritten_lists.is_empty())
         && let Some(pool) = look_up(key, cx).await?
     {
         found.add(warn_of_shrinking(&pool, new.size().1).filter(|_| may_shrink_unseen));
-        found.add(refuse_downgrade(&pool, new_release));
+        found.add(refuse_downgrade(&pool, new_release).filter(|_| old_release != new_release));
+        found.add(warn_of_detaching(&pool, &rewritten_lists));
     }
     Ok(found)
+}
+
+/// A write replaces a whole list, so it drops the ConfigMaps that somebody else has put in that list.
+fn warn_of_detaching(pool: &Object, rewritten_lists: &[(&str, Vec<String>)]) -> Option<Diagnostic> {
+    let dropped = rewritten_lists.iter().flat_map(|(path, configured)| {
+        let names = pool.items(path).iter().filter_map(|reference| find(reference, "name").as_str());
+        names.filter(|name| configured.iter().all(|it| it != name)).map(move |name| format!("{name}, in {path}"))
+    });
+    let list = listing(&format!("{} names ConfigMaps that the configuration does not:", pool.key), dropped)?;
+    let effect =
+        "This change takes them off the pool, which may replace or reboot every node. To keep one, configure it too.";
+    Some(Diagnostic::warning("This change removes node configuration", format!("{list}\n\n{effect}")))
 }
 
 fn warn_of_shrinking(pool: &Object, most: u32) -> Option<Diagnostic> {

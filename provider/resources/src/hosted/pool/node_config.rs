@@ -165,17 +165,27 @@ impl NodeConfig {
         self.sorts_in_use().any(|sort| sort.is_own_name(pool, name))
     }
 
-    /// Adds the references to the NodePool `object`, whose name is `pool`.
-    pub fn render(&self, object: &mut Json, pool: &str) {
+    /// The names in each of the two lists of the NodePool `pool`, by the list's path.
+    fn references(&self, pool: &str) -> [(&'static str, Vec<String>); 2] {
         let inline = |sort| self.inline(sort, pool).into_iter().map(|(name, _)| name);
         let named = self.config_maps.iter().filter(|name| !self.is_inline(pool, name)).map(ToString::to_string);
-        let lists: [(_, Vec<_>); 2] = [
+        [
             ("spec.config", named.chain(inline(Sort::Kubelet)).chain(inline(Sort::Machine)).collect()),
             ("spec.tuningConfig", inline(Sort::Tuning).collect()),
-        ];
-        for (path, names) in lists.into_iter().filter(|(_, names)| !names.is_empty()) {
+        ]
+    }
+
+    /// Adds the references to the NodePool `object`, whose name is `pool`.
+    pub fn render(&self, object: &mut Json, pool: &str) {
+        for (path, names) in self.references(pool).into_iter().filter(|(_, names)| !names.is_empty()) {
             put(object, path, names.into_iter().map(|name| json!({ "name": name })).collect());
         }
+    }
+
+    /// The lists of the NodePool `pool` that a change to `next` writes, each with the names that either version has in it.
+    pub(super) fn rewritten_lists(&self, next: &Self, pool: &str) -> Vec<(&'static str, Vec<String>)> {
+        let lists = self.references(pool).into_iter().zip(next.references(pool));
+        lists.filter(|(old, new)| old != new).map(|((path, old), (_, new))| (path, [old, new].concat())).collect()
     }
 
     /// The ConfigMaps to write. Others that the live pool names are from an unfinished update, and are to go,

@@ -146,14 +146,11 @@ impl Directory {
         keep_private(&self.join(RECEIPT))
     }
 
-    /// Makes a folder for generated files anew. Only its owner may enter it, and Git ignores it.
-    pub fn empty_private_folder(&self, name: &str) -> io::Result<PathBuf> {
+    /// Makes a folder for generated files, unless it exists. Only its owner may enter it, and Git ignores it.
+    pub fn private_folder(&self, name: &str) -> io::Result<PathBuf> {
         let folder = self.join(name);
         self.keep_out_of_git([name.to_owned()])?;
-        if folder.exists() {
-            fs::remove_dir_all(&folder)?;
-        }
-        fs::create_dir(&folder)?;
+        fs::create_dir_all(&folder)?;
         keep_private(&folder).map(|()| folder)
     }
 

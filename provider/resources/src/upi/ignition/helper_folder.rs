@@ -4,6 +4,7 @@
 //! user the files while the apply is still waiting.
 
 use std::collections::BTreeMap;
+use std::path::{Component, Path};
 use std::{fs, io};
 
 use schema::Result;
@@ -15,6 +16,8 @@ use crate::upi::records;
 use crate::upi::site::Phase;
 
 pub const NAME: &str = "upi_helper";
+/// Lists the files that the provider has written in the folder, one to a line.
+const INDEX: &str = ".generated";
 
 /// The files' contents, by their paths in the folder.
 pub struct HelperFolder(BTreeMap<String, Vec<u8>>);
@@ -60,10 +63,19 @@ impl HelperFolder {
             .all(|(path, content)| fs::read(directory.join(NAME).join(path)).is_ok_and(|found| found == *content))
     }
 
-    /// Replaces the whole folder, so that no script of a removed host and no `bootstrap.ign` is left behind. The files in
-    /// it have the usual permissions, so that a web server can read copies of them.
+    /// Removes the files of the last write that are no longer wanted, such as a removed host's script or `bootstrap.ign`.
+    /// Files that the user has added stay. The files have the usual permissions, so that a web server can read copies.
     pub fn write(&self, directory: &Directory) -> io::Result<()> {
-        let folder = directory.empty_private_folder(NAME)?;
+        let folder = directory.private_folder(NAME)?;
+        let earlier = fs::read_to_string(folder.join(INDEX)).unwrap_or_default();
+        let is_inside = |path: &&str| Path::new(path).components().all(|it| matches!(it, Component::Normal(_)));
+        for stale in earlier.lines().filter(is_inside).filter(|path| !self.0.contains_key(*path)) {
+            match fs::remove_file(folder.join(stale)) {
+                Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+                _ => {}
+            }
+        }
+        fs::write(folder.join(INDEX), String::from_iter(self.0.keys().map(|path| format!("{path}\n"))))?;
         self.0.iter().try_for_each(|(path, content)| {
             let path = folder.join(path);
             fs::create_dir_all(path.parent().unwrap_or(&folder))?;

@@ -56,7 +56,7 @@ pub struct Ignition {
     #[schema(local, check = manifests::are_objects)]
     manifests: Manifests,
     /// Whether to keep the folder `upi_helper` in `directory`, with all that goes onto the helper: the files of the
-    /// inventory and of this resource, the Ignition files and the install commands. Each update replaces the folder.
+    /// inventory and of this resource, the Ignition files and the install commands. Files that you add to it stay.
     #[schema(local, default = false)]
     write_helper_files: bool,
     /// The installer of the release that you want: a path, or a name to find in `PATH`.

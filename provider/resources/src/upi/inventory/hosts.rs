@@ -27,7 +27,7 @@ pub struct Host {
     /// The disk that CoreOS overwrites, in place of the inventory's `install_disk`.
     pub install_disk: Option<DevicePath>,
     /// Whether CoreOS is on the host's disk already. A network boot never installs such a host. If left out, it is true
-    /// only for the control plane, once `phase` is `installed`. Set it to `false` to replace a control-plane host.
+    /// once `phase` is `installed`. From then on, set it to `false` on each host that is to be installed.
     pub installed: Option<bool>,
     #[schema(flatten)]
     pub link: Link,

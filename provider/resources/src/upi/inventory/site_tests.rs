@@ -159,6 +159,8 @@ fn a_network_boot_installs_only_a_host_that_awaits_it() {
     assert_eq!(installs(json!({})), Some(true));
     assert_eq!(installs(json!({ "host": { "cp": { "installed": true } } })), None);
     assert_eq!(installs(json!({ "phase": "installed" })), None);
+    let running = outputs(routed(json!({ "pxe": true, "phase": "installed" }))).inventory.unwrap();
+    assert!(running.nodes().count() > 1 && running.nodes().all(|(_, host)| !running.awaits_installation(host)));
     assert_eq!(installs(json!({ "phase": "installed", "host": { "cp": { "installed": false } } })), Some(true));
 }
 
