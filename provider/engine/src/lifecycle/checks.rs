@@ -32,8 +32,8 @@ pub async fn online<R: Definition, B: Backend<R>>(
     Ok(findings)
 }
 
-/// Starts an in-use error with the resource's name, because the CLI gives no address for a resource that has left the
-/// configuration.
+/// Starts an in-use error with the resource's name, because a front end may be unable to name a resource that has left
+/// the configuration.
 pub fn name_if_in_use(mut error: Diagnostic, state: &State) -> Diagnostic {
     if error.kind == ErrorKind::InUse {
         error.detail = format!("{} is in use. {}", state.subject(), error.detail);

@@ -7,7 +7,7 @@ use schema::Schema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use super::site::Architecture;
+use crate::architecture::Architecture;
 
 /// The three files of a network boot.
 #[derive(Clone, Default, Schema, Serialize, Deserialize)]

@@ -1,6 +1,6 @@
 //! The main objects that a plan is going to write, for the checks of the resources that are planned after them.
 //!
-//! The CLI plans a resource after those that it depends on. So a cluster's check can see that the same apply will make
+//! A resource is planned after those that it depends on. So a cluster's check can see that the same apply will make
 //! its storage class, and need not warn that the class is missing.
 
 use std::sync::PoisonError;

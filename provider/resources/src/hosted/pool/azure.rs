@@ -5,7 +5,7 @@ use engine::values::{ArmId, ReleaseImage};
 use schema::{Choice, Diagnostic, Draft, Schema};
 use serde_json::{Value as Json, json};
 
-use super::Arch;
+use crate::architecture::Architecture;
 use crate::hosted::releases;
 
 #[derive(Clone, Debug, Schema)]
@@ -112,12 +112,12 @@ fn fits_uri(storage: &DiagnosticsStorage, uri: &Option<String>) -> Result<(), St
     fits.then_some(()).ok_or_else(|| "`storage_account_uri` goes with `UserManaged`, and with nothing else.".to_owned())
 }
 
-fn default_size(arch: Arch) -> &'static str {
-    if arch == Arch::Arm64 { "Standard_D4ps_v5" } else { "Standard_D4s_v5" }
+fn default_size(arch: Architecture) -> &'static str {
+    if arch == Architecture::Arm64 { "Standard_D4ps_v5" } else { "Standard_D4s_v5" }
 }
 
 impl AzureMachines {
-    pub(super) fn defaults(&self, arch: Arch, cluster_subnet: Option<&ArmId>) -> Json {
+    pub(super) fn defaults(&self, arch: Architecture, cluster_subnet: Option<&ArmId>) -> Json {
         // If the pool names the cluster's own subnet, in whatever letter case, the cluster's spelling is sent.
         let own_subnet = self.subnet_id.as_ref().filter(|own| Some(*own) != cluster_subnet);
         json!({
@@ -130,7 +130,7 @@ impl AzureMachines {
     pub(super) fn read(
         mut seen: Draft<Self>,
         prior: Option<&Self>,
-        arch: Arch,
+        arch: Architecture,
         cluster_subnet: Option<&ArmId>,
     ) -> Draft<Self> {
         if prior.is_none_or(|prior| prior.vm_size.is_none())

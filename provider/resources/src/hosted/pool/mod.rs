@@ -23,6 +23,7 @@ use schema::{Choice, Diagnostic, Diagnostics, Draft, ErrorKind, Schema, Severity
 use serde_json::{Value as Json, json};
 
 use super::{Platform, extra_spec, releases};
+use crate::architecture::Architecture;
 
 #[derive(Clone, Debug, Schema)]
 #[schema(at_most_one_of(replicas, autoscaling), check = check_extra_spec)]
@@ -35,7 +36,7 @@ pub struct PoolSpec {
     pub autoscaling: Option<Autoscaling>,
     /// The nodes' processor architecture: `arm64` on Azure and agents, `ppc64le` on agents, `s390x` on KubeVirt.
     #[schema(immutable, default = "amd64", at = "spec.arch", since = releases::ARCH)]
-    arch: Arch,
+    arch: Architecture,
     /// Replace nodes that stay unhealthy.
     #[schema(default = false, at = "spec.management.autoRepair")]
     auto_repair: bool,
@@ -100,18 +101,6 @@ struct AgentMachines {
     /// The labels of the Agents that may join the pool. By default, any in the cluster's agent namespace.
     #[schema(at = "agentLabelSelector.matchLabels")]
     label_selector: Labels,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Choice)]
-enum Arch {
-    #[schema(rename = "amd64")]
-    Amd64,
-    #[schema(rename = "arm64")]
-    Arm64,
-    #[schema(rename = "ppc64le")]
-    Ppc64le,
-    #[schema(rename = "s390x")]
-    S390x,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Choice)]
@@ -202,7 +191,7 @@ impl PoolSpec {
         if pool.number("spec.replicas") == Some(0) && prior.is_some_and(|prior| !prior.is_sized()) {
             seen.set(Self::REPLICAS, None);
         }
-        let arch = seen.get(Self::ARCH).unwrap_or(Arch::Amd64);
+        let arch = seen.get(Self::ARCH).unwrap_or(Architecture::Amd64);
         let azure =
             AzureMachines::read(seen.part(Self::AZURE), prior.map(|prior| &prior.azure), arch, cluster.subnet_id);
         seen.set_raw(Self::AZURE, azure);
@@ -222,10 +211,10 @@ impl PoolSpec {
             );
         }
         let unsupported = spec.get(Self::ARCH).filter(|arch| match arch {
-            Arch::Arm64 => platform == Platform::KubeVirt,
-            Arch::S390x => platform != Platform::KubeVirt,
-            Arch::Ppc64le => platform != Platform::Agent,
-            Arch::Amd64 => false,
+            Architecture::Arm64 => platform == Platform::KubeVirt,
+            Architecture::S390x => platform != Platform::KubeVirt,
+            Architecture::Ppc64le => platform != Platform::Agent,
+            Architecture::Amd64 => false,
         });
         found.add(
             unsupported.map(|arch| Diagnostic::invalid(format!("{platform} pools cannot be {arch}.")).at(Self::ARCH)),

@@ -6,7 +6,8 @@ use ipnet::IpNet;
 use serde_json::{Value as Json, json};
 
 use super::BOOT_SCRIPT;
-use crate::upi::site::{Architecture, Site};
+use crate::architecture::Architecture;
+use crate::upi::site::Site;
 use crate::upi::values::HostAddress;
 
 pub fn values(site: &Site) -> Json {

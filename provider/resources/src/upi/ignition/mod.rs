@@ -221,8 +221,8 @@ impl Definition for Ignition {
         findings.collect()
     }
 
-    /// Checks the directory in the plan, so that a replacement is refused before the CLI drops the old resource from
-    /// the state.
+    /// Checks the directory in the plan, so that a replacement is refused while the state still has the old
+    /// resource.
     async fn preflight(&self, prior: Option<&Self>, _: &Context) -> Result<Diagnostics> {
         let directory = Directory::new(&self.directory)?;
         let mut found = Diagnostics::from(prior.is_none().then(|| self.reusable(&directory).err()).flatten());

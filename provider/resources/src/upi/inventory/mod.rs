@@ -24,8 +24,9 @@ use schema::{Diagnostic, ErrorKind, Result, Schema};
 
 use super::proxy::Proxy;
 use super::records::{self, Record};
-use super::site::{Addressing, Architecture, DEFAULT_WEB_PORT, Machine, Mirrors, Phase, Role, Site, Subnet};
+use super::site::{Addressing, DEFAULT_WEB_PORT, Machine, Mirrors, Phase, Role, Site, Subnet};
 use super::values::HostAddress;
+use crate::architecture::Architecture;
 
 /// The hosts and networks of a user-provisioned cluster, checked once and turned into DNS records and the files for a
 /// load balancer, DNS, DHCP and the installer. The outputs are known at plan time. It contacts no host, and no cluster

@@ -4,8 +4,9 @@ use engine::values::{Document, SshPublicKey};
 use schema::{Diagnostic, Diagnostics, Draft};
 
 use super::Inventory;
+use crate::architecture::Architecture;
 use crate::upi::files::{self, Secrets};
-use crate::upi::site::{Addressing, Architecture, Mirrors, Site};
+use crate::upi::site::{Addressing, Mirrors, Site};
 
 /// The keys of `install-config.yaml` that can hold secrets, each with what to do instead.
 const RESERVED_KEYS: [(&str, &str); 3] = [
