@@ -159,8 +159,9 @@ fn a_network_boot_installs_only_a_host_that_awaits_it() {
     assert_eq!(installs(json!({})), Some(true));
     assert_eq!(installs(json!({ "host": { "cp": { "installed": true } } })), None);
     assert_eq!(installs(json!({ "phase": "installed" })), None);
-    let running = outputs(routed(json!({ "pxe": true, "phase": "installed" }))).inventory.unwrap();
-    assert!(running.nodes().count() > 1 && running.nodes().all(|(_, host)| !running.awaits_installation(host)));
+    let worker = json!({ "w": { "role": "worker", "address": "10.0.0.20", "mac": "52:54:00:00:00:20" } });
+    let running = outputs(routed(json!({ "pxe": true, "phase": "installed", "host": worker }))).inventory.unwrap();
+    assert_eq!(Vec::from_iter(running.nodes().map(|(_, host)| running.awaits_installation(host))), [false; 2]);
     assert_eq!(installs(json!({ "phase": "installed", "host": { "cp": { "installed": false } } })), Some(true));
 }
 
