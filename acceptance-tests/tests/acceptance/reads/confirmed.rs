@@ -55,7 +55,7 @@ pub const PATHS: &[(&str, &[&str], &str)] = &[
     ("resources/metallb/", &["default.next-hops"], "the gateway annotation of OVN-Kubernetes"),
     ("resources/platform/multicluster/", &["hypershift"], "a key of the attribute `components`"),
     ("resources/upi/boot_images", &["architectures", "artifacts.metal.formats", "disk", "initramfs", "iso", "kernel", "location", "pxe", "rootfs"], "CoreOS stream metadata"),
-    ("resources/upi/site", &["aarch64", "ppc64le", "s390x"], "the architectures in CoreOS stream metadata"),
+    ("resources/architecture", &["aarch64", "ppc64le", "s390x"], "the architectures in CoreOS stream metadata"),
     ("resources/upi/site", &["bootstrap", "master", "worker"], "the installer's files"),
     ("resources/upi/worker_media", &["ignition.config.merge", "ignition.security.tls.certificateAuthorities", "ignition.version", "source", "userData"], "the Ignition file in the machine config operator's Secret"),
     ("resources/upi/ignition/", &["bootstrap", "master", "metadata.json", "worker"], "the installer's files"),
